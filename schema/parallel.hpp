@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace perfvault {
+
+/// Runs `work(0)` to `work(count - 1)` on all cores. Of several exceptions, the lowest index's is rethrown.
+void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work);
+
+}  // namespace perfvault

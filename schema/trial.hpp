@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "schema/block_spool.hpp"
+#include "schema/model.hpp"
+
+namespace perfvault {
+
+/// The events that have values. A column stays where it is, so a reader may keep pointers to it.
+using Cells = std::map<EventIndex, Column>;
+
+struct MetricValues {
+  Metric metric;
+  Cells cells;
+};
+
+/// One run in memory, as an importer yields it and as an exporter takes it.
+struct Trial {
+  std::string format;                      // "tau-ppk", "hpctoolkit-v4"
+  std::string content_hash;                // of the source's bytes, unzipped
+  std::optional<std::int64_t> started_us;  // the earliest recorded start, since the Unix epoch
+  CallTree call_tree = CallTree::none;
+  std::vector<Thread> threads;  // by rank, then thread
+  std::vector<Event> events;
+  std::vector<MetricValues> metrics;
+  Cells calls;  // empty where the source counts none
+  std::vector<Counter> counters;
+  std::vector<Gauge> gauges;
+  std::vector<Metadata> metadata;
+  std::vector<Note> notes;
+  /// Trace records and gauge values, which go here compressed as they are read (trace_writer.hpp).
+  std::unique_ptr<BlockSpool> blocks = std::make_unique<BlockSpool>();
+};
+
+/// Puts a column in thread order, and adds up the cells of a thread that stands in it twice.
+void sort_and_merge(Column& column);
+
+}  // namespace perfvault
