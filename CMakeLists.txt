@@ -22,6 +22,7 @@ endfunction()
 perfvault_library(schema)
 target_link_libraries(schema PUBLIC fmt::fmt SQLite::SQLite3
                       PRIVATE SQLiteCpp PkgConfig::zstd PkgConfig::xxhash PkgConfig::glib TBB::tbb)
+set_source_files_properties(schema/block.cpp PROPERTIES COMPILE_OPTIONS -O3)  # its loops vectorise
 
 perfvault_library(importers)
 target_link_libraries(importers PUBLIC schema
@@ -41,6 +42,9 @@ target_link_libraries(cli PRIVATE reports importers Boost::program_options)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS PERFVAULT_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(examples)
+if(EXISTS ${PROJECT_SOURCE_DIR}/examples/openmp/CMakeLists.txt)
+  add_subdirectory(examples/openmp)
+endif()
 if(PERFVAULT_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -16,6 +16,9 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 # Designated initialisers leave the remaining members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+  add_compile_options(-Wno-restrict)  # GCC 12 raises it falsely on `"text" + std::string`
+endif()
 if(PERFVAULT_WERROR)
   add_compile_options(-Werror)
 endif()
