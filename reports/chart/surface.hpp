@@ -1,0 +1,32 @@
+// A cairo surface that ends as the bytes of a file. Private to reports/chart and reports/document.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+struct _cairo;
+
+namespace perfvault {
+
+enum class ImageFormat : std::uint8_t { svg, pdf, png };
+
+class Surface {
+ public:
+  /// A PDF carries `title` and no date, so the same drawing gives the same bytes.
+  Surface(ImageFormat format, double width, double height, std::string_view title);
+  Surface(const Surface&) = delete;
+  Surface& operator=(const Surface&) = delete;
+  ~Surface();
+
+  _cairo* context() const { return context_; }
+  /// Throws Error if cairo failed at any point.
+  std::string finish();
+
+ private:
+  ImageFormat format_;
+  std::string bytes_;
+  _cairo* context_ = nullptr;
+};
+
+}  // namespace perfvault
