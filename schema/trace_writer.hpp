@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "schema/block_spool.hpp"
-#include "schema/model.hpp"
+#include "schema/trace_blocks.hpp"
 
 namespace perfvault {
+
+struct Trial;
 
 /// Writes one thread's trace. Writers that share a spool may run on different cores.
 class TraceWriter {
@@ -22,22 +24,19 @@ class TraceWriter {
   /// From `time_ns` on, the thread is in `event`: a path or a region, or `no_event` while nothing runs.
   /// Times may repeat. One that decreases makes this or a later call throw Error.
   void add(std::int64_t time_ns, EventIndex event) {
-    if (times_.size() == records_per_block) flush(time_ns);
-    times_.push_back(time_ns);
-    events_.push_back(event);
+    if (held_.events.size() == records_per_block) flush(time_ns);
+    held_.edges.push_back(time_ns);
+    held_.events.push_back(event);
   }
   /// Call once. Without `end_ns`, the last record's duration is unknown. Without records, it writes nothing.
   void finish(std::optional<std::int64_t> end_ns = std::nullopt);
 
-  static constexpr std::size_t records_per_block = 4096;
-
  private:
-  void flush(std::optional<std::int64_t> end_ns);
+  void flush(std::int64_t end_ns);
 
   struct State;
   std::unique_ptr<State> state_;
-  std::vector<std::int64_t> times_;
-  std::vector<EventIndex> events_;
+  TraceSteps held_;
 };
 
 /// Writes the values of `Trial::gauges[gauge]`. Each holds until the next, the last until the trace ends.
@@ -48,7 +47,7 @@ class GaugeWriter {
   GaugeWriter& operator=(GaugeWriter&&) noexcept;
   ~GaugeWriter();
 
-  /// Times may repeat: every value is kept, and the last of a time holds. One that decreases throws Error.
+  /// Times may repeat: every value is kept, and the last of a time holds. They may not decrease.
   void add(std::int64_t time_ns, double value);
   /// Call once.
   void finish();
@@ -57,6 +56,13 @@ class GaugeWriter {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// For a format whose clock starts before the first record, or runs on after the last. Call at most once.
+void write_trace_span(BlockSpool& spool, std::int64_t first_ns, std::int64_t last_ns);
+
+/// Adds up each thread's time while tasks were ready on its rank. A trial with a `ready_tasks` gauge needs
+/// this once, when all its writers have finished.
+void write_ready_totals(Trial& trial);
 
 struct TraceRecords {
   std::vector<std::int64_t> times_ns;
