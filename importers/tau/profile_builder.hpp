@@ -1,0 +1,82 @@
+#pragma once
+
+#include <compare>
+#include <unordered_map>
+
+#include "importers/common/event_catalog.hpp"
+#include "schema/trial.hpp"
+
+namespace perfvault::tau {
+
+struct ThreadId {
+  std::int64_t node = 0;
+  std::int64_t context = 0;
+  std::int64_t thread = 0;
+
+  auto operator<=>(const ThreadId&) const = default;
+};
+
+/// "3.0.1", as in the name of a profile file.
+std::string dotted(ThreadId id);
+
+/// Turns TAU's timers, threads and user events into a trial. All three readers feed one.
+class ProfileBuilder {
+ public:
+  explicit ProfileBuilder(std::string format);
+
+  /// Each of these returns the same index for the same thing.
+  MetricIndex metric(std::string_view name);
+  EventIndex timer(std::string_view name, std::string_view groups);
+  std::uint32_t counter(std::string_view name);
+  ThreadIndex thread(ThreadId id);
+
+  std::size_t thread_count() const { return trial_.threads.size(); }
+  /// A hint for the size of columns, which is not trusted further than the data bears it out.
+  void expect_threads(std::size_t count) { expected_threads_ = count; }
+
+  /// Values given twice for one thread add up.
+  void add_calls(ThreadIndex thread, EventIndex timer, double calls, double subroutines) {
+    append(calls_, trial_.calls, timer, thread, calls, subroutines);
+  }
+  void add_value(ThreadIndex thread, EventIndex timer, MetricIndex metric, double exclusive,
+                 double inclusive) {
+    append(values_[metric], trial_.metrics[metric].cells, timer, thread, exclusive, inclusive);
+  }
+  void add_counter_cell(std::uint32_t counter, const Counter::Cell& cell);
+  void add_metadata(Metadata item);
+  void add_note(Severity severity, std::string message);
+
+  /// For formats that keep all metadata by thread: moves what the threads agree on to the trial.
+  void share_metadata() { share_metadata_ = true; }
+  Trial finish(std::string content_hash);
+
+ private:
+  using ColumnsByEvent = std::vector<Column*>;
+
+  void append(ColumnsByEvent& columns, Cells& cells, EventIndex event, ThreadIndex thread, double first,
+              double second) {
+    Column* column = event < columns.size() ? columns[event] : nullptr;
+    if (column == nullptr || column->size() == column->threads.capacity()) {
+      column = &make_room(columns, cells, event, thread);
+    }
+    column->add(thread, first, second);
+  }
+  Column& make_room(ColumnsByEvent& columns, Cells& cells, EventIndex event, ThreadIndex thread) const;
+  EventIndex flat_timer(std::string_view name, EventKind kind);
+  void add_groups(EventIndex event, std::string_view groups);
+  void sort_threads();
+  CallTree call_tree() const;
+
+  Trial trial_;
+  EventCatalog catalog_{trial_.events};
+  std::unordered_map<std::string, EventIndex> regions_;
+  std::unordered_map<std::string, MetricIndex> metrics_;
+  std::unordered_map<std::string, std::uint32_t> counters_;
+  std::map<ThreadId, ThreadIndex> threads_;
+  ColumnsByEvent calls_;
+  std::vector<ColumnsByEvent> values_;
+  std::size_t expected_threads_ = 0;
+  bool share_metadata_ = false;
+};
+
+}  // namespace perfvault::tau
