@@ -1,0 +1,310 @@
+#include "importers/paje/contents.hpp"
+
+#include <fast_float/fast_float.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "importers/common/input.hpp"
+#include "schema/error.hpp"
+#include "schema/limits.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault::paje {
+namespace {
+
+/// Finds a type, container or value by its alias, else by its name.
+class Directory {
+ public:
+  const Index* by_alias(std::string_view alias) const { return look_up(aliases_, alias); }
+  const Index* find(std::string_view reference) const {
+    const Index* found = by_alias(reference);
+    return found != nullptr ? found : look_up(names_, reference);
+  }
+  void add_alias(std::string_view alias, Index index) { aliases_[std::string(alias)] = index; }
+  void add_name(std::string_view name, Index index) { names_[std::string(name)] = index; }
+
+ private:
+  /// FNV-1a: aliases are a few bytes long, and three are looked up for each line.
+  struct Hash {
+    using is_transparent = void;
+    std::size_t operator()(std::string_view text) const {
+      std::uint64_t hash = 0xcbf29ce484222325;
+      for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
+      return hash;
+    }
+  };
+  using Map = std::unordered_map<std::string, Index, Hash, std::equal_to<>>;
+
+  static const Index* look_up(const Map& map, std::string_view key) {
+    const auto found = map.find(key);
+    return found == map.end() ? nullptr : &found->second;
+  }
+
+  Map aliases_;
+  Map names_;
+};
+
+template <class Item>
+Index append(std::vector<Item>& items, Directory& directory, std::string_view alias) {
+  limits::events.check(items.size());
+  const auto index = static_cast<Index>(items.size());
+  items.push_back({.alias = std::string(alias), .name = std::string(alias)});
+  directory.add_alias(alias, index);
+  return index;
+}
+
+/// A reference may come before the definition, or have none.
+template <class Item>
+Index refer(std::vector<Item>& items, Directory& directory, std::string_view reference) {
+  const Index* found = directory.find(reference);
+  return found != nullptr ? *found : append(items, directory, reference);
+}
+
+template <class Item>
+Index define(std::vector<Item>& items, Directory& directory, std::string_view alias, std::string_view name) {
+  const Index* found = directory.by_alias(alias);
+  const Index index = found != nullptr ? *found : append(items, directory, alias);
+  items[index].name = name;
+  directory.add_name(name, index);
+  return index;
+}
+
+double number(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc() && end == text.data() + text.size()) return value;
+  const bool has_comma = text.find(',') != std::string_view::npos;
+  throw Error(fmt::format("'{:.40}' is not a number{}", valid_utf8(text),
+                          has_comma ? " (it has a decimal comma: write the trace under LC_ALL=C)" : ""));
+}
+
+std::string joined(std::span<const std::string_view> words) {
+  return join({words.begin(), words.end()}, " ");
+}
+
+template <class Change>
+void sort_by_time(std::vector<Series<Change>>& all) {
+  for (Series<Change>& series : all) {
+    if (!std::ranges::is_sorted(series.changes, {}, &Change::time)) {
+      std::ranges::stable_sort(series.changes, {}, &Change::time);
+    }
+  }
+}
+
+class Reader {
+ public:
+  explicit Reader(Contents& contents) : contents_(contents) {
+    type("0");
+    contents_.containers[container("0")].created = true;
+  }
+
+  /// `text` is empty or ends in a newline.
+  void read_lines(std::string_view text) {
+    if (contents_.lines == 0) text = without_byte_order_mark(text);
+    try {
+      for (const char* line = text.data(); line != text.data() + text.size();) {
+        ++contents_.lines;
+        line = split_line(line, fields_);
+        if (fields_.empty()) continue;
+        if (fields_.front().starts_with('%')) {
+          definitions_.read(fields_);
+        } else {
+          read_record();
+        }
+      }
+    } catch (const Error& error) {
+      throw Error(fmt::format("line {}: {}; mend or remove that line", contents_.lines, error.what()));
+    }
+  }
+
+ private:
+  using SeriesIndexes = std::unordered_map<std::uint64_t, Index>;
+
+  // 10  39.305312000  w1  WS  "B"
+  void read_record() {
+    definition_ = &definitions_.of(fields_);
+    const double time = has(Field::time) ? read_time() : 0;
+    switch (definition_->kind) {
+      case Kind::define_type:
+        define(contents_.types, types_, alias(), field(Field::name));
+        return;
+      case Kind::define_value:
+        return define_value();
+      case Kind::create_container:
+        return create_container(time);
+      case Kind::destroy_container:
+        return destroy_container(time);
+      case Kind::set_state:
+      case Kind::push_state:
+      case Kind::pop_state:
+      case Kind::reset_state:
+        return change_state(time);
+      case Kind::set_variable:
+      case Kind::add_variable:
+      case Kind::sub_variable:
+        return change_variable(time);
+      case Kind::new_event:
+        ++contents_.instants;
+        return;
+      case Kind::start_link:
+        ++contents_.links;
+        return;
+      case Kind::end_link:
+        return;
+      case Kind::other:
+        ++contents_.other_records;
+        return;
+    }
+  }
+
+  bool has(Field which) const { return definition_->position(which) != 0; }
+  std::string_view field(Field which) const { return fields_[definition_->position(which)]; }
+  std::string_view alias() const {
+    return has(Field::alias) && !field(Field::alias).empty() ? field(Field::alias) : field(Field::name);
+  }
+  std::size_t surplus() const { return fields_.size() - std::min(fields_.size(), definition_->declared); }
+
+  double read_time() {
+    const double time = number(field(Field::time));
+    if (!std::isfinite(time)) throw Error(fmt::format("'{:.40}' is not a time", field(Field::time)));
+    contents_.start = std::min(contents_.start, time);
+    contents_.end = std::max(contents_.end, time);
+    return time;
+  }
+
+  Index type(std::string_view reference) { return refer(contents_.types, types_, reference); }
+  Index container(std::string_view reference) { return refer(contents_.containers, containers_, reference); }
+  Directory& values_of(Index owner) {
+    if (owner >= values_.size()) values_.resize(owner + 1);
+    return values_[owner];
+  }
+
+  void add_value(std::string_view type_reference, std::string_view alias, std::string_view name) {
+    const Index owner = type(type_reference);
+    std::vector<Value>& values = contents_.types[owner].values;
+    values[define(values, values_of(owner), alias, name)].defined = true;
+  }
+
+  // StarPU does not quote a task's name:  6  my task  WS  my task  "0.0 0.6 0.4"
+  void define_value() {
+    const std::size_t words = surplus() / 2 + 1;
+    if (words > 1 && definition_->position(Field::type) == 2 && definition_->position(Field::name) == 3) {
+      const std::string name = joined(std::span(fields_).subspan(1, words));
+      if (name == joined(std::span(fields_).subspan(words + 2, words))) {
+        return add_value(fields_[words + 1], name, name);
+      }
+    }
+    if (surplus() > 0) ++contents_.overlong_lines;
+    add_value(field(Field::type), alias(), field(Field::name));
+  }
+
+  Index state_value(Index owner) {
+    if (surplus() > 0) {
+      const auto words = std::span(fields_).subspan(definition_->position(Field::value), surplus() + 1);
+      if (const Index* found = values_of(owner).find(joined(words))) return *found;
+      ++contents_.overlong_lines;
+    }
+    return refer(contents_.types[owner].values, values_of(owner), field(Field::value));
+  }
+
+  void create_container(double time) {
+    std::vector<Container>& all = contents_.containers;
+    Index parent = container(field(Field::container));
+    if (!all[parent].created) parent = root;
+    Index index = define(all, containers_, alias(), alias());
+    if (all[index].created) {
+      if (index == root || (all[index].parent == parent && !all[index].destroyed_at)) return;
+      index = append(all, containers_, alias());  // the alias is used again
+    }
+    limits::threads.check(all.size());
+    containers_.add_name(field(Field::name), index);
+    Container& made = all[index];
+    made.name = field(Field::name);
+    made.type = type(field(Field::type));
+    made.parent = parent;
+    made.created = true;
+    made.created_at = time;
+    contents_.creation_order.push_back(index);
+  }
+
+  void destroy_container(double time) {
+    std::optional<double>& end = contents_.containers[container(field(Field::name))].destroyed_at;
+    end = std::max(end.value_or(time), time);
+  }
+
+  template <class Change>
+  Series<Change>& series(std::vector<Series<Change>>& all, SeriesIndexes& indexes) {
+    const Index owner = container(field(Field::container));
+    const Index of_type = type(field(Field::type));
+    const auto [entry, is_new] =
+        indexes.try_emplace(std::uint64_t{owner} << 32U | of_type, static_cast<Index>(all.size()));
+    if (is_new) all.push_back({.container = owner, .type = of_type});
+    return all[entry->second];
+  }
+
+  void change_state(double time) {
+    Stack& stack = series(contents_.stacks, stack_indexes_);
+    const Kind kind = definition_->kind;
+    const Index value = kind == Kind::set_state || kind == Kind::push_state ? state_value(stack.type) : 0;
+    stack.changes.push_back({time, value, kind, definition_->declared > definition_->needed});
+  }
+
+  void change_variable(double time) {
+    if (surplus() > 0) ++contents_.overlong_lines;
+    const double amount = number(field(Field::value));
+    const Kind kind = definition_->kind;
+    series(contents_.variables, variable_indexes_)
+        .changes.push_back({time, kind == Kind::sub_variable ? -amount : amount, kind != Kind::set_variable});
+  }
+
+  Contents& contents_;
+  Definitions definitions_;
+  Fields fields_;
+  const Definition* definition_ = nullptr;
+  Directory types_;
+  Directory containers_;
+  std::vector<Directory> values_;  // by type
+  SeriesIndexes stack_indexes_;
+  SeriesIndexes variable_indexes_;
+};
+
+void link_containers(Contents& contents) {
+  for (const Index index : contents.creation_order) {
+    Container& container = contents.containers[index];
+    const std::optional<double> parents_end = contents.containers[container.parent].destroyed_at;
+    if (parents_end) container.destroyed_at = std::min(*parents_end, container.destroyed_at.value_or(never));
+  }
+  for (Index stack = 0; stack < contents.stacks.size(); ++stack) {
+    contents.containers[contents.stacks[stack].container].stacks.push_back(stack);
+  }
+}
+
+}  // namespace
+
+Contents read_contents(const std::string& path, Progress* progress) {
+  Contents contents;
+  Reader reader(contents);
+  InputStream input(path, progress);
+  std::string unfinished;  // a line that goes on in the next piece
+  for (std::string_view piece = input.next(); !piece.empty(); piece = input.next()) {
+    if (const std::size_t first_end = piece.find('\n'); first_end != std::string_view::npos) {
+      const std::size_t last_end = piece.rfind('\n');
+      reader.read_lines(unfinished.append(piece.substr(0, first_end + 1)));
+      reader.read_lines(piece.substr(first_end + 1, last_end - first_end));
+      unfinished.clear();
+      piece.remove_prefix(last_end + 1);
+    }
+    limits::line_bytes.check(unfinished.append(piece).size());
+  }
+  contents.cut_off = input.cut_off() || !trim(unfinished).empty();
+  contents.hash = input.hash();
+  sort_by_time(contents.stacks);
+  sort_by_time(contents.variables);
+  link_containers(contents);
+  return contents;
+}
+
+}  // namespace perfvault::paje
