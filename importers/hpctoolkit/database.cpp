@@ -1,0 +1,28 @@
+#include "importers/hpctoolkit/database.hpp"
+
+#include "schema/text.hpp"
+
+namespace perfvault::hpctoolkit {
+
+std::string plain_name(std::string_view name) {
+  std::string plain = lower_case(name);
+  if (plain.ends_with(".gz")) plain.resize(plain.size() - 3);
+  return plain;
+}
+
+std::string_view Database::find(std::string_view name) const {
+  for (const std::string& entry : entries) {
+    if (plain_name(entry) == name) return entry;
+  }
+  return {};
+}
+
+void Database::expect(std::uint64_t bytes) const {
+  if (progress != nullptr) progress->total += bytes;
+}
+
+void Database::advance(std::uint64_t bytes) const {
+  if (progress != nullptr) progress->done += bytes;
+}
+
+}  // namespace perfvault::hpctoolkit

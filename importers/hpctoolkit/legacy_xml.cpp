@@ -1,0 +1,197 @@
+#include "importers/hpctoolkit/legacy_xml.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "importers/common/input.hpp"
+#include "schema/error.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault::hpctoolkit {
+namespace {
+
+bool is_node(std::string_view element) {
+  return element == "C" || element == "S" || element == "PF" || element == "L" || element == "Pr";
+}
+
+/// "12", or "12-20".
+std::int64_t first_line(XmlAttributes attributes) {
+  const std::string_view lines = attributes.text("l");
+  return parse_integer(lines.substr(0, lines.find('-'))).value_or(0);
+}
+
+/// Nodes name a file or a procedure by its id in a table, or by the text itself.
+class NameTable {
+ public:
+  struct Name {
+    std::string text;
+    EventIndex region = no_event;
+  };
+
+  void add(XmlAttributes attributes) {
+    names_.try_emplace(std::string(attributes.text("i")), Name{std::string(attributes.text("n"))});
+  }
+  Name& find(std::string_view key) {
+    const auto [found, is_new] = names_.try_emplace(std::string(key));
+    if (is_new) found->second.text = key;
+    return found->second;
+  }
+
+ private:
+  std::unordered_map<std::string, Name> names_;
+};
+
+class ExperimentReader : public XmlHandler {
+ public:
+  ExperimentReader(Experiment& experiment, ContextTree& tree) : experiment_(experiment), tree_(tree) {}
+
+  void start(std::string_view element, XmlAttributes attributes) override {
+    if (open_.empty()) {
+      start_heading(element, attributes);
+    } else if (element == "M") {
+      add_value(attributes);
+    } else if (is_node(element)) {
+      add_node(element, attributes);
+    }
+  }
+
+  void end(std::string_view element) override {
+    if (open_.size() > 1 ? is_node(element) : element == "SecCallPathProfileData") {
+      if (!open_.empty()) open_.pop_back();
+    }
+  }
+
+  void finish() {
+    if (!has_tree_) throw Error("it holds no call tree; run hpcprof on measurements made by hpcrun");
+    tree_.close();
+    const auto by_node = [](const Reading& one, const Reading& other) { return one.node < other.node; };
+    for (std::vector<Reading>& readings : experiment_.values) {
+      if (!std::is_sorted(readings.begin(), readings.end(), by_node)) {
+        std::stable_sort(readings.begin(), readings.end(), by_node);
+      }
+    }
+  }
+
+ private:
+  struct Open {
+    Node node;
+    std::string_view file;
+  };
+
+  void start_heading(std::string_view element, XmlAttributes attributes) {
+    if (experiment_.version.empty()) {
+      read_version(element, attributes);
+    } else if (element == "SecFlatProfile") {
+      throw Error(
+          "it is a flat profile of hpcprof-flat, without a call tree; measure with hpcrun and hpcprof");
+    } else if (element == "SecCallPathProfile" && has_tree_) {
+      throw Error("it holds a second call-path profile; run hpcprof on each measurement apart");
+    } else if (has_tree_) {
+      return;
+    } else if (element == "SecCallPathProfileData") {
+      has_tree_ = true;
+      experiment_.values.resize(experiment_.tables.xml_columns.size());
+      open_.push_back({root_node, {}});
+    } else if (element == "Procedure") {
+      procedures_.add(attributes);
+    } else if (element == "File") {
+      files_.add(attributes);
+    } else if (element == "Header") {
+      experiment_.program = attributes.text("n");
+    } else if (element == "TraceDB") {
+      read_tick(attributes);
+    } else {
+      experiment_.tables.start(element, attributes);
+    }
+  }
+
+  void read_version(std::string_view element, XmlAttributes attributes) {
+    const std::string_view version = attributes.text("version");
+    if (element != "HPCToolkitExperiment") throw Error("it is not an experiment that hpcprof wrote");
+    if (version.starts_with("4.")) {
+      throw Error(
+          "this database has a short-lived development format of HPCToolkit (XML version 4.0); run a "
+          "released "
+          "hpcprof on the measurements, and import its database");
+    }
+    if (!version.starts_with("2.")) {
+      throw Error(
+          fmt::format("its version is \"{}\", and perfvault reads 2.0 to 2.2", version.substr(0, 20)));
+    }
+    experiment_.version = version;
+    experiment_.ns_per_tick = version == "2.0" || version == "2.1" ? 1000 : 1;
+  }
+
+  void read_tick(XmlAttributes attributes) {
+    constexpr std::uint32_t ns_per_s = 1'000'000'000;
+    experiment_.announces_trace = true;
+    if (!attributes.find("u")) return;
+    const std::uint32_t ticks = number_attribute(attributes, "u");
+    if (ticks == 0 || ns_per_s % ticks != 0) {
+      throw Error(fmt::format("{} ticks a second is not a clock that HPCToolkit uses", ticks));
+    }
+    experiment_.ns_per_tick = ns_per_s / ticks;
+  }
+
+  void add_node(std::string_view element, XmlAttributes attributes) {
+    const Node parent = open_.back().node;
+    const auto own_file = attributes.find("f");
+    const std::string_view file = own_file ? files_.find(*own_file).text : open_.back().file;
+    const std::int64_t line = first_line(attributes);
+    const Node node =
+        element.starts_with('P')
+            ? add_procedure(parent, element == "Pr", attributes.text("n"), file, line)
+            : tree_.add_place(parent, element == "L" ? PathRole::loop : PathRole::line, file, line);
+    const std::uint32_t id = number_attribute(attributes, "i");
+    experiment_.rows.push_back(id - 1);
+    experiment_.row_count = std::max(experiment_.row_count, experiment_.rows.back() + std::uint64_t{1});
+    experiment_.statements.push_back(element == "S");
+    if (attributes.find("it")) experiment_.trace_ids.push_back({number_attribute(attributes, "it"), node});
+    open_.push_back({node, file});
+  }
+
+  Node add_procedure(Node parent, bool inlined, std::string_view key, std::string_view file,
+                     std::int64_t line) {
+    NameTable::Name& name = procedures_.find(key);
+    if (inlined && name.text.empty())
+      return tree_.add_place(parent, PathRole::line, file, line);           // a call site
+    if (inlined && name.text == "<inline>") return tree_.add_part(parent);  // lines of another file
+    if (name.region == no_event) name.region = tree_.procedure(name.text);
+    return tree_.add_frame(parent, name.region, inlined ? PathRole::inlined : PathRole::frame, file, line);
+  }
+
+  void add_value(XmlAttributes attributes) {
+    const auto column = experiment_.tables.column_of(number_attribute(attributes, "n"));
+    if (!column) return;
+    const auto stored = parse_real(attributes.text("v"));
+    if (!stored)
+      throw Error(fmt::format("the value \"{}\" is not a number", attributes.text("v").substr(0, 40)));
+    const double value = *stored * experiment_.tables.xml_columns[*column].period;
+    const Node node = open_.back().node;
+    experiment_.values[*column].push_back({node, experiment_.statements[node] ? value : 0, value});
+  }
+
+  Experiment& experiment_;
+  ContextTree& tree_;
+  NameTable procedures_;
+  NameTable files_;
+  std::vector<Open> open_;
+  bool has_tree_ = false;
+};
+
+}  // namespace
+
+Experiment read_experiment(const std::string& path, Progress* progress, ContextTree& tree) {
+  Experiment experiment;
+  ExperimentReader reader(experiment, tree);
+  XmlParser parser(reader);
+  InputStream input(path, progress);
+  for (std::string_view piece = input.next(); !piece.empty(); piece = input.next()) parser.feed(piece);
+  parser.finish();
+  reader.finish();
+  experiment.hash = input.hash();
+  return experiment;
+}
+
+}  // namespace perfvault::hpctoolkit

@@ -1,0 +1,56 @@
+// Trace records, which both generations write as a time and the id of a calling context.
+#pragma once
+
+#include <bit>
+
+#include "importers/common/input.hpp"
+#include "importers/hpctoolkit/context_tree.hpp"
+#include "importers/hpctoolkit/database.hpp"
+#include "schema/trace_writer.hpp"
+
+namespace perfvault::hpctoolkit {
+
+struct RecordLayout {
+  std::endian order = std::endian::little;
+  std::size_t size = 12;
+  std::uint64_t time_mask = UINT64_MAX;
+  std::uint64_t ns_per_tick = 1;
+};
+
+/// Writes a trial's trace. It comes after the trial has its events and its measured metrics.
+class Traces {
+ public:
+  /// An id that stands for `root_node` means that nothing runs.
+  Traces(Trial& trial, const Database& database, const ContextTree& tree, const IdTable& ids);
+
+  /// Reads one thread's whole records from `file`. Different threads may be read side by side.
+  void read(ThreadIndex thread, const FileBytes& file, std::string_view records, const RecordLayout& layout);
+
+  /// Sets the trial's start, notes repairs, and derives a profile if no thread has one. Returns a hash.
+  std::string finish();
+
+ private:
+  struct Line {
+    std::string hashes;
+    std::int64_t first_ns = INT64_MAX;
+    std::int64_t last_ns = 0;
+    EventIndex last_event = no_event;
+    std::size_t strays = 0;     // records of no known context
+    std::size_t reversals = 0;  // records earlier than the one before
+    std::unordered_map<EventIndex, std::int64_t> durations_ns;
+  };
+  template <std::endian order>
+  void convert(std::string_view records, const RecordLayout& layout, Line& line, TraceWriter& writer) const;
+  void add_stray_context(std::size_t strays);
+  void derive_metric();
+
+  Trial& trial_;
+  const Database& database_;
+  const ContextTree& tree_;
+  const IdTable& ids_;
+  std::vector<Line> lines_;  // by thread
+  EventIndex stray_path_;
+  bool needs_profile_;
+};
+
+}  // namespace perfvault::hpctoolkit
