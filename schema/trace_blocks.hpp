@@ -42,11 +42,14 @@ struct TraceSteps {
   std::vector<std::uint32_t> ends;
   std::vector<std::uint32_t> shares;
 
+  std::size_t first_event(std::size_t step) const {
+    return ends.empty() || step == 0 ? step : ends[step - 1];
+  }
   /// Calls `visit(event, fraction of the step)`.
   template <class Visit>
   void for_each_event(std::size_t step, Visit&& visit) const {
     if (ends.empty()) return visit(events[step], 1.0F);
-    for (std::size_t i = step == 0 ? 0 : ends[step - 1]; i < ends[step]; ++i) {
+    for (std::size_t i = first_event(step); i < ends[step]; ++i) {
       visit(events[i], static_cast<float>(shares[i]) * (1.0F / whole_share));
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
 namespace perfvault {
 namespace {
@@ -35,100 +36,137 @@ std::optional<Grouping> group_within(std::span<const std::int64_t> edges, std::i
   return grouping;
 }
 
-/// Reduces the events of one group to a few.
+/// Reduces the events of one group to a few. Every record passes through here, and a trace's events defeat
+/// branch prediction, so the loops have no branches.
 class Mixer {
  public:
-  void add(EventIndex event, float ns) {
-    // A remembered position merges most repeats before the sort; a stale one just fails the test.
-    std::uint32_t& position = recent_[event % recent_.size()];
-    if (position < parts_.size() && parts_[position].event == event) {
-      parts_[position].ns += ns;
+  /// Appends the events and shares of one step that stands for `steps` from `first` up to `end`.
+  void mix(const TraceSteps& steps, std::size_t first, std::size_t end, TraceSteps& summary) {
+    gather(steps, first, end);
+    if (added_.size() <= few) {
+      place_by_counting();
     } else {
-      position = static_cast<std::uint32_t>(parts_.size());
-      parts_.push_back({event, ns});
+      place_by_sorting();
     }
-  }
-
-  /// Appends what was added as one step's events and shares.
-  void pour(TraceSteps& summary, std::int64_t seed) {
-    merge_repeats();
-    if (parts_.size() > events_per_step) sample(seed);
-    const double scale = TraceSteps::whole_share / total_ns();
-    double so_far = 0;
-    std::uint32_t given = 0;
-    for (const Part& part : parts_) {
-      so_far += part.ns;
-      const auto due = static_cast<std::uint32_t>(std::lrint(so_far * scale));
-      if (due == given) continue;
-      summary.events.push_back(part.event);
-      summary.shares.push_back(due - given);
-      given = due;
-    }
-    summary.ends.push_back(static_cast<std::uint32_t>(summary.events.size()));
-    parts_.clear();
+    keep_if([](Part& part) { return part.ns > 0; });
+    if (parts_.size() > events_per_step) sample(steps.edges[first]);
+    pour(summary);
   }
 
  private:
+  static constexpr std::size_t few = 128;
   struct Part {
     EventIndex event;
     float ns;
   };
 
-  double total_ns() const {
-    double total = 0;
+  void gather(const TraceSteps& steps, std::size_t first, std::size_t end) {
+    added_.resize(steps.first_event(end) - steps.first_event(first));
+    Part* next = added_.data();
+    for (std::size_t step = first; step < end; ++step) {
+      const auto ns = static_cast<float>(steps.edges[step + 1] - steps.edges[step]);
+      steps.for_each_event(step, [&](EventIndex event, float share) { *next++ = {event, ns * share}; });
+    }
+    parts_.assign(added_.size(), {});
+  }
+
+  /// A part's place is the number of lower events, which sorts the parts and adds up equal events at once.
+  void place_by_counting() {
+    using Lanes = std::int32_t __attribute__((vector_size(16)));
+    std::array<Lanes, few / 4> events;
+    const std::size_t count = added_.size();
+    events[(count - 1) / 4] = Lanes{} + INT32_MAX;
+    for (std::size_t i = 0; i < count; ++i) events[i / 4][i % 4] = static_cast<std::int32_t>(added_[i].event);
+    for (std::size_t i = 0; i < count; i += 4) {
+      Lanes places{};
+      for (std::size_t j = 0; j < count; j += 4) {
+        const Lanes others = events[j / 4];
+        const Lanes own = events[i / 4];
+        places -= (others[0] < own) + (others[1] < own) + (others[2] < own) + (others[3] < own);
+      }
+      for (std::size_t k = i; k < std::min(i + 4, count); ++k) put(added_[k], places[k - i]);
+    }
+  }
+
+  void place_by_sorting() {
+    std::ranges::sort(added_, {}, &Part::event);
+    std::int32_t place = 0;
+    for (std::size_t i = 0; i < added_.size(); ++i) {
+      place += i > 0 && added_[i].event != added_[i - 1].event ? 1 : 0;
+      put(added_[i], place);
+    }
+  }
+
+  void put(Part part, std::int32_t place) {
+    Part& placed = parts_[static_cast<std::size_t>(place)];
+    placed = {part.event, placed.ns + part.ns};
+  }
+
+  template <class Test>
+  void keep_if(Test test) {
+    std::size_t kept = 0;
+    for (Part part : parts_) {
+      const bool keep = test(part);
+      parts_[kept] = part;
+      kept += keep ? 1 : 0;
+    }
+    parts_.resize(kept);
+  }
+
+  float total_ns() const {
+    float total = 0;
     for (const Part& part : parts_) total += part.ns;
     return total;
   }
 
-  void merge_repeats() {
-    std::sort(parts_.begin(), parts_.end(), [](Part a, Part b) { return a.event < b.event; });
-    std::size_t last = 0;
-    for (std::size_t i = 1; i < parts_.size(); ++i) {
-      if (parts_[i].event == parts_[last].event) {
-        parts_[last].ns += parts_[i].ns;
-      } else {
-        parts_[++last] = parts_[i];
-      }
-    }
-    parts_.resize(last + 1);
-  }
-
   /// The time that one sample stands for, once every event with at least that much has a place of its own.
-  double sample_ns() const {
-    double step = total_ns() / events_per_step;
+  float sample_ns() const {
+    float step = total_ns() / events_per_step;
     for (std::size_t heavy_before = 0;;) {
       std::size_t heavy = 0;
-      double light_ns = 0;
+      float light_ns = 0;
       for (const Part& part : parts_) {
         heavy += part.ns >= step ? 1 : 0;
         light_ns += part.ns >= step ? 0 : part.ns;
       }
       if (heavy <= heavy_before || heavy >= events_per_step) return step;
       heavy_before = heavy;
-      step = light_ns / static_cast<double>(events_per_step - heavy);
+      step = light_ns / static_cast<float>(events_per_step - heavy);
     }
   }
 
   void sample(std::int64_t seed) {
-    const double step = sample_ns();
+    const float step = sample_ns();
     // The first sample's place varies from step to step, or the same events would always be missed.
     std::uint64_t hash = static_cast<std::uint64_t>(seed) * 0x9E3779B97F4A7C15U;
     hash = (hash ^ (hash >> 32)) * 0x9E3779B97F4A7C15U;
-    double owed = step * (static_cast<double>(hash >> 54) + 0.5) / 1024;
-    std::size_t kept = 0;
-    for (const Part part : parts_) {
-      if (part.ns >= step) {
-        parts_[kept++] = part;
-      } else if ((owed += part.ns) >= step) {
-        owed -= step;
-        parts_[kept++] = {part.event, static_cast<float>(step)};
-      }
-    }
-    parts_.resize(kept);
+    float samples = (static_cast<float>(hash >> 56) + 0.5F) / 256;
+    const float per_ns = 1 / step;
+    keep_if([&](Part& part) {
+      const auto before = static_cast<int>(samples);
+      samples += std::min(part.ns * per_ns, 1.0F);
+      part.ns = std::max(part.ns, step);
+      return static_cast<int>(samples) > before;
+    });
   }
 
+  void pour(TraceSteps& summary) const {
+    const float scale = TraceSteps::whole_share / total_ns();
+    float so_far = 0.5F;
+    std::uint32_t given = 0;
+    for (const Part& part : parts_) {
+      so_far += part.ns * scale;
+      const auto due = static_cast<std::uint32_t>(so_far);
+      if (due == given) continue;
+      summary.events.push_back(part.event);
+      summary.shares.push_back(due - given);
+      given = due;
+    }
+    summary.ends.push_back(static_cast<std::uint32_t>(summary.events.size()));
+  }
+
+  std::vector<Part> added_;
   std::vector<Part> parts_;
-  std::array<std::uint32_t, 256> recent_{};
 };
 
 /// Calls `visit(first step, end step)` for each group that takes time, and returns their edges.
@@ -183,12 +221,7 @@ TraceSteps summarise(const TraceSteps& steps, const Grouping& grouping) {
   TraceSteps summary;
   Mixer mixer;
   summary.edges = for_each_group(steps.edges, grouping, [&](std::size_t first, std::size_t end) {
-    for (std::size_t step = first; step < end; ++step) {
-      const auto ns = static_cast<float>(steps.edges[step + 1] - steps.edges[step]);
-      if (ns > 0)
-        steps.for_each_event(step, [&](EventIndex event, float share) { mixer.add(event, ns * share); });
-    }
-    mixer.pour(summary, steps.edges[first]);
+    mixer.mix(steps, first, end, summary);
   });
   return summary;
 }

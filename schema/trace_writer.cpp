@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
 
 #include "schema/error.hpp"
 #include "schema/trace_line.hpp"
@@ -20,6 +19,19 @@ void check_times(std::span<const std::int64_t> edges) {
   if (edges.front() <= -time_limit_ns || edges.back() >= time_limit_ns) {
     throw Error("the trace has a time over 146 years from its clock's start, so the file is damaged");
   }
+}
+
+/// These keep the memory for the next block.
+void clear(TraceSteps& steps) {
+  steps.edges.clear();
+  steps.events.clear();
+  steps.ends.clear();
+  steps.shares.clear();
+}
+
+void clear(GaugeSteps& steps) {
+  steps.edges.clear();
+  steps.values.clear();
 }
 
 /// Writes a line's blocks, a summary of every few blocks, a summary of every few of those, and so on.
@@ -78,7 +90,9 @@ class LineWriter {
     const Grouping grouping = group_steps(level.steps.edges, level.waiting * summary_steps_per_block);
     const Steps summary = summarise(level.steps, grouping);
     const std::int64_t blur_ns = std::max(level.blur_ns, grouping.blur_ns);
-    level = {.written = level.written};
+    level.waiting = 0;
+    level.blur_ns = 0;
+    clear(level.steps);
     if (number == index_.blur_ns.size()) index_.blur_ns.emplace_back();
     index_.blur_ns[number].push_back(blur_ns);
     write(number + 1, summary, blur_ns);
@@ -108,12 +122,8 @@ class TotalsWriter {
       checkpoint_at_ = records_;
     }
     for (std::size_t i = 0; i < block.events.size(); ++i) {
-      const auto [entry, is_new] = positions_.try_emplace(block.events[i], times.events.size());
-      if (is_new) {
-        times.events.push_back(block.events[i]);
-        times.ns.push_back(0);
-      }
-      times.ns[entry->second] += static_cast<std::uint64_t>(block.edges[i + 1] - block.edges[i]);
+      const std::size_t position = position_of(block.events[i]);
+      times.ns[position] += static_cast<std::uint64_t>(block.edges[i + 1] - block.edges[i]);
     }
     records_ += std::ssize(block.events);
   }
@@ -121,12 +131,34 @@ class TotalsWriter {
   void finish() { spool_.add(encode(totals_, totals_key(thread_, counted_, records_))); }
 
  private:
+  /// The event's slot in `slots_`, a flat hash table: std::unordered_map is several times slower.
+  std::uint32_t& slot_of(EventIndex event) {
+    for (std::size_t i = (event * std::uint64_t{0x9E3779B97F4A7C15}) >> 32;; ++i) {
+      std::uint32_t& slot = slots_[i & (slots_.size() - 1)];
+      if (slot == 0 || totals_.times.events[slot - 1] == event) return slot;
+    }
+  }
+
+  std::size_t position_of(EventIndex event) {
+    std::uint32_t& slot = slot_of(event);
+    if (slot != 0) return slot - 1;
+    std::vector<EventIndex>& events = totals_.times.events;
+    events.push_back(event);
+    totals_.times.ns.push_back(0);
+    slot = static_cast<std::uint32_t>(events.size());
+    if (events.size() * 4 > slots_.size()) {
+      slots_.assign(slots_.size() * 4, 0);
+      for (std::uint32_t i = 0; i < events.size(); ++i) slot_of(events[i]) = i + 1;
+    }
+    return events.size() - 1;
+  }
+
   BlockSpool& spool_;
   std::int64_t thread_;
   Counted counted_;
   std::int64_t records_ = 0;
   std::int64_t checkpoint_at_ = 0;
-  std::unordered_map<EventIndex, std::size_t> positions_;
+  std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(64);  // positions in the totals, plus 1
   LineTotals totals_;
 };
 
@@ -147,8 +179,7 @@ void TraceWriter::flush(std::int64_t end_ns) {
   held_.edges.push_back(end_ns);
   state_->line.add(held_);
   state_->totals.add(held_);
-  held_.edges.clear();
-  held_.events.clear();
+  clear(held_);
 }
 
 void TraceWriter::finish(std::optional<std::int64_t> end_ns) {
@@ -179,7 +210,7 @@ struct GaugeWriter::State {
       peak = std::fmax(peak, held.values[i]);
     }
     index.last_value = held.values.back();
-    held = {};
+    clear(held);
   }
 };
 
