@@ -1,0 +1,5 @@
+# Each file holds cases that register themselves: see benchmark.hpp.
+file(GLOB benchmark_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(perfvault-benchmark ${benchmark_sources})
+target_link_libraries(perfvault-benchmark PRIVATE test_support simulation)
+add_dependencies(perfvault-benchmark cli)
