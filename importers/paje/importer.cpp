@@ -170,6 +170,8 @@ Trial read(const Source& source, const ImportOptions& options) {
   replay_lanes(contents, producer, lanes, scale, trial);
   add_gauges(contents, producer, lanes, scale, trial);
   note_what_is_not_stored(contents, lanes, trial);
+  write_trace_span(*trial.blocks, scale.ns(contents.start), scale.ns(contents.end));
+  write_ready_totals(trial);
   return trial;
 }
 

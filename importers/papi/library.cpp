@@ -41,16 +41,6 @@ std::string generic_name(std::string_view name) {
   return text.substr(0, text.find(':'));
 }
 
-/// PAPI accepts these, and then reports 0 whatever happens.
-Refusal always_zero(const std::string& name) {
-  const std::string event = generic_name(name);
-  if (event == "dummy" || event == "bpf-output") return "it is a placeholder that counts nothing";
-  const bool in_kernel = event == "context-switches" || event == "cs" || event == "cpu-migrations" ||
-                         event == "migrations" || event == "cgroup-switches";
-  if (!in_kernel || name.ends_with(":k") || name.find(":k=1") != std::string::npos) return std::nullopt;
-  return "it happens in the kernel, which PAPI leaves out unless the name ends in :k=1";
-}
-
 std::string explain(int code) {
   const std::string text = error_text(code);
   if (code == PAPI_EPERM)
@@ -117,6 +107,15 @@ std::string event_description(const std::string& name) {
 }
 
 }  // namespace
+
+Refusal always_zero(const std::string& name) {
+  const std::string event = generic_name(name);
+  if (event == "dummy" || event == "bpf-output") return "it is a placeholder that counts nothing";
+  const bool in_kernel = event == "context-switches" || event == "cs" || event == "cpu-migrations" ||
+                         event == "migrations" || event == "cgroup-switches";
+  if (!in_kernel || name.ends_with(":k") || name.find(":k=1") != std::string::npos) return std::nullopt;
+  return "it happens in the kernel, which PAPI leaves out unless the name ends in :k=1";
+}
 
 Metric counter_metric(const std::string& name) {
   const std::string event = generic_name(name);

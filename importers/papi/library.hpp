@@ -30,6 +30,8 @@ struct CounterInfo {
 /// Each is tried, since PAPI lists events as available that cannot be counted.
 std::vector<CounterInfo> survey_counters(bool native);
 
+/// The reason, for an event that PAPI accepts and then reports as 0 whatever happens.
+std::optional<std::string> always_zero(const std::string& name);
 /// Why a thread here cannot count the event for itself, if it cannot.
 std::optional<std::string> counter_refusal(const std::string& name);
 /// Why PAPI cannot count another process here, if it cannot.

@@ -1,0 +1,5 @@
+find_package(OpenMP COMPONENTS C)
+if(OpenMP_C_FOUND)
+  add_executable(triangle triangle.c)
+  target_link_libraries(triangle PRIVATE OpenMP::OpenMP_C PkgConfig::papi)
+endif()

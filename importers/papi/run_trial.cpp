@@ -1,0 +1,125 @@
+#include "importers/papi/run_trial.hpp"
+
+#include <algorithm>
+
+#include "importers/papi/process_file.hpp"
+
+namespace perfvault::papi {
+namespace {
+
+struct Figure {
+  Metric metric;
+  double value = 0;
+};
+
+Figure seconds(std::string name, double nanoseconds, Clock clock, std::string description) {
+  return {{.name = std::move(name),
+           .unit = "s",
+           .stored_per_unit = 1e9,
+           .clock = clock,
+           .description = std::move(description)},
+          nanoseconds};
+}
+
+Figure count(std::string name, long value, std::string description) {
+  return {{.name = std::move(name), .description = std::move(description)}, static_cast<double>(value)};
+}
+
+double nanoseconds(timeval time) {
+  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_usec) * 1e3;
+}
+
+std::vector<Figure> system_figures(const Ending& ending) {
+  const rusage& usage = ending.usage;
+  const double user = nanoseconds(usage.ru_utime);
+  const double system = nanoseconds(usage.ru_stime);
+  return {
+      seconds("wall_time", ending.wall_ns, Clock::wall, "Wall-clock time of the command"),
+      seconds("cpu_time", user + system, Clock::cpu, "CPU time of the command and its children"),
+      seconds("user_time", user, Clock::other, "CPU time outside the kernel"),
+      seconds("system_time", system, Clock::other, "CPU time in the kernel"),
+      {{.name = "peak_memory",
+        .unit = "B",
+        .additive = false,
+        .description = "Largest resident memory of any one of the command's processes"},
+       static_cast<double>(usage.ru_maxrss) * 1024},
+      count("page_faults", usage.ru_minflt + usage.ru_majflt, "Page faults of the command and its children"),
+      count("major_page_faults", usage.ru_majflt, "Page faults that had to read from a disk"),
+      count("context_switches", usage.ru_nvcsw + usage.ru_nivcsw, "Context switches, voluntary or not"),
+  };
+}
+
+/// Adds a region and, where the trial has a call tree, its outermost path.
+std::vector<EventIndex> add_root(Trial& trial, std::string_view name, std::optional<Activity> activity = {}) {
+  const auto is_it = [&](const Event& event) {
+    return event.kind == EventKind::region && event.name == name;
+  };
+  std::string text(name);
+  if (std::ranges::any_of(trial.events, is_it)) text += " (perfvault)";
+  std::vector<EventIndex> events{static_cast<EventIndex>(trial.events.size())};
+  trial.events.push_back({.name = text, .function = text, .short_name = text, .activity = activity});
+  if (trial.call_tree == CallTree::complete) {
+    events.push_back(events.front() + 1);
+    trial.events.push_back({.kind = EventKind::path, .region = events.front()});
+  }
+  return events;
+}
+
+/// Brings each process's first thread up to the command's wall time, so that a trial's run time is the same
+/// however much of the program has regions. In one process that time is its own serial work. Among several it
+/// is the launcher's, and waiting for the slowest: as work, it would make every run look balanced.
+void add_time_outside_regions(Trial& trial, double wall_ns) {
+  Cells& cells = trial.metrics.front().cells;
+  std::vector<double> covered(trial.threads.size());
+  for (const auto& [event, column] : cells) {
+    if (trial.events[event].kind != EventKind::region) continue;
+    for (std::size_t cell = 0; cell < column.size(); ++cell)
+      covered[column.threads[cell]] += column.exclusive[cell];
+  }
+  Column outside;
+  for (ThreadIndex thread = 0; thread < trial.threads.size(); ++thread) {
+    const double rest = wall_ns - covered[thread];
+    if (trial.threads[thread].thread == 0 && rest > 0) outside.add(thread, rest, rest);
+  }
+  if (outside.size() == 0) return;
+  const bool one_process = trial.threads.front().rank == trial.threads.back().rank;
+  for (const EventIndex event :
+       add_root(trial, outside_region, one_process ? Activity::working : Activity::overhead)) {
+    cells[event] = outside;
+  }
+}
+
+}  // namespace
+
+Trial run_trial(const Ending& ending, const std::vector<Count>& counts, std::optional<Trial> regions) {
+  const bool has_regions = regions.has_value();
+  Trial trial = has_regions ? std::move(*regions) : Trial{.threads = {{.name = "rank 0"}}};
+  trial.format = "record";
+  trial.started_us = ending.started_us;
+  if (trial.call_tree == CallTree::complete && trial.metrics.front().metric.name == wall_clock_event) {
+    add_time_outside_regions(trial, ending.wall_ns);
+  }
+
+  std::vector<Figure> figures = system_figures(ending);
+  for (const Count& counted : counts) {
+    if (counted.value) figures.push_back({counter_metric(counted.name), static_cast<double>(*counted.value)});
+  }
+  const std::vector<EventIndex> command = add_root(trial, command_region);
+  const ThreadIndex thread = has_regions ? whole_trial : 0;
+  if (!has_regions) trial.calls[command.front()].add(thread, 1, 0);
+  for (Figure& figure : figures) {
+    const auto same_name = [&](const MetricValues& other) { return other.metric.name == figure.metric.name; };
+    if (std::ranges::any_of(trial.metrics, same_name)) {
+      figure.metric.description = figure.metric.name + " of the whole command";
+      figure.metric.name = "command:" + figure.metric.name;
+    }
+    figure.metric.sums_only = has_regions;
+    MetricValues values{.metric = std::move(figure.metric)};
+    for (const EventIndex event : command) values.cells[event].add(thread, figure.value, figure.value);
+    trial.metrics.push_back(std::move(values));
+  }
+  describe_metrics(trial);
+  return trial;
+}
+
+}  // namespace perfvault::papi
