@@ -1,0 +1,126 @@
+#include "reports/document/document.hpp"
+
+#include <fmt/core.h>
+
+#include "reports/document/table_pieces.hpp"
+
+namespace perfvault {
+namespace {
+
+constexpr double block_gap = 14;
+
+/// "Figure 3" in bold, with the text hanging beside it.
+double draw_caption(Canvas& canvas, double y, const std::string& label, const std::string& text) {
+  const TextStyle bold{.bold = true};
+  const double indent = text_width(label, bold) + 6;
+  canvas.text({0, y}, label, bold);
+  return std::max(bold.line_height(), canvas.paragraph({indent, y}, page_text_width - indent, text));
+}
+
+Piece measured(double space_before, const std::function<double(Canvas&)>& draw) {
+  Canvas measuring;
+  return {.height = draw(measuring), .draw = draw, .space_before = space_before};
+}
+
+}  // namespace
+
+void Document::section(std::string text) {
+  waiting_section_ = std::move(text);
+  waiting_subsection_.clear();
+}
+
+void Document::subsection(std::string text) { waiting_subsection_ = std::move(text); }
+
+void Document::bookmark(std::string text) { headings_.push_back({.text = std::move(text), .piece = pieces_.size()}); }
+
+void Document::contents() { contents_at_ = pieces_.size(); }
+
+void Document::place_heading(int level, const std::string& text) {
+  subsections_ = level == 1 ? 0 : subsections_ + 1;
+  const std::string number = level == 1 ? std::to_string(++sections_) : fmt::format("{}.{}", sections_, subsections_);
+  headings_.push_back({number, text, level, pieces_.size()});
+  const bool under_heading = !pieces_.empty() && pieces_.back().starts_section;
+  Piece piece = measured(level == 1 ? 24 : under_heading ? 8 : 18, [=](Canvas& canvas) {
+    const TextStyle style{.size = level == 1 ? 14.0 : 11.0, .colour = colours::accent, .bold = true};
+    const double indent = text_width(number, style) + 8;
+    canvas.text({0, 0}, number, style);
+    return canvas.lines({indent, 0}, wrap_text(text, page_text_width - indent, style, 2), style);
+  });
+  piece.keep_with_next = true;
+  piece.starts_section = true;
+  append(std::move(piece));
+}
+
+void Document::append(Piece piece) {
+  piece.starts_page = std::exchange(page_asked_, false);
+  if (!pieces_.empty() && pieces_.back().starts_section) piece.space_before = std::min(piece.space_before, 8.0);
+  pieces_.push_back(std::move(piece));
+}
+
+void Document::add(Piece piece) {
+  if (!waiting_section_.empty()) place_heading(1, std::exchange(waiting_section_, {}));
+  if (!waiting_subsection_.empty()) place_heading(2, std::exchange(waiting_subsection_, {}));
+  append(std::move(piece));
+}
+
+void Document::add_drawing(double space_before, const std::function<double(Canvas&)>& draw) {
+  add(measured(space_before, draw));
+}
+
+void Document::add_lines(std::string_view text, const TextStyle& style, double leading, double space_before) {
+  const std::vector<std::string> lines = wrap_text(text, page_text_width, style);
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    add({.height = leading,
+         .draw = [line = lines[index], style](Canvas& canvas) { canvas.text({0, 0}, line, style); },
+         .space_before = index == 0 ? space_before : 0,
+         .keep_with_next = index + 1 < lines.size() && (index == 0 || index + 2 == lines.size()),
+         .continues = index > 0});
+  }
+}
+
+void Document::paragraph(std::string_view text) { add_lines(text, {.size = 9.5}, 13.5, 7); }
+
+void Document::note(std::string_view text) { add_lines(text, {.size = 7.5, .colour = colours::muted}, 10, 4); }
+
+void Document::terms(const std::vector<Term>& terms) {
+  static constexpr TextStyle bold{.bold = true};
+  double indent = 0;
+  for (const Term& term : terms) {
+    indent = std::max(indent, text_width(fit_text(term.name, page_text_width * 0.27, bold), bold) + 12);
+  }
+  for (const Term& term : terms) {
+    add_drawing(&term == &terms.front() ? 10 : 3.5, [term, indent](Canvas& canvas) {
+      const double name = canvas.lines({0, 0}, wrap_text(term.name, indent - 11.5, bold, 3), bold);
+      return std::max(name, canvas.lines({indent, 0}, wrap_text(term.text, page_text_width - indent, {}, 12)));
+    });
+  }
+}
+
+void Document::table(const Table& table, std::string_view caption) {
+  std::vector<Piece> pieces = table_pieces(table, page_text_width);
+  if (!pieces.empty()) {
+    const std::string label = fmt::format("Table {}", ++tables_);
+    add_drawing(block_gap, [label, text = std::string(caption)](Canvas& canvas) {
+      return draw_caption(canvas, 0, label, text) + 4;
+    });
+    pieces_.back().keep_with_next = true;
+    for (Piece& piece : pieces) add(std::move(piece));
+  }
+  for (const std::string& text : table.notes) {
+    if (!pieces.empty() && &text == &table.notes.front()) pieces_.back().keep_with_next = true;
+    note(text);
+  }
+}
+
+void Document::figure(Figure figure, std::string_view name, std::string_view caption) {
+  const std::size_t number = figures_.size() + 1;
+  Piece piece = measured(block_gap, [figure, number, text = std::string(caption)](Canvas& canvas) {
+    const double top = draw_figure(canvas, figure, page_text_width) + 6;
+    return top + draw_caption(canvas, top, fmt::format("Figure {}", number), text);
+  });
+  piece.floats = true;
+  add(std::move(piece));
+  figures_.push_back({fmt::format("{:02}-{}.svg", number, name), std::move(figure)});
+}
+
+}  // namespace perfvault

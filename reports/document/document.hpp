@@ -1,0 +1,83 @@
+// A paged PDF, built from top to bottom. It holds no date, so the same calls give the same bytes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/table.hpp"
+#include "reports/chart/figure.hpp"
+#include "reports/document/pagination.hpp"
+
+namespace perfvault {
+
+enum class Paper : std::uint8_t { a4, letter };
+
+struct Term {
+  std::string name;
+  std::string text;
+};
+
+class Document {
+ public:
+  struct Heading {
+    std::string number;  // "2.1", or empty
+    std::string text;
+    int level = 1;
+    std::size_t piece = 0;
+  };
+  struct NamedFigure {
+    std::string file_name;  // "03-scaling.svg"
+    Figure figure;
+  };
+
+  /// `title` stands in the file's properties and at the foot of each page.
+  explicit Document(std::string title, Paper paper = Paper::a4) : title_(std::move(title)), paper_(paper) {}
+
+  /// Numbered, and listed in the contents and the bookmarks. One with nothing under it is dropped.
+  void section(std::string text);
+  void subsection(std::string text);
+  /// A bookmark for what follows, with no heading.
+  void bookmark(std::string text);
+  void contents();
+  void new_page() { page_asked_ = true; }
+
+  void paragraph(std::string_view text);
+  /// Small and grey: what was left out or assumed.
+  void note(std::string_view text);
+  /// Names down the left, each with its text beside it.
+  void terms(const std::vector<Term>& terms);
+  /// Numbered, with its notes under it. A table without rows adds only its notes.
+  void table(const Table& table, std::string_view caption);
+  /// Numbered. `name` is for its file, and `caption` says how to read it.
+  void figure(Figure figure, std::string_view name, std::string_view caption);
+  /// Anything else, `page_text_width` wide.
+  void add(Piece piece);
+  /// Calls `draw` at once to learn the height that it returns.
+  void add_drawing(double space_before, const std::function<double(Canvas&)>& draw);
+
+  /// Returns the number of pages.
+  std::size_t save(const std::string& path) const;
+  const std::vector<NamedFigure>& figures() const { return figures_; }
+
+ private:
+  void place_heading(int level, const std::string& text);
+  void append(Piece piece);
+  void add_lines(std::string_view text, const TextStyle& style, double leading, double space_before);
+
+  std::string title_;
+  Paper paper_;
+  std::vector<Piece> pieces_;
+  std::vector<Heading> headings_;
+  std::vector<NamedFigure> figures_;
+  std::optional<std::size_t> contents_at_;
+  std::string waiting_section_;
+  std::string waiting_subsection_;
+  bool page_asked_ = false;
+  int sections_ = 0;
+  int subsections_ = 0;
+  int tables_ = 0;
+};
+
+}  // namespace perfvault

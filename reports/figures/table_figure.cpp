@@ -1,0 +1,157 @@
+#include "reports/figures/table_figure.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+
+#include "reports/chart/bars.hpp"
+#include "reports/chart/plot.hpp"
+#include "reports/table/format.hpp"
+#include "schema/dates.hpp"
+#include "schema/error.hpp"
+#include "schema/model.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault {
+namespace {
+
+/// Some rows of one column of numbers.
+struct Selection {
+  std::string name;
+  std::size_t field = 0;
+  std::vector<std::size_t> rows;
+};
+
+struct Roles {
+  std::vector<std::size_t> numbers;
+  std::vector<std::size_t> texts;
+};
+
+Roles roles_of(const Table& table) {
+  Roles roles;
+  for (std::size_t field = 1; field < table.fields.size(); ++field) {
+    const auto known = [&](const auto& row) { return !is_null(row[field]); };
+    if (std::none_of(table.rows.begin(), table.rows.end(), known)) continue;
+    (is_numeric_column(table, field) ? roles.numbers : roles.texts).push_back(field);
+  }
+  return roles;
+}
+
+std::vector<Selection> series_of(const Table& table, const Roles& roles) {
+  std::vector<Selection> series;
+  std::map<std::string, std::size_t> first_of_group;
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    std::vector<std::string> parts;
+    for (const std::size_t field : roles.texts) parts.push_back(format_value(table.rows[row][field], {}));
+    const auto [group, is_new] = first_of_group.try_emplace(join(parts, ", "), series.size());
+    for (std::size_t index = 0; index < roles.numbers.size(); ++index) {
+      if (is_new) {
+        std::vector<std::string> name = parts;
+        if (roles.numbers.size() > 1) name.push_back(table.fields[roles.numbers[index]].key);
+        series.push_back({join(name, ", "), roles.numbers[index]});
+      }
+      series[group->second + index].rows.push_back(row);
+    }
+  }
+  return series;
+}
+
+/// Seconds since the epoch, or NaN.
+double as_date(const Value& value) {
+  const auto* text = std::get_if<std::string>(&value);
+  if (!text || text->size() < 10 || (*text)[4] != '-' || (*text)[7] != '-') return unknown;
+  try {
+    return static_cast<double>(parse_date(*text).first_us) / 1e6;
+  } catch (const Error&) {
+    return unknown;
+  }
+}
+
+/// The first column as `read` gives it, or nothing if a value is of another kind.
+std::vector<double> positions(const Table& table, double (*read)(const Value&)) {
+  std::vector<double> found;
+  for (const auto& row : table.rows) {
+    found.push_back(read(row[0]));
+    if (std::isnan(found.back()) && !is_null(row[0])) return {};
+  }
+  return found;
+}
+
+/// Three or more values that at least double, as processor counts do.
+bool doubles(const std::vector<double>& values) {
+  std::set<double> distinct;
+  for (const double value : values) {
+    if (std::isfinite(value)) distinct.insert(value);
+  }
+  const auto too_close = [](double low, double high) { return low <= 0 || high < 2 * low; };
+  return distinct.size() >= 3 && std::adjacent_find(distinct.begin(), distinct.end(), too_close) == distinct.end();
+}
+
+Figure lines(const Table& table, const std::vector<Selection>& selections, const std::vector<double>& x, Plot plot) {
+  const bool whole = std::all_of(x.begin(), x.end(), [](double value) { return !(value > std::floor(value)); });
+  plot.x.whole = whole;
+  if (plot.x.scale == Scale::linear && whole && doubles(x)) plot.x.scale = Scale::log2;
+  for (const Selection& selection : selections) {
+    Series series{.name = selection.name};
+    for (const std::size_t row : selection.rows) {
+      if (std::isfinite(x[row])) series.points.push_back({x[row], as_number(table.rows[row][selection.field])});
+    }
+    auto& points = series.points;
+    std::stable_sort(points.begin(), points.end(), [](Point a, Point b) { return a.x < b.x; });
+    // A line through several values at one x would claim an order that they lack.
+    if (std::adjacent_find(points.begin(), points.end(), [](Point a, Point b) { return a.x == b.x; }) != points.end()) {
+      series.shape = Shape::points;
+    }
+    plot.series.push_back(std::move(series));
+  }
+  return plot_figure(std::move(plot));
+}
+
+Figure bars(const Table& table, const std::vector<Selection>& selections, Bars chart) {
+  // A label that a series has twice gets a second row, so that no value hides another.
+  std::map<std::pair<std::string, int>, std::size_t> places;
+  for (const Selection& selection : selections) {
+    std::map<std::string, int> seen;
+    BarSeries series{.name = selection.name};
+    for (const std::size_t row : selection.rows) {
+      const std::string label = format_value(table.rows[row][0], {});
+      const auto [place, is_new] = places.try_emplace({label, seen[label]++}, chart.labels.size());
+      if (is_new) chart.labels.push_back(label);
+      series.values.resize(chart.labels.size(), unknown);
+      series.values[place->second] = as_number(table.rows[row][selection.field]);
+    }
+    chart.series.push_back(std::move(series));
+  }
+  return bars_figure(std::move(chart));
+}
+
+}  // namespace
+
+Figure table_figure(const Table& table) {
+  if (table.rows.empty()) return plot_figure({.title = "No rows"});
+  const Roles roles = roles_of(table);
+  if (roles.numbers.empty()) {
+    throw Error("cannot chart this result: the first column is the x axis, and a column of numbers must follow it");
+  }
+  std::vector<Selection> series = series_of(table, roles);
+  std::string subtitle;
+  if (series.size() > series_colour_count) {
+    subtitle = fmt::format("The first {} of {} series", series_colour_count, format_number(static_cast<double>(series.size())));
+    series.resize(series_colour_count);
+  }
+
+  std::vector<std::string> keys;
+  for (const std::size_t field : roles.numbers) keys.push_back(table.fields[field].key);
+  const bool seconds = std::all_of(keys.begin(), keys.end(), [](const auto& key) { return key.ends_with("_s"); });
+  const Axis values{.label = keys.size() == 1 ? keys[0] : "Value", .unit = seconds ? "s" : ""};
+  const std::string title = join(keys, ", ") + " by " + table.fields[0].key;
+
+  Plot plot{.title = title, .subtitle = subtitle, .x = {.label = table.fields[0].key, .zero = false}, .y = values, .height = 220};
+  if (const std::vector<double> x = positions(table, as_number); !x.empty()) return lines(table, series, x, plot);
+  plot.x.scale = Scale::date;
+  if (const std::vector<double> x = positions(table, as_date); !x.empty()) return lines(table, series, x, plot);
+  return bars(table, series, {.title = title, .subtitle = subtitle, .axis = values});
+}
+
+}  // namespace perfvault
