@@ -37,8 +37,9 @@ void check_for_missing_ranks(Trial& trial) {
     next = std::max(next, thread.rank + 1);
   }
   if (missing == 0) return;
-  warn(trial, fmt::format("the profile of rank{} {} is missing, so all figures leave out {} of at least {}",
-                          missing == 1 ? "" : "s", join(gaps, ", "), missing,
+  const std::string what = missing == 1 ? "profile of rank " + gaps.front() + " is"
+                                        : "profiles of ranks " + join(gaps, ", ") + " are";
+  warn(trial, fmt::format("the {} missing, so all figures leave out {} of at least {}", what, missing,
                           counted(static_cast<std::size_t>(next), "rank")));
 }
 

@@ -8,6 +8,8 @@
 namespace perfvault::tau {
 
 extern const Importer ppk_importer;
+extern const Importer text_importer;
+extern const Importer xml_importer;
 
 /// Writes a trial as a gzipped PPK file, and returns notes on what the format could not hold.
 /// Throws Error if the trial has no per-thread values.
