@@ -1,1 +1,80 @@
-int main() { return 2; }
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/help.hpp"
+#include "cli/output.hpp"
+#include "cli/parse.hpp"
+#include "engine/nearest_names.hpp"
+#include "schema/error.hpp"
+#include "schema/interrupt.hpp"
+
+namespace perfvault {
+namespace {
+
+/// Where the command's name stands: --db and --wait may come before it.
+std::size_t command_position(const std::vector<std::string>& words) {
+  std::size_t at = 0;
+  while (at < words.size()) {
+    if (words[at] == "--db" || words[at] == "--wait") {
+      at += 2;
+    } else if (words[at].starts_with("--db=") || words[at].starts_with("--wait=")) {
+      ++at;
+    } else {
+      break;
+    }
+  }
+  return at;
+}
+
+int printed(std::string_view text) {
+  print_result(text);
+  return exit_status::done;
+}
+
+int run(std::vector<std::string> words) {
+  const std::vector<Command> commands = all_commands();
+  const std::size_t position = command_position(words);
+  if (position >= words.size()) {
+    fmt::print(stderr, "{}", overview(commands));
+    return exit_status::wrong_usage;
+  }
+  const std::string name = words[position];
+  words.erase(words.begin() + static_cast<std::ptrdiff_t>(position));
+
+  if (name == "--version") return printed("perfvault " PERFVAULT_VERSION "\n");
+  if (name == "--man-page") return printed(man_page(commands, PERFVAULT_VERSION));
+  if (name == "--bash-completion") return printed(bash_completion(commands));
+  if (name == "help" || name == "--help" || name == "-h") {
+    return position < words.size() ? run({words[position], "--help"}) : printed(overview(commands));
+  }
+  std::vector<std::string> names;
+  for (const Command& command : commands) {
+    names.push_back(command.name);
+    if (command.name != name) continue;
+    const Arguments arguments = parse_arguments(command, words);
+    if (arguments.has("help")) return printed(help(command));
+    check_output_options(arguments);
+    return command.run(arguments);
+  }
+  throw UsageError(fmt::format("there is no command '{}'{}", name, did_you_mean(name, names)));
+}
+
+}  // namespace
+}  // namespace perfvault
+
+int main(int count, char** words) {
+  using namespace perfvault;
+  end_cleanly_on_signals();
+  try {
+    return run({words + 1, words + count});
+  } catch (const UsageError& error) {
+    print_error(error.what());
+    return exit_status::wrong_usage;
+  } catch (const std::bad_alloc&) {
+    print_error("out of memory; select fewer trials, or run where there is more");
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  }
+  return exit_status::failed;
+}

@@ -193,7 +193,7 @@ Block BlockEncoder::finish(BlockKey key) {
 }
 
 BlockDecoder::BlockDecoder(const Block& block) {
-  if (block.checksum != checksum(block.key, block.data)) fail_block("its checksum does not match");
+  verify_checksum(block);
   if (block.codec != codec_name) fail_block("its codec '" + block.codec + "' is unknown");
   const auto size = ZSTD_getFrameContentSize(block.data.data(), block.data.size());
   // zstd's best case is 128 KiB from 4 bytes.
@@ -250,6 +250,10 @@ std::int64_t checksum(const BlockKey& key, std::string_view data) {
   auto hash = XXH3_64bits(key.kind.data(), key.kind.size());
   hash = XXH3_64bits_withSeed(numbers.data(), sizeof numbers, hash);
   return static_cast<std::int64_t>(XXH3_64bits_withSeed(data.data(), data.size(), hash));
+}
+
+void verify_checksum(const Block& block) {
+  if (block.checksum != checksum(block.key, block.data)) fail_block("a block's checksum does not match");
 }
 
 void fail_block(std::string_view reason) { throw DamagedBlock(std::string(reason)); }

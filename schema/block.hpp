@@ -57,8 +57,10 @@ class BlockDecoder {
 };
 
 std::int64_t checksum(const BlockKey& key, std::string_view data);
+/// Throws DamagedBlock unless the block is as it was written.
+void verify_checksum(const Block& block);
 
-/// Throws DamagedBlock, which StoreReader turns into an Error that names the trial.
+/// Throws DamagedBlock, which `naming_damage` turns into an Error that names the trial.
 [[noreturn]] void fail_block(std::string_view reason);
 
 }  // namespace perfvault

@@ -66,6 +66,12 @@ void BlockSpool::add(Block block) {
   state_->entries.push_back({std::move(block), offset, size});
 }
 
+std::vector<BlockKey> BlockSpool::keys() const {
+  std::vector<BlockKey> keys;
+  for (const auto& entry : state_->entries) keys.push_back(entry.block.key);
+  return keys;
+}
+
 void BlockSpool::for_each(const std::function<void(const Block&)>& visit) const {
   auto& entries = state_->entries;
   const auto place = [](const State::Entry& entry) {

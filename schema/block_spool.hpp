@@ -17,6 +17,8 @@ class BlockSpool {
   void add(Block block);
   /// Visits the blocks by kind, owner, level and first; equal ones in the order they were added.
   void for_each(const std::function<void(const Block&)>& visit) const;
+  /// In no particular order.
+  std::vector<BlockKey> keys() const;
 
  private:
   struct State;

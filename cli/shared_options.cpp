@@ -1,0 +1,63 @@
+#include "cli/shared_options.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "schema/dates.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault {
+
+StoreOptions store_options(const Arguments& arguments) {
+  const char* from_environment = std::getenv("PERFVAULT_DB");
+  const bool is_set = from_environment != nullptr && *from_environment != '\0';
+  StoreOptions options{arguments.text("db").value_or(is_set ? from_environment : "perfvault.db")};
+  if (options.path.empty()) throw UsageError("--db needs the name of a file");
+  options.wait_s = arguments.number("wait", 0).value_or(options.wait_s);
+  return options;
+}
+
+Options selection_options() {
+  return {{"tag", "KEY=VALUE", "only trials with this tag; may repeat", true},
+          {"since", "DATE", "only trials started on or after this date (UTC)"},
+          {"until", "DATE", "only trials started on or before this date (UTC)"},
+          {"last", "N", "only the N newest of those trials"}};
+}
+
+Selection selection_of(const Arguments& arguments, std::vector<std::string> patterns) {
+  Selection selection{.patterns = std::move(patterns), .last = arguments.count("last", 1)};
+  for (const auto& tag : arguments.texts("tag")) selection.tags.push_back(parse_tag(tag));
+  if (const auto date = arguments.text("since")) selection.since_us = parse_date(*date).first_us;
+  if (const auto date = arguments.text("until")) selection.until_us = parse_date(*date).last_us;
+  return selection;
+}
+
+Options metric_option() {
+  return {{"metric", "METRIC",
+           "a metric, or an expression such as 'PAPI_TOT_INS / PAPI_TOT_CYC' (default: time)"}};
+}
+
+Options activity_options() {
+  return {{"communication", "REGEX", "what counts as communication, in place of MPI calls"},
+          {"idle", "REGEX", "what counts as idle, in place of OpenMP and thread waits"}};
+}
+
+AnalysisOptions analysis_options_of(const Arguments& arguments) {
+  return {arguments.text("metric").value_or(""), {arguments.text("communication"), arguments.text("idle")}};
+}
+
+Options limit_option(std::size_t usual) {
+  return {{"limit", "N", fmt::format("how many rows to show; 0 for all (default: {})", usual), false, 'n'}};
+}
+
+std::pair<std::string, std::string> parse_tag(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  const std::string_view key = trim(text.substr(0, equals));
+  if (equals == std::string_view::npos || key.empty()) {
+    throw UsageError(fmt::format("the tag '{}' is not of the form KEY=VALUE, such as compiler=gcc-13", text));
+  }
+  return {valid_utf8(key), valid_utf8(trim(text.substr(equals + 1)))};
+}
+
+}  // namespace perfvault

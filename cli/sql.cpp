@@ -1,0 +1,50 @@
+#include "engine/sql/sql.hpp"
+
+#include <iostream>
+#include <iterator>
+
+#include "cli/shared_options.hpp"
+#include "importers/common/input.hpp"
+
+namespace perfvault {
+namespace {
+
+int run(const Arguments& arguments) {
+  const bool from_input = arguments.operands.empty() || arguments.operands[0] == "-";
+  const std::string query =
+      from_input ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : arguments.operands[0];
+  const Table table = read_store(
+      arguments, [&](StoreReader& reader) { return run_query(reader, without_byte_order_mark(query)); });
+  print_table(table, arguments);
+  return exit_status::done;
+}
+
+Command describe() {
+  return {
+      .name = "sql",
+      .topic = Topic::look,
+      .operands = "[QUERY]",
+      .least_operands = 0,
+      .summary = "Run a read-only SQLite query, from the argument or standard input",
+      .details =
+          "Tables: trial, thread, event, metric, trial_metric, trial_event, metadata, tag, import_note, "
+          "profile, "
+          "measurement, path_measurement, overlay_measurement, counter, trace and gauge. Times are in "
+          "seconds. "
+          "'pragma table_info(profile)' lists a table's columns.\n"
+          "Analyses are tables too: imbalance(TRIALS), scaling(TRIALS), compare(TRIALS, TRIALS), "
+          "history(TRIALS) "
+          "and changes(TRIALS). Further aggregates: median, percentile, stddev and stddev_pop.\n"
+          "A chart takes the first column as its x axis.",
+      .options = format_option() + chart_option(),
+      .examples =
+          {R"(perfvault sql "select event, exclusive_mean from profile where trial_id = 8 order by 2 desc limit 5")",
+           R"--(perfvault sql "select processors, efficiency from scaling('gromacs/strong')" --chart efficiency.svg)--",
+           "perfvault sql --format csv < query.sql"},
+      .run = run};
+}
+
+const Registration registration(describe);
+
+}  // namespace
+}  // namespace perfvault

@@ -1,0 +1,47 @@
+#include "engine/top.hpp"
+
+#include "cli/shared_options.hpp"
+
+namespace perfvault {
+namespace {
+
+int run(const Arguments& arguments) {
+  TopOptions options{analysis_options_of(arguments)};
+  options.limit = arguments.count("limit").value_or(options.limit);
+  if (arguments.has("sort")) {
+    options.order = static_cast<TopOrder>(1 + arguments.choice("sort", {"exclusive", "inclusive", "calls"}));
+  }
+  if (arguments.choice("by", {"event", "device"}) == 1) {
+    print_table(read_trial_view(arguments, [&](TrialView& trial) { return top_by_device(trial, options); }),
+                arguments);
+    return exit_status::done;
+  }
+  const Top profile = read_trial_view(arguments, [&](TrialView& trial) { return top(trial, options); });
+  print_table(top_table(profile), arguments);
+  return exit_status::done;
+}
+
+Command describe() {
+  return {.name = "top",
+          .topic = Topic::look,
+          .operands = "TRIAL",
+          .summary = "The regions that cost most: a flat profile",
+          .details =
+              "Exclusive cost is a region's own; inclusive cost adds what it calls. Means, minima and maxima "
+              "are over "
+              "all threads, with 0 for a thread that never entered the region.",
+          .options =
+              Options{{"sort", "KEY", "exclusive (default), inclusive or calls"},
+                      {"by", "WHAT",
+                       "event (default), or device: each task's count and mean duration, CPU beside GPU"}} +
+              limit_option(TopOptions{}.limit) + metric_option() + selection_options() + format_option() +
+              chart_option(),
+          .examples = {"perfvault top gromacs/strong/256", "perfvault top @12 --metric ipc -n 10",
+                       "perfvault top cholesky --last 1 --by device"},
+          .run = run};
+}
+
+const Registration registration(describe);
+
+}  // namespace
+}  // namespace perfvault

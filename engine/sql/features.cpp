@@ -1,0 +1,14 @@
+#include "engine/sql/aggregates.hpp"
+#include "engine/sql/profile_tables.hpp"
+#include "engine/sql/sql.hpp"
+
+namespace perfvault {
+
+void add_sql_features(sqlite3* connection) {
+  for (auto tables : {profile_tables}) {
+    for (VirtualTable& table : tables()) add_virtual_table(connection, std::move(table));
+  }
+  add_aggregates(connection);
+}
+
+}  // namespace perfvault

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/table.hpp"
+#include "schema/store_reader.hpp"
+
+namespace perfvault {
+
+/// Adds the virtual tables, the table-valued functions and the aggregates.
+void add_sql_features(sqlite3* connection);
+
+/// Runs one statement of the user's, which can only read. Adds the features above to the connection.
+Table run_query(StoreReader& reader, std::string_view sql);
+
+}  // namespace perfvault

@@ -1,0 +1,20 @@
+// The fields that many tables share.
+#pragma once
+
+#include "engine/table.hpp"
+#include "schema/store_reader.hpp"
+
+namespace perfvault {
+
+inline Value optional_value(const std::optional<std::int64_t>& value) {
+  return value ? Value(*value) : Value();
+}
+inline Value text_or_null(const std::string& text) { return text.empty() ? Value() : Value(text); }
+
+/// Each starts a table of rows about trials: `trial_id` and `trial`, then `more`.
+std::vector<Field> trial_fields(Audience audience, const std::vector<Field>& more);
+std::vector<Value> trial_row(const TrialInfo& trial, const std::vector<Value>& more);
+
+inline Field for_programs(std::string key) { return {std::move(key), "", Style::text, Audience::programs}; }
+
+}  // namespace perfvault

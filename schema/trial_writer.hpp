@@ -1,0 +1,22 @@
+#pragma once
+
+#include "schema/packed_trial.hpp"
+#include "schema/store.hpp"
+
+namespace perfvault {
+
+struct Stored {
+  TrialInfo info;
+  bool is_new = true;  // otherwise `info` is the trial that holds the same content in the same experiment
+};
+
+/// Adds a trial in one transaction, unless its experiment has it already.
+Stored add_trial(Store& store, PackedTrial packed);
+
+/// Inside a write transaction: sets these tags, and keeps the trial's others.
+void write_tags(sqlite3* connection, TrialId trial, const Tags& tags);
+
+/// Throws UsageError for a name that a selection could not spell.
+void check_trial_names(const TrialInfo& info);
+
+}  // namespace perfvault
