@@ -137,6 +137,14 @@ void Bench::report(std::string_view what, Figure figure, const Reference& refere
   std::fflush(stdout);
 }
 
+void Bench::report_growth(std::string_view what, const std::string& usual, const std::string& tenfold) {
+  constexpr Target linear{.times = 12};  // 10, and room for caches
+  const Timing small = import({usual});
+  const Timing large = import({tenfold});
+  report(what, seconds(large.wall_s), {"a tenth of it", small.wall_s}, linear);
+  report("its peak memory", mebibytes(large.peak_mib), {"a tenth of it", small.peak_mib}, linear);
+}
+
 void Bench::skip(std::string_view reason) { fmt::print("  skipped: {}\n", reason); }
 
 }  // namespace perfvault::benchmark

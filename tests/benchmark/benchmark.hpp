@@ -70,6 +70,8 @@ class Bench {
 
   /// Prints a line: the figure, the reference, their ratio, the target and whether it is met.
   void report(std::string_view what, Figure figure, const Reference& reference = {}, Target target = {});
+  /// Imports two inputs, and reports whether time and memory grow no faster than they do.
+  void report_growth(std::string_view what, const std::string& usual, const std::string& tenfold);
   /// Says why the case, or a part of it, did not run.
   static void skip(std::string_view reason);
 

@@ -68,20 +68,10 @@ void text_files(Bench& bench) {
                {"cat", bench.cat({folder}).wall_s}, {.times = 3, .plus = 0.2});
 }
 
-/// Linear growth gives a ratio of 10; the target leaves room for caches.
-void report_growth(Bench& bench, std::string_view what, const std::string& usual,
-                   const std::string& tenfold) {
-  const Timing small = bench.import({usual});
-  const Timing large = bench.import({tenfold});
-  bench.report(what, seconds(large.wall_s), {"a tenth of it", small.wall_s}, {.times = 12});
-  bench.report("its peak memory", mebibytes(large.peak_mib), {"a tenth of it", small.peak_mib},
-               {.times = 12});
-}
-
 void growth(Bench& bench) {
-  report_growth(bench, "PPK, 40,960 ranks", tiled_input(bench, ppk, 4096), tiled_input(bench, ppk, 40960));
-  report_growth(bench, "text, 10,240 ranks", tiled_input(bench, text, 1024), tiled_input(bench, text, 10240));
-  report_growth(bench, "XML, 10,240 ranks", tiled_input(bench, xml, 1024), tiled_input(bench, xml, 10240));
+  bench.report_growth("PPK, 40,960 ranks", tiled_input(bench, ppk, 4096), tiled_input(bench, ppk, 40960));
+  bench.report_growth("text, 10,240 ranks", tiled_input(bench, text, 1024), tiled_input(bench, text, 10240));
+  bench.report_growth("XML, 10,240 ranks", tiled_input(bench, xml, 1024), tiled_input(bench, xml, 10240));
 }
 
 /// A PPK name holds 65,535 bytes, which is a chain of 13,000 one-letter names.
@@ -90,9 +80,9 @@ void deep_chains(Bench& bench) {
     return bench.input(fmt::format("chain-{}{}", depth, format.suffix),
                        [&](const std::string& path) { format.write(testing::tau_recursion(depth), path); });
   };
-  report_growth(bench, "PPK, a chain 13,000 deep", chain(ppk, 1300), chain(ppk, 13000));
-  report_growth(bench, "text, a chain 100,000 deep", chain(text, 10000), chain(text, 100000));
-  report_growth(bench, "XML, a chain 100,000 deep", chain(xml, 10000), chain(xml, 100000));
+  bench.report_growth("PPK, a chain 13,000 deep", chain(ppk, 1300), chain(ppk, 13000));
+  bench.report_growth("text, a chain 100,000 deep", chain(text, 10000), chain(text, 100000));
+  bench.report_growth("XML, a chain 100,000 deep", chain(xml, 10000), chain(xml, 100000));
 }
 
 const Case gromacs_case("tau-gromacs", gromacs_study);
