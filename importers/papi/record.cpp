@@ -35,7 +35,6 @@ std::string git_commit() {
   return std::string(trim(take(output)));
 }
 
-/// As it would be typed to a shell.
 std::string command_line(std::vector<std::string> words) {
   for (std::string& word : words) {
     const bool plain = std::ranges::all_of(word, [](char letter) {
@@ -153,7 +152,8 @@ Recording record(const RecordOptions& options) {
   counters.stop();
 
   std::vector<Note> notes = refusal_notes(counters.counts(), severity);
-  Recording recording{.ending = ending,
+  Recording recording{.command_line = command_line(options.command),
+                      .ending = ending,
                       .failure = failure(ending),
                       .trial = run_trial(ending, counters.counts(), collect_regions(folder, notes))};
   Trial& trial = recording.trial;

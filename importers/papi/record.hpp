@@ -19,6 +19,7 @@ struct RecordOptions {
 };
 
 struct Recording {
+  std::string command_line;  // as it would be typed to a shell
   Ending ending;
   std::string failure;  // "exited with status 3"; empty for a good run
   Trial trial;

@@ -1,0 +1,114 @@
+#include "importers/papi/record.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <filesystem>
+#include <set>
+
+#include "cli/filing.hpp"
+#include "cli/shared_options.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault {
+namespace {
+
+class Recorder {
+ public:
+  explicit Recorder(const Arguments& arguments)
+      : filing_(filing_of(arguments)),
+        runs_(arguments.count("repeat", 1).value_or(1)),
+        keep_failed_(arguments.has("keep-failed")),
+        options_{.command = arguments.operands, .counters = counters_of(arguments)},
+        store_(store_options(arguments), Access::create) {
+    store_.write([](StoreReader&) {});  // a store that takes no writes must not waste a run
+    options_.shared_folder = std::filesystem::path(store_.path()).parent_path();
+    options_.warn = [this](const Note& note) { tell_once(note); };
+  }
+
+  int run() {
+    for (std::size_t run = 1; run <= runs_; ++run) {
+      papi::Recording recording = papi::record(options_);
+      if (runs_ > 1) recording.trial.metadata.push_back({"repetition", std::to_string(run)});
+      if (!recording.failure.empty()) return fail(std::move(recording));
+      file(std::move(recording), filing_);
+    }
+    return exit_status::done;
+  }
+
+ private:
+  static std::vector<std::string> counters_of(const Arguments& arguments) {
+    std::vector<std::string> names = papi::split_counters(join(arguments.texts("counters"), ","));
+    if (names.empty() && arguments.has("counters")) {
+      throw UsageError(
+          "--counters takes names such as PAPI_TOT_INS,PAPI_TOT_CYC; 'perfvault counters' lists them");
+    }
+    return names;
+  }
+
+  void tell_once(const Note& note) {
+    if (note.severity == Severity::warning && told_.insert(note.message).second) print_notes({note.message});
+  }
+
+  void file(papi::Recording recording, const Filing& filing) {
+    const Origin origin{recording.command_line, std::string(base_name(options_.command.front())),
+                        recording.ending.started_us};
+    PackedTrial packed = pack_and_label(std::move(recording.trial), filing, origin);
+    const std::vector<Note> notes = packed.trial.notes;
+    fmt::print(stderr, "{}", stored_line(add_trial(store_, std::move(packed)), origin.source, "Recorded"));
+    for (const Note& note : notes) tell_once(note);
+  }
+
+  /// A run that stopped early would pass for a fast one, so it is stored only on request.
+  int fail(papi::Recording recording) {
+    const papi::Ending ending = recording.ending;
+    const std::string what = fmt::format("{} {}", options_.command.front(), recording.failure);
+    if (ending.start_error != 0) {
+      print_error(what);
+    } else if (keep_failed_) {
+      Filing filing = filing_;
+      filing.tags["exit_status"] = std::to_string(ending.status);
+      file(std::move(recording), filing);
+    } else {
+      print_error(what + ", so this run is not stored; --keep-failed would store it");
+    }
+    if (ending.signal == SIGINT) std::raise(SIGINT);  // only this makes a shell leave its loop
+    return ending.status;
+  }
+
+  Filing filing_;
+  std::size_t runs_;
+  bool keep_failed_;
+  papi::RecordOptions options_;
+  Store store_;  // last, so that wrong usage makes none
+  std::set<std::string> told_;
+};
+
+Command describe() {
+  return {
+      .name = "record",
+      .topic = Topic::collect,
+      .operands = "-- COMMAND...",
+      .most_operands = any_number,
+      .summary = "Run a command, measure it and store the result",
+      .details =
+          "Every run has its wall time, CPU time, peak memory and page faults, and the PAPI counters that "
+          "this "
+          "machine can count. If the program has PAPI high-level regions, they are stored for each rank and "
+          "thread. The trial is named after the command.\n"
+          "No shell is involved. The command's input, output, signals and exit status pass through, and "
+          "perfvault's own words go to standard error. A run that fails is not stored, and ends the repeats.",
+      .options = Options{{"counters", "LIST",
+                          "PAPI events, parted by commas (default: PAPI_TOT_INS,PAPI_TOT_CYC)", true},
+                         {"repeat", "N", "run it N times, and store a trial for each"},
+                         {"keep-failed", "", "store a failed run too, tagged with its exit_status"}} +
+                 filing_options(),
+      .examples = {"perfvault record --app solver --experiment nightly --repeat 5 -- ./solver input.dat",
+                   "perfvault record --counters PAPI_TOT_INS,PAPI_L2_DCM -- mpirun -np 4 ./solver"},
+      .run = [](const Arguments& arguments) { return Recorder(arguments).run(); }};
+}
+
+const Registration registration(describe);
+
+}  // namespace
+}  // namespace perfvault
