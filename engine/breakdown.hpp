@@ -1,0 +1,23 @@
+// Where each of several trials spends its cost, in terms that they share.
+#pragma once
+
+#include "engine/activity.hpp"
+
+namespace perfvault {
+
+struct Breakdown {
+  struct Row {
+    TrialInfo trial;
+    std::array<double, activity_count> activities{};  // shares of the processors' total; unknown without any
+    std::vector<double> regions;                      // shares of all threads' total, as `Breakdown::regions`
+  };
+  std::string metric;
+  std::vector<std::string> regions;  // labels of those with the largest share in any trial, largest first
+  std::vector<Row> rows;             // in the order of the trials
+  std::vector<std::string> notes;
+};
+
+Breakdown breakdown(StoreReader& reader, const std::vector<TrialInfo>& trials, const AnalysisOptions& options,
+                    std::size_t most_regions);
+
+}  // namespace perfvault

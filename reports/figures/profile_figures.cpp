@@ -1,0 +1,98 @@
+#include "reports/figures/profile_figures.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "reports/chart/bars.hpp"
+#include "reports/figures/wording.hpp"
+#include "reports/table/format.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault {
+namespace {
+
+Bars stacks_of(const Breakdown& breakdown, std::string title, const std::string& whole) {
+  std::vector<TrialInfo> trials;
+  for (const Breakdown::Row& row : breakdown.rows) trials.push_back(row.trial);
+  return {.title = std::move(title),
+          .subtitle = common_name(trials),
+          .axis = {.label = fmt::format("Share of {}, over all {}", breakdown.metric, whole), .unit = "%"},
+          .labels = trial_labels(trials),
+          .stacked = true};
+}
+
+}  // namespace
+
+Figure top_figure(const Top& profile, TopOrder order) {
+  const bool calls = order == TopOrder::calls;
+  const bool inclusive = order == TopOrder::inclusive;
+  const bool by_thread = profile.additive && !profile.sums_only && profile.trial.threads > 1 && !calls;
+  const std::string what = calls ? "Calls" : metric_title(profile.metric, profile.unit);
+  Bars bars{.title = what + " by region",
+            .subtitle = fmt::format("{}: {} of {}", profile.trial.full_name(), profile.rows.size(),
+                                    counted(profile.regions, "region")),
+            .axis = {.label = calls ? what : what + (inclusive ? ", inclusive" : ", exclusive"),
+                     .unit = calls ? "count" : profile.unit},
+            .series = {{}}};
+  if (by_thread) bars.axis.label += ", mean over " + counted(profile.trial.thread_count(), "thread");
+  std::vector<Activity> activities;
+  for (const TopRow& row : profile.rows) {
+    const Statistics& statistics =
+        inclusive ? row.values.inclusive_statistics : row.values.exclusive_statistics;
+    const double whole = calls ? row.values.calls : inclusive ? row.values.inclusive : row.values.exclusive;
+    const double value = by_thread ? statistics.mean : whole;
+    const double share = calls || !profile.additive ? unknown : whole / profile.sum;
+    bars.labels.push_back(row.label);
+    bars.notes.push_back(format_on_axis(value, bars.axis) +
+                         (std::isfinite(share) ? " (" + format_percent(share) + ")" : ""));
+    bars.series[0].values.push_back(value);
+    bars.series[0].row_colours.push_back(activity_colour(row.activity));
+    if (by_thread) bars.series[0].whiskers.push_back({statistics.min, statistics.max});
+    activities.push_back(row.activity);
+  }
+  bars.legend = activity_legend(activities);
+  if (by_thread)
+    bars.legend.push_back({"Least to most on a thread", colours::ink, Marker::none, Dash::solid});
+  return bars_figure(std::move(bars));
+}
+
+Figure activity_breakdown_figure(const Breakdown& breakdown) {
+  Bars bars = stacks_of(breakdown, "Share by activity (more work is better)", "processors");
+  for (std::size_t part = 0; part < activity_count; ++part) {
+    const auto activity = static_cast<Activity>(part);
+    BarSeries series{.name = activity_title(activity), .colour = activity_colour(activity)};
+    for (const Breakdown::Row& row : breakdown.rows) series.values.push_back(row.activities[part]);
+    if (std::any_of(series.values.begin(), series.values.end(), [](double share) { return share > 0; })) {
+      bars.series.push_back(std::move(series));
+    }
+  }
+  for (const Breakdown::Row& row : breakdown.rows)
+    bars.notes.emplace_back(std::isnan(row.activities[0]) ? "unknown" : "");
+  return bars_figure(std::move(bars));
+}
+
+Figure region_breakdown_figure(const Breakdown& breakdown) {
+  Bars bars = stacks_of(breakdown, "Share by region", "threads");
+  for (const std::string& region : breakdown.regions) bars.series.push_back({.name = region});
+  bars.series.push_back({.name = "All other regions", .colour = colours::grid});
+  for (const Breakdown::Row& row : breakdown.rows) {
+    for (std::size_t index = 0; index < row.regions.size(); ++index)
+      bars.series[index].values.push_back(row.regions[index]);
+    const double rest = 1 - std::accumulate(row.regions.begin(), row.regions.end(), 0.0);
+    bars.series.back().values.push_back(std::abs(rest) < 1e-9 ? 0 : rest);
+  }
+  return bars_figure(std::move(bars));
+}
+
+Figure counter_figure(const CounterProfile& profile) {
+  const CounterProfile::Ratio& ratio = profile.ratios.at(0);
+  const bool rate = ratio.name == "ipc" || ratio.name == "flops";
+  return bars_figure({.title = ratio.title + (rate ? " (higher is better)" : " (lower is better)"),
+                      .subtitle = "The whole run has " + format_quantity(ratio.overall, ratio.unit),
+                      .axis = {.label = ratio.title, .unit = ratio.unit},
+                      .labels = profile.regions,
+                      .series = {{.values = ratio.values}}});
+}
+
+}  // namespace perfvault
