@@ -25,6 +25,14 @@ inline Selection selection_of(const Arguments& arguments) {
   return selection_of(arguments, arguments.operands);
 }
 
+/// Runs `work(StoreReader&, const std::vector<TrialInfo>&)` on the trials that the operands select.
+template <class Work>
+auto read_trials(const Arguments& arguments, Work work) {
+  const Selection selection = selection_of(arguments);
+  return read_store(arguments,
+                    [&](StoreReader& reader) { return work(reader, select_trials(reader, selection)); });
+}
+
 /// Runs `work(TrialView&)` on the one trial that the first operand selects.
 template <class Work>
 auto read_trial_view(const Arguments& arguments, Work work) {

@@ -5,6 +5,7 @@
 
 #include "cli/shared_options.hpp"
 #include "importers/common/input.hpp"
+#include "reports/figures/table_figure.hpp"
 
 namespace perfvault {
 namespace {
@@ -16,6 +17,7 @@ int run(const Arguments& arguments) {
   const Table table = read_store(
       arguments, [&](StoreReader& reader) { return run_query(reader, without_byte_order_mark(query)); });
   print_table(table, arguments);
+  if (arguments.has("chart")) save_chart(table_figure(table), arguments);
   return exit_status::done;
 }
 

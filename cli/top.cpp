@@ -1,6 +1,7 @@
 #include "engine/top.hpp"
 
 #include "cli/shared_options.hpp"
+#include "reports/figures/profile_figures.hpp"
 
 namespace perfvault {
 namespace {
@@ -12,12 +13,15 @@ int run(const Arguments& arguments) {
     options.order = static_cast<TopOrder>(1 + arguments.choice("sort", {"exclusive", "inclusive", "calls"}));
   }
   if (arguments.choice("by", {"event", "device"}) == 1) {
+    if (arguments.has("chart") || arguments.has("sort"))
+      throw UsageError("--chart and --sort do not go with --by device");
     print_table(read_trial_view(arguments, [&](TrialView& trial) { return top_by_device(trial, options); }),
                 arguments);
     return exit_status::done;
   }
   const Top profile = read_trial_view(arguments, [&](TrialView& trial) { return top(trial, options); });
   print_table(top_table(profile), arguments);
+  if (arguments.has("chart")) save_chart(top_figure(profile, options.order), arguments);
   return exit_status::done;
 }
 

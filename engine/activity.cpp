@@ -119,6 +119,15 @@ std::vector<Activity> event_activities(const std::vector<Event>& events, const A
   return activities;
 }
 
+std::array<double, activity_count> mean_parts(std::span<const ThreadActivity> threads) {
+  std::array<double, activity_count> means{};
+  for (const ThreadActivity& thread : threads) {
+    for (std::size_t part = 0; part < activity_count; ++part) means[part] += thread.parts[part];
+  }
+  for (double& mean : means) mean /= static_cast<double>(threads.size());
+  return means;
+}
+
 std::vector<ThreadActivity> activity_by_thread(Measure& measure, const ActivityRules& rules) {
   std::vector<ThreadActivity> threads;
   for (const double total : measure.thread_totals()) {

@@ -17,6 +17,9 @@ struct ActivityRules {
 struct AnalysisOptions {
   std::string metric;  // empty: the default (see Measure)
   ActivityRules rules;
+
+  /// For analyses whose figures would mislead if another metric stood in for time unasked.
+  std::string metric_or_time() const { return metric.empty() ? "time" : metric; }
 };
 
 /// The activity of a region by its own name. Throws UsageError for a malformed expression.
@@ -47,6 +50,9 @@ struct ThreadActivity {
 
   double operator[](Activity activity) const { return parts[static_cast<std::size_t>(activity)]; }
 };
+
+/// By Activity.
+std::array<double, activity_count> mean_parts(std::span<const ThreadActivity> threads);
 
 /// For every thread; with sums only, one entry. The measure must add up.
 std::vector<ThreadActivity> activity_by_thread(Measure& measure, const ActivityRules& rules);

@@ -27,7 +27,7 @@ const StoredMetric* find_plain(TrialView& trial, std::string_view name) {
 const StoredMetric* find_default(TrialView& trial) {
   const StoredMetric* time = find_time(trial);
   if (time != nullptr && time->clock != Clock::other) return time;
-  if (const auto* cycles = find_counter(trial, Counted::cycles)) return cycles;
+  if (const auto* cycles = find_counter(trial, HardwareCount::cycles)) return cycles;
   return time != nullptr || trial.metrics().empty() ? time : &trial.metrics().front();
 }
 
@@ -68,6 +68,10 @@ Measure::Measure(TrialView& trial, std::string_view metric) : trial_(trial) {
   }
   for (const StoredMetric* input : inputs_) {
     sums_only_ = sums_only_ || input->sums_only;
+    if (input->additive && input->irregular_values == 0 && std::isnan(input->total_sum)) {
+      notes_.push_back(fmt::format("{} has no exclusive values of {}, and so no totals.",
+                                   trial.info().label(), input->name));
+    }
     if (input->irregular_values == 0) continue;
     notes_.push_back(fmt::format("In {}, {}", trial.info().label(),
                                  irregular_values_note(input->name, input->irregular_values)));

@@ -7,7 +7,7 @@
 namespace perfvault {
 namespace {
 
-/// By `Counted`, best first: PAPI's preset, then the names of Linux perf.
+/// By `HardwareCount`, best first: PAPI's preset, then the names of Linux perf.
 constexpr std::array<std::array<std::string_view, 5>, 7> spellings{{
     {"PAPI_TOT_INS", "instructions", "PERF_COUNT_HW_INSTRUCTIONS"},
     {"PAPI_TOT_CYC", "cycles", "cpu-cycles", "PERF_COUNT_HW_CPU_CYCLES"},
@@ -20,29 +20,29 @@ constexpr std::array<std::array<std::string_view, 5>, 7> spellings{{
 
 struct Recipe {
   std::string_view name, title, unit;
-  Counted numerator;
-  std::optional<Counted> denominator;  // none: time
+  HardwareCount numerator;
+  std::optional<HardwareCount> denominator;  // none: time
 };
 
 constexpr std::array<Recipe, 6> recipes{{
-    {"ipc", "Instructions per cycle", "", Counted::instructions, Counted::cycles},
-    {"l1_misses_per_instruction", "Level 1 cache misses per instruction", "", Counted::l1_misses,
-     Counted::instructions},
-    {"l2_misses_per_instruction", "Level 2 cache misses per instruction", "", Counted::l2_misses,
-     Counted::instructions},
-    {"l3_misses_per_instruction", "Last-level cache misses per instruction", "", Counted::l3_misses,
-     Counted::instructions},
-    {"mispredictions_per_instruction", "Branch mispredictions per instruction", "", Counted::mispredictions,
-     Counted::instructions},
-    {"flops", "Floating-point operations per second of a thread", "FLOP/s", Counted::operations,
+    {"ipc", "Instructions per cycle", "", HardwareCount::instructions, HardwareCount::cycles},
+    {"l1_misses_per_instruction", "Level 1 cache misses per instruction", "", HardwareCount::l1_misses,
+     HardwareCount::instructions},
+    {"l2_misses_per_instruction", "Level 2 cache misses per instruction", "", HardwareCount::l2_misses,
+     HardwareCount::instructions},
+    {"l3_misses_per_instruction", "Last-level cache misses per instruction", "", HardwareCount::l3_misses,
+     HardwareCount::instructions},
+    {"mispredictions_per_instruction", "Branch mispredictions per instruction", "",
+     HardwareCount::mispredictions, HardwareCount::instructions},
+    {"flops", "Floating-point operations per second of a thread", "FLOP/s", HardwareCount::operations,
      std::nullopt},
 }};
 
-const auto& spellings_of(Counted what) { return spellings[static_cast<std::size_t>(what)]; }
+const auto& spellings_of(HardwareCount what) { return spellings[static_cast<std::size_t>(what)]; }
 
 }  // namespace
 
-const StoredMetric* find_counter(TrialView& trial, Counted what) {
+const StoredMetric* find_counter(TrialView& trial, HardwareCount what) {
   for (const std::string_view spelling : spellings_of(what)) {
     const std::string wanted = lower_case(spelling);
     for (const StoredMetric& metric : trial.metrics()) {

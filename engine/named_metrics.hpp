@@ -5,7 +5,7 @@
 
 namespace perfvault {
 
-enum class Counted : std::uint8_t {
+enum class HardwareCount : std::uint8_t {
   instructions,
   cycles,
   l1_misses,
@@ -16,7 +16,7 @@ enum class Counted : std::uint8_t {
 };
 
 /// The trial's metric that counts this, under any tool's name for it, or null.
-const StoredMetric* find_counter(TrialView& trial, Counted what);
+const StoredMetric* find_counter(TrialView& trial, HardwareCount what);
 
 /// The trial's time metric, or null.
 const StoredMetric* find_time(TrialView& trial);

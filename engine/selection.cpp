@@ -77,7 +77,7 @@ std::string suggestions(StoreReader& reader, std::string_view pattern) {
   const auto depth = std::count(pattern.begin(), pattern.end(), '/');
   std::vector<std::string> names, ending_so;
   for (const TrialInfo& trial : reader.trials()) {
-    const std::array levels{trial.application, trial.application + "/" + trial.experiment, trial.full_name()};
+    const std::array levels{trial.application, trial.experiment_name(), trial.full_name()};
     names.push_back(levels[static_cast<std::size_t>(std::min<std::ptrdiff_t>(depth, 2))]);
     for (const auto& level : levels) {
       if (level.ends_with("/" + std::string(pattern))) ending_so.push_back(level);

@@ -41,6 +41,14 @@ void for_each_available(StoreReader& reader, const std::vector<TrialInfo>& trial
   }
 }
 
+std::vector<TrialInfo> by_size(std::vector<TrialInfo> trials) {
+  std::stable_sort(trials.begin(), trials.end(), [](const TrialInfo& a, const TrialInfo& b) {
+    return std::tie(a.application, a.experiment, a.processors) <
+           std::tie(b.application, b.experiment, b.processors);
+  });
+  return trials;
+}
+
 void add_notes(std::vector<std::string>& notes, const std::vector<std::string>& more) {
   for (const auto& note : more) {
     if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);

@@ -33,6 +33,9 @@ class TrialView {
 void for_each_available(StoreReader& reader, const std::vector<TrialInfo>& trials,
                         std::vector<std::string>& notes, const std::function<void(TrialView&)>& analyse);
 
+/// By application, experiment and processors; equal ones keep their order.
+std::vector<TrialInfo> by_size(std::vector<TrialInfo> trials);
+
 /// Adds the notes that are not there yet.
 void add_notes(std::vector<std::string>& notes, const std::vector<std::string>& more);
 

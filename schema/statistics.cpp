@@ -22,7 +22,7 @@ RegionStatistics region_statistics(const Trial& trial, const Metric& metric, Eve
                           .threads_present = static_cast<std::int64_t>(column.size()),
                           .exclusive = statistics(column.exclusive, population),
                           .inclusive = statistics(column.inclusive, population)};
-  if (metric.sums_only) {
+  if (metric.sums_only && metric.additive) {
     region = {.event = event,
               .exclusive = {.sum = region.exclusive.sum},
               .inclusive = {.sum = region.inclusive.sum}};
@@ -33,14 +33,14 @@ RegionStatistics region_statistics(const Trial& trial, const Metric& metric, Eve
   return region;
 }
 
-void add_to_totals(MetricSummary& summary, const Metric& metric, const Column& column) {
+void add_to_totals(MetricSummary& summary, const Metric& metric, const Column& column, bool has_exclusive) {
   const auto irregular = [](double value) { return !(value >= 0 && value < HUGE_VAL); };
   std::int64_t count = 0;
   for (std::size_t cell = 0; cell < column.size(); ++cell) {
     double& total = summary.thread_totals[metric.sums_only ? 0 : column.threads[cell]];
     if (metric.additive) {
       total += column.exclusive[cell];
-      count += irregular(column.exclusive[cell]) || irregular(column.inclusive[cell]);
+      count += (has_exclusive && irregular(column.exclusive[cell])) || irregular(column.inclusive[cell]);
     } else {
       total = std::fmax(total, column.inclusive[cell]);
       count += !std::isfinite(column.inclusive[cell]);
@@ -106,6 +106,11 @@ MetricSummary summarise(const Trial& trial, const MetricValues& values) {
     regions.push_back(&entry);
     cells += entry.second.size();
   }
+  // A source that gives inclusive values only has nothing irregular about it.
+  const bool has_exclusive = std::any_of(regions.begin(), regions.end(), [](const auto* region) {
+    const auto& exclusive = region->second.exclusive;
+    return !std::all_of(exclusive.begin(), exclusive.end(), [](double value) { return std::isnan(value); });
+  });
   summary.regions.resize(regions.size());
   const auto work = [&](std::size_t task) {
     if (task > 0) {
@@ -113,7 +118,7 @@ MetricSummary summarise(const Trial& trial, const MetricValues& values) {
           region_statistics(trial, metric, regions[task - 1]->first, regions[task - 1]->second);
       return;
     }
-    for (const auto* region : regions) add_to_totals(summary, metric, region->second);
+    for (const auto* region : regions) add_to_totals(summary, metric, region->second, has_exclusive);
   };
   if (cells >= cells_worth_sharing) {
     parallel_for(regions.size() + 1, work);

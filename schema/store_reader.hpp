@@ -30,8 +30,10 @@ struct TrialInfo {
   bool has_trace = false;
 
   std::size_t thread_count() const { return static_cast<std::size_t>(threads.value_or(0)); }
+  /// "gromacs/strong"
+  std::string experiment_name() const { return application + "/" + experiment; }
   /// "gromacs/strong/256"
-  std::string full_name() const { return application + "/" + experiment + "/" + name; }
+  std::string full_name() const { return experiment_name() + "/" + name; }
   /// "gromacs/strong/256 (@8)", for messages.
   std::string label() const { return full_name() + " (@" + std::to_string(number(id)) + ")"; }
 };

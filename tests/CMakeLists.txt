@@ -5,7 +5,7 @@ include(GoogleTest)
 # Runs programs and writes inputs, for the tests, the benchmark and the fuzzers' seeds. No GoogleTest here.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC importers nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC simulation nlohmann_json::nlohmann_json)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
@@ -13,13 +13,12 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(perfvault_tests ${test_sources})
 target_link_libraries(perfvault_tests PRIVATE test_support reports GTest::gmock GTest::gtest_main rapidcheck)
 target_compile_options(perfvault_tests PRIVATE -O0)  # compiling the tests takes longer than running them
-add_dependencies(perfvault_tests cli)
+add_dependencies(perfvault_tests cli perfvault-simulate)
 gtest_discover_tests(perfvault_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 
 # Folders that build programs of their own.
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
-list(REMOVE_ITEM programs fuzz/CMakeLists.txt)
 foreach(program ${programs})
   cmake_path(GET program PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "engine/activity.hpp"
+#include "engine/table.hpp"
+
+namespace perfvault {
+
+struct ScalingOptions : AnalysisOptions {
+  bool weak = false;
+  std::optional<std::int64_t> baseline;  // a processor count; otherwise the smallest
+  /// A tag or metadata key, or "ranks" or "threads", that gives a trial's size in place of its processors.
+  std::optional<std::string> processors_from;
+};
+
+/// POP's factors that one profile gives, from each processor's working time u and the largest total T.
+struct Efficiencies {
+  double load_balance = unknown;   // mean(u) / max(u)
+  double communication = unknown;  // max(u) / T
+  double parallel = unknown;       // mean(u) / T
+};
+
+Efficiencies efficiencies_of(std::span<const ThreadActivity> processors);
+
+/// The serial fraction that Amdahl's law needs to explain T(p) / T(b) = `time_ratio`. Unknown for p = b.
+double karp_flatt(double baseline, double processors, double time_ratio);
+
+struct ScalingRun {
+  TrialInfo trial;
+  double runtime = unknown;  // the largest thread total, in the metric's unit
+};
+
+/// One processor count. Its figures are those of its median run; of an even number, the faster middle one.
+struct ScalingPoint {
+  std::int64_t processors = 0;
+  std::vector<ScalingRun> runs;  // fastest first
+  TrialInfo trial;               // the median run
+  double runtime = unknown;
+  double speedup = unknown;  // unknown in a weak study, as are the next and `karp_flatt`
+  double ideal_speedup = unknown;
+  double efficiency = unknown;
+  double karp_flatt = unknown;
+  Efficiencies efficiencies;
+  std::size_t threads_used = 0;                     // for the efficiencies
+  std::array<double, activity_count> mean_parts{};  // by Activity: the mean of those threads
+};
+
+/// One experiment.
+struct ScalingSeries {
+  std::string application, experiment;
+  std::string metric, unit;
+  std::vector<ScalingPoint> points;  // by processors; never empty
+  std::size_t baseline = 0;          // among the points
+};
+
+struct Scaling {
+  bool weak = false;
+  std::vector<ScalingSeries> series;
+  std::vector<std::string> notes;
+};
+
+/// The default metric is time, and a trial without it is left out.
+Scaling scaling(StoreReader& reader, const std::vector<TrialInfo>& trials, const ScalingOptions& options);
+Table scaling_table(const Scaling& result);
+
+}  // namespace perfvault
