@@ -11,6 +11,7 @@ namespace {
 
 constexpr double tallest_rows = 500;
 constexpr double tallest_row = 13;
+constexpr double label_room = 11;  // for half of the first and the last tick label
 constexpr std::uint32_t most_levels = 64;
 
 /// Its place and width are fractions of the whole.
@@ -109,8 +110,8 @@ double draw_flames(Canvas& canvas, double width, const Flames& flames, const std
   const double top = draw_legend(canvas, legend_for(flames), {0, 0}, width);
   const double row = std::min(tallest_row, tallest_rows / flames.levels);
   const double bottom = top + row * flames.levels + 2;
-  const Ruler ruler =
-      Ruler::horizontal({.label = axis_label, .unit = "%", .low = 0, .high = 1}, {}, 0, width);
+  const Ruler ruler = Ruler::horizontal({.label = axis_label, .unit = "%", .low = 0, .high = 1}, {},
+                                        label_room, width - label_room);
   for (const Box& box : flames.boxes) {
     const double left = ruler(box.start);
     draw_box(canvas, box, {left, top + row * box.depth, ruler(box.start + box.width) - left, row});
