@@ -185,6 +185,8 @@ class Reader {
   void add_value(std::string_view type_reference, std::string_view alias, std::string_view name) {
     const Index owner = type(type_reference);
     std::vector<Value>& values = contents_.types[owner].values;
+    const Index* old = values_of(owner).by_alias(alias);
+    if (old != nullptr && values[*old].defined && values[*old].name != name) contents_.renamed_value = alias;
     values[define(values, values_of(owner), alias, name)].defined = true;
   }
 
@@ -210,11 +212,23 @@ class Reader {
     return refer(contents_.types[owner].values, values_of(owner), field(Field::value));
   }
 
+  /// The container that a creation is about. Earlier lines may have referred to it by alias or by name.
+  Index mentioned_container() {
+    if (const Index* found = containers_.by_alias(alias())) return *found;
+    const Index* named = containers_.by_alias(field(Field::name));
+    if (named == nullptr || contents_.containers[*named].created)
+      return append(contents_.containers, containers_, alias());
+    const Index index = *named;
+    contents_.containers[index].alias = alias();
+    containers_.add_alias(alias(), index);
+    return index;
+  }
+
   void create_container(double time) {
     std::vector<Container>& all = contents_.containers;
     Index parent = container(field(Field::container));
     if (!all[parent].created) parent = root;
-    Index index = define(all, containers_, alias(), alias());
+    Index index = mentioned_container();
     if (all[index].created) {
       if (index == root || (all[index].parent == parent && !all[index].destroyed_at)) return;
       index = append(all, containers_, alias());  // the alias is used again

@@ -77,6 +77,7 @@ struct Contents {
   std::size_t instants = 0;
   std::size_t other_records = 0;
   std::size_t overlong_lines = 0;
+  std::optional<std::string> renamed_value;  // an alias that was defined twice, with two names
   bool cut_off = false;
   std::string hash;
 };

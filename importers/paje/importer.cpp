@@ -129,6 +129,12 @@ void note_damage(const Contents& contents, Trial& trial) {
                      "a newline); states still open end at its latest time.",
                      contents.lines)});
   }
+  if (contents.renamed_value) {
+    trial.notes.push_back(
+        {Severity::warning, fmt::format("The trace gives the alias \"{}\" to two states, so both count as "
+                                        "the later one; in StarPU, rename that task.",
+                                        valid_utf8(*contents.renamed_value))});
+  }
   if (contents.overlong_lines > 0) {
     trial.notes.push_back(
         {Severity::warning, fmt::format("Ignored the fields beyond the declared ones on {}.",

@@ -121,6 +121,17 @@ std::vector<Note> refusal_notes(const std::vector<Count>& counts, Severity sever
   return notes;
 }
 
+/// PAPI drops an event from the regions without a word. One that was refused has its reason already.
+void note_dropped(const std::vector<Count>& counts, const Trial& regions, Severity severity,
+                  std::vector<Note>& notes) {
+  for (const Count& count : counts) {
+    const auto is_it = [&](const MetricValues& values) { return values.metric.name == count.name; };
+    if (count.refusal || std::ranges::any_of(regions.metrics, is_it)) continue;
+    notes.push_back(
+        {severity, fmt::format("The program's PAPI did not count {} in its regions.", count.name)});
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> split_counters(std::string_view list) {
@@ -152,10 +163,12 @@ Recording record(const RecordOptions& options) {
   counters.stop();
 
   std::vector<Note> notes = refusal_notes(counters.counts(), severity);
+  std::optional<Trial> regions = collect_regions(folder, notes);
+  if (regions) note_dropped(counters.counts(), *regions, severity, notes);
   Recording recording{.command_line = command_line(options.command),
                       .ending = ending,
                       .failure = failure(ending),
-                      .trial = run_trial(ending, counters.counts(), collect_regions(folder, notes))};
+                      .trial = run_trial(ending, counters.counts(), std::move(regions))};
   Trial& trial = recording.trial;
   if (!recording.failure.empty()) {
     trial.notes.push_back({Severity::warning, fmt::format("The command {}.", recording.failure)});

@@ -16,6 +16,12 @@ namespace {
 constexpr std::string_view blanks = " \t\r\n";
 constexpr std::size_t longest_unescaped_name = 4096;  // PAPI itself keeps far fewer bytes
 
+/// Whether a quoted name has escapes that no one types by chance, as "\t" in a Windows path is.
+bool is_escaped(std::string_view quoted) {
+  const auto has = [&](std::string_view escape) { return quoted.find(escape) != std::string_view::npos; };
+  return (has(R"(\u)") || has(R"(\")")) && nlohmann::json::accept(quoted);
+}
+
 }  // namespace
 
 bool Scanner::at_end() {
@@ -113,7 +119,7 @@ std::optional<std::string> Scanner::unescaped_name(std::string_view after, std::
     const std::size_t indent = std::min(tail.find_first_not_of(blanks), tail.size());
     if (tail.substr(0, indent).find('\n') == std::string_view::npos) continue;
     if (!tail.substr(indent).starts_with('"')) continue;
-    if (!tail.substr(indent).starts_with(next_key)) break;
+    if (!tail.substr(indent).starts_with(next_key) || is_escaped(rest.substr(0, end + 1))) break;
     position_ += end + 1;
     return std::string(rest.substr(1, end - 1));
   }

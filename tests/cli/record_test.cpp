@@ -58,11 +58,12 @@ class Record : public ::testing::Test {
   }
 
   /// Records a command that leaves these files where PAPI would.
-  Outcome record_regions(const std::map<std::string, std::string>& files) const {
+  Outcome record_regions(const std::map<std::string, std::string>& files,
+                         const Words& environment = {}) const {
     const Scratch source;
     for (const auto& [name, text] : files) source.write("papi_hl_output/" + name, text);
-    return vault.run(
-        {"record", "--", "sh", "-c", "cp -r \"$0\" \"$PAPI_OUTPUT_DIRECTORY\"", source.folder()});
+    return run({"record", "--", "sh", "-c", "cp -r \"$0\" \"$PAPI_OUTPUT_DIRECTORY\"", source.folder()},
+               environment);
   }
 
   Vault vault;
@@ -219,6 +220,16 @@ TEST_F(Record, FillsEachRanksRegionsUpToTheWallTime) {
   EXPECT_EQ(run.number("processors"), 2);
   EXPECT_NEAR(run.number("runtime_s"), figures().at("wall_time"), 1e-12);
   EXPECT_NEAR(run.number("load_balance"), 2.0 / 3, 1e-6);
+}
+
+TEST_F(Record, KeepsTheCommandsCountApartFromTheRegions) {
+  std::string text = papi7_output({{{"work", -1, 1000, 40}}});
+  text.replace(text.rfind("perf::PAGE-FAULTS"), 17, "PAPI_TOT_INS");
+  record_regions({{"rank_000000.json", text}}, stand_in("scripted_papi"));
+  EXPECT_EQ(figures("work").at("PAPI_TOT_INS"), 40);
+  EXPECT_EQ(figures().at("command:PAPI_TOT_INS"), 3000);
+  EXPECT_EQ(
+      query(vault, "select 1 from import_note where message like '%did not count PAPI_TOT_CYC%'").size(), 1U);
 }
 
 TEST_F(Record, KeepsTheCommandsFiguresAndPapisFilesIfTheRegionsCannotBeRead) {

@@ -93,6 +93,19 @@ TEST(Paje, SortsByTimeAndEndsStatesWithTheirContainer) {
   EXPECT_THAT(probe.notes(), HasSubstr("1 state change in containers that the trace never creates"));
 }
 
+TEST(Paje, FindsAContainerThatIsNamedEarlyOrCreatedTwice) {
+  const std::string worker = starpu_worker(0, "CPU0");
+  const TrialProbe probe = read(starpu_preamble() + "10 1 CPU0 WS a\n" + worker + worker + "10 3 w0 WS b\n");
+  ASSERT_EQ(probe.trial.threads.size(), 1U);
+  EXPECT_EQ(probe.trial.threads[0].name, "CPU0");
+  EXPECT_EQ(probe.time("a").exclusive, 2);
+}
+
+TEST(Paje, WarnsOfATaskThatTakesARuntimeStatesAlias) {
+  EXPECT_THAT(read(one_worker("6 B WS B \"0 0 0\"\n10 0 w0 WS B\n")).notes(),
+              HasSubstr("alias \"B\" to two states"));
+}
+
 TEST(Paje, KeepsEachRanksWorkersAndQueue) {
   const TrialProbe probe =
       read(starpu_preamble() +

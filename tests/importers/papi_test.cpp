@@ -104,6 +104,7 @@ TEST(PapiOutput, ReadsAFileHoweverItWasSaved) {
        {"\xEF\xBB\xBF" + replaced(clean, "\n", "\r\n"), gzipped(clean), json.dump()}) {
     EXPECT_EQ(read(text).time("step").exclusive, 12 * 300);
   }
+  EXPECT_EQ(read(replaced(clean, "main", R"(\u00e9 \"a\")")).time("é \"a\"").exclusive, 500);
   EXPECT_EQ(read(json.dump(2, ' ', true)).time("é \"main\"").exclusive, 500);
 }
 
