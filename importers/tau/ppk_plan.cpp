@@ -232,7 +232,7 @@ void plan_metadata(const Trial& trial, PpkPlan& plan) {
     const Thread& thread = trial.threads[index];
     add(host_key, thread.host, index);
     add(thread_device_key, thread.device, index);
-    if (thread.name != fmt::format("rank {}", thread.rank)) add(thread_name_key, thread.name, index);
+    add(thread_name_key, thread.name, index);
     if (thread.kind != ThreadKind::cpu) add(thread_kind_key, word(thread.kind), index);
   }
 }

@@ -92,7 +92,7 @@ class PackedInput {
     return !piece_.empty();
   }
 
-  const char* take_across_pieces(std::size_t size) {
+  [[gnu::noinline]] const char* take_across_pieces(std::size_t size) {
     joined_.assign(piece_);
     while (joined_.size() < size) {
       if (!next_piece()) fail_cut_off();

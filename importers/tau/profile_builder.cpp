@@ -8,6 +8,7 @@
 #include "importers/tau/checks.hpp"
 #include "importers/tau/names.hpp"
 #include "importers/tau/run_metadata.hpp"
+#include "importers/tau/sample_summaries.hpp"
 #include "schema/error.hpp"
 #include "schema/limits.hpp"
 #include "schema/text.hpp"
@@ -16,9 +17,6 @@ namespace perfvault::tau {
 namespace {
 
 constexpr Limit group_bytes{4096, "bytes in one timer's groups"};
-
-// The builder keeps pointers to columns while the list of metrics grows.
-static_assert(std::is_nothrow_move_constructible_v<MetricValues>);
 
 void merge(Counter::Cell& into, const Counter::Cell& cell) {
   if (cell.samples <= 0) return;
@@ -120,8 +118,9 @@ std::uint32_t ProfileBuilder::counter(std::string_view name) {
 }
 
 ThreadIndex ProfileBuilder::thread(ThreadId id) {
-  const auto [entry, added] = threads_.try_emplace(id, static_cast<ThreadIndex>(threads_.size()));
-  if (added) {
+  // Threads nearly always come in rising order.
+  const auto entry = threads_.try_emplace(threads_.end(), id, static_cast<ThreadIndex>(threads_.size()));
+  if (entry->second == trial_.threads.size()) {
     limits::threads.check(threads_.size());
     trial_.threads.push_back({.rank = id.node, .thread = id.thread, .context = id.context});
   }
@@ -143,21 +142,8 @@ void ProfileBuilder::add_note(Severity severity, std::string message) {
   trial_.notes.push_back({severity, std::move(message)});
 }
 
-/// Grows a column towards the size that its share of the threads so far suggests. Doubling would copy, and
-/// fault in, the whole trial a second time.
-Column& ProfileBuilder::make_room(ColumnsByEvent& columns, Cells& cells, EventIndex event,
-                                  ThreadIndex thread) const {
-  if (event >= columns.size()) columns.resize(event + 1);
-  if (columns[event] == nullptr) columns[event] = &cells[event];
-  Column& column = *columns[event];
-  const std::size_t size = column.size() + 1;
-  const std::size_t likely = size * expected_threads_ / (std::size_t{thread} + 1);
-  const std::size_t room =
-      expected_threads_ == 0 ? 2 * size : std::clamp(likely + likely / 8, size + size / 2, 8 * size);
-  column.threads.reserve(room);
-  column.exclusive.reserve(room);
-  column.inclusive.reserve(room);
-  return column;
+void ProfileBuilder::flush(ColumnFiller& filler, Cells& cells, ThreadIndex thread) const {
+  filler.flush(cells, trial_.events.size(), static_cast<double>(expected_threads_) / (thread + 1));
 }
 
 void ProfileBuilder::sort_threads() {
@@ -201,10 +187,15 @@ CallTree ProfileBuilder::call_tree() const {
 Trial ProfileBuilder::finish(std::string content_hash) {
   if (trial_.threads.empty())
     throw Error("the profile has no threads; the run may have ended before TAU saved it");
+  const auto last = static_cast<ThreadIndex>(trial_.threads.size() - 1);
+  flush(calls_, trial_.calls, last);
+  for (std::size_t metric = 0; metric < values_.size(); ++metric)
+    flush(values_[metric], trial_.metrics[metric].cells, last);
   trial_.content_hash = std::move(content_hash);
   trial_.call_tree = call_tree();
   if (counts_no_calls(trial_.calls)) trial_.calls.clear();
   sort_threads();
+  add_sample_summaries(trial_);
   name_threads(trial_.threads);
   for (Counter& counter : trial_.counters)
     std::ranges::stable_sort(counter.cells, {}, &Counter::Cell::thread);

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "importers/common/event_catalog.hpp"
+#include "importers/tau/column_filler.hpp"
 #include "schema/trial.hpp"
 
 namespace perfvault::tau {
@@ -36,11 +37,14 @@ class ProfileBuilder {
 
   /// Values given twice for one thread add up.
   void add_calls(ThreadIndex thread, EventIndex timer, double calls, double subroutines) {
-    append(calls_, trial_.calls, timer, thread, calls, subroutines);
+    calls_.add(timer, thread, calls, subroutines);
+    if (calls_.waiting() >= batch_size()) flush(calls_, trial_.calls, thread);
   }
   void add_value(ThreadIndex thread, EventIndex timer, MetricIndex metric, double exclusive,
                  double inclusive) {
-    append(values_[metric], trial_.metrics[metric].cells, timer, thread, exclusive, inclusive);
+    values_[metric].add(timer, thread, exclusive, inclusive);
+    if (values_[metric].waiting() >= batch_size())
+      flush(values_[metric], trial_.metrics[metric].cells, thread);
   }
   void add_counter_cell(std::uint32_t counter, const Counter::Cell& cell);
   void add_metadata(Metadata item);
@@ -51,17 +55,9 @@ class ProfileBuilder {
   Trial finish(std::string content_hash);
 
  private:
-  using ColumnsByEvent = std::vector<Column*>;
-
-  void append(ColumnsByEvent& columns, Cells& cells, EventIndex event, ThreadIndex thread, double first,
-              double second) {
-    Column* column = event < columns.size() ? columns[event] : nullptr;
-    if (column == nullptr || column->size() == column->threads.capacity()) {
-      column = &make_room(columns, cells, event, thread);
-    }
-    column->add(thread, first, second);
-  }
-  Column& make_room(ColumnsByEvent& columns, Cells& cells, EventIndex event, ThreadIndex thread) const;
+  /// Fits the second-level cache, but grows with the events, since each batch costs a pass over them.
+  std::size_t batch_size() const { return 16384 + 4 * trial_.events.size(); }
+  void flush(ColumnFiller& filler, Cells& cells, ThreadIndex thread) const;
   EventIndex flat_timer(std::string_view name, EventKind kind);
   void add_groups(EventIndex event, std::string_view groups);
   void sort_threads();
@@ -73,8 +69,8 @@ class ProfileBuilder {
   std::unordered_map<std::string, MetricIndex> metrics_;
   std::unordered_map<std::string, std::uint32_t> counters_;
   std::map<ThreadId, ThreadIndex> threads_;
-  ColumnsByEvent calls_;
-  std::vector<ColumnsByEvent> values_;
+  ColumnFiller calls_;
+  std::vector<ColumnFiller> values_;
   std::size_t expected_threads_ = 0;
   bool share_metadata_ = false;
 };

@@ -305,6 +305,10 @@ Trial read_file_or_folder(const Source& source, const ImportOptions& options) {
   const std::string& name = *std::ranges::find_if(source.entries, is_merged_profile);
   Trial trial;
   reading(name, [&] { trial = read({.path = source.path + "/" + name}, options); });
+  if (std::ranges::count(source.entries, "profile.0.0.0") > 0) {
+    trial.notes.push_back(
+        {Severity::info, fmt::format("read {}; name profile.0.0.0 to import the files beside it", name)});
+  }
   return trial;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "importers/tau/profile_builder.hpp"
@@ -149,6 +150,28 @@ void write_tau_text(const Trial& trial, const std::string& folder) {
       write_file(place + "/profile." + dotted(trial.threads[thread]), tau_text(trial, thread, metric));
     }
   }
+}
+
+Trial tau_sampler() {
+  tau::ProfileBuilder builder("tau-text");
+  const std::array metrics{builder.metric("TIME"), builder.metric("PAPI_TOT_INS")};
+  builder.add_metadata({"UTC Time", "2025-03-03T10:00:00Z"});
+  for (const std::int64_t rank : {0, 1}) {
+    const ThreadIndex thread = builder.thread({.node = rank});
+    builder.add_metadata({"Hostname", fmt::format("n\u00F6de{}\U0001F600", rank), thread});
+    builder.add_metadata({"Starting Timestamp", fmt::format("174099600000000{}", rank), thread});
+    builder.add_counter_cell(builder.counter("bytes"), {thread, 2, 1, 3, 2, 10});
+    for (const char* name :
+         {"int f(int) C [{f.c} {3,1}-{7,1}] [THROTTLED]", "MPI_Send()", "a => MPI_Send()", "g [ <n> = <1> ]",
+          "for [OpenMP location: file:f.c <7, 9>]", "OpenMP_BARRIER: [OPENMP] f [{f.c} {8}]",
+          "[SAMPLE] f [{f.c} {1}]", "[SAMPLE] f [{f.c} {2}]", "[SAMPLE] f [{f.c} {3}]",
+          "a => [SAMPLE] UNRESOLVED m.so ADDR 0x1f"}) {
+      const EventIndex timer = builder.timer(name, "TAU_USER | TAU_PHASE");
+      builder.add_calls(thread, timer, 1, 0);
+      for (const MetricIndex metric : metrics) builder.add_value(thread, timer, metric, 2.5, 2.5);
+    }
+  }
+  return builder.finish({});
 }
 
 Trial tau_recursion(std::size_t depth) {

@@ -13,6 +13,9 @@ std::string tau_text(const Trial& trial, ThreadIndex thread = 0, MetricIndex met
 /// All of them, in a `MULTI__` folder for each metric if there are several.
 void write_tau_text(const Trial& trial, const std::string& folder);
 
+/// Two ranks and two metrics, with one of every form of name.
+Trial tau_sampler();
+
 /// One thread on which `f` calls itself. Only the deepest chain has values.
 Trial tau_recursion(std::size_t depth);
 

@@ -1,0 +1,13 @@
+#include "tests/fuzz/harness.hpp"
+#include "tests/support/tau_files.hpp"
+
+namespace perfvault::fuzz {
+
+std::vector<std::string> seeds() {
+  const Trial trial = testing::tau_sampler();
+  return {testing::tau_ppk(trial)};
+}
+
+void run(std::string_view bytes) { import_files({{"run.ppk", bytes}}, "run.ppk"); }
+
+}  // namespace perfvault::fuzz
