@@ -12,6 +12,8 @@
 namespace perfvault {
 namespace {
 
+constexpr std::size_t most_labels = 3;
+
 /// At each "=>" that is not part of "operator<=>".
 std::vector<std::string> split_names(std::string_view typed) {
   std::vector<std::string> names;
@@ -117,6 +119,10 @@ class ContextSearch {
       labels.push_back(named(events_, at).short_name);
     }
     context.name = join({names.rbegin(), names.rend()}, " => ");
+    if (labels.size() > most_labels) {
+      labels.resize(most_labels);
+      labels.back() = "...";
+    }
     context.label = join({labels.rbegin(), labels.rend()}, " => ");
     return context;
   }

@@ -14,7 +14,7 @@ struct CallingContext {
   std::vector<EventIndex> heads;    // rising, and among the parts
   std::vector<EventIndex> entries;  // rising: the parts whose calls count
   std::string name;                 // by stored names
-  std::string label;                // by short ones
+  std::string label;                // by the last few short ones
 };
 
 /// Names need not start at a root: all contexts that end in them are taken together. Loops and lines are

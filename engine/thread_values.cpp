@@ -60,7 +60,7 @@ void summarise(ThreadValues& values) {
   values.statistics = statistics(finite);
   if (present < values.rows.size()) {
     values.notes.push_back(
-        fmt::format("It has a value on {} of {}.", present, counted(values.rows.size(), "thread")));
+        fmt::format("It has no value on {}.", counted(values.rows.size() - present, "thread")));
   }
   if (finite.size() < values.rows.size()) {
     values.notes.push_back(fmt::format("The mean and the chart leave out {} without a finite value.",

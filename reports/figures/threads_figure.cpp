@@ -36,8 +36,9 @@ bool one_thread_a_rank(const ThreadValues& values) {
 
 void add_groups(Plot& plot, const std::vector<Point>& points) {
   const std::size_t size = (points.size() + most_columns - 1) / most_columns;
-  Band range{.name = fmt::format("least to greatest of each {} threads", size)};
-  Series means{.name = "their mean", .shape = Shape::curve, .colour = colours::accent};
+  Band range{.name = fmt::format("range of {} neighbours", size)};
+  Series means{
+      .name = fmt::format("mean of {} neighbours", size), .shape = Shape::curve, .colour = colours::accent};
   for (std::size_t first = 0; first < points.size(); first += size) {
     const std::size_t end = std::min(first + size, points.size());
     Extent extent;
