@@ -187,6 +187,10 @@ const TraceIndex& TraceLine::index() {
   return *index_;
 }
 
+LineTotals TraceLine::totals(Counted counted) const {
+  return decode_totals(fetch(totals_key(owner(), counted, records())), events_);
+}
+
 TraceSteps TraceLine::steps(std::size_t level, std::size_t number) {
   TraceSteps steps = decode_trace_steps(fetch(node_key(trace_kinds, *this, {level, number})), events_);
   check_place(index().line, {level, number}, steps.edges);
@@ -226,10 +230,7 @@ EventTimes TraceLine::times(TimeSpan window, GaugeLine* ready) {
   const std::int64_t to_ns = std::min(window.to_ns, span().to_ns);
   if (from_ns >= to_ns) return {};
   const Counted counted = ready ? Counted::while_ready : Counted::always;
-  const auto load_totals = [&] {
-    return decode_totals(fetch(totals_key(owner(), counted, records())), events_);
-  };
-  if (to_ns - from_ns == span().length_ns()) return load_totals().times;
+  if (to_ns - from_ns == span().length_ns()) return totals(counted).times;
 
   const LineIndex& line = index().line;
   EventTimes times;
@@ -239,18 +240,18 @@ EventTimes TraceLine::times(TimeSpan window, GaugeLine* ready) {
   }
 
   // The difference of two checkpoints, corrected by the records between each one and its end of the window.
-  const LineTotals totals = load_totals();
+  const LineTotals whole = totals(counted);
   const auto totals_before = [&](std::size_t block) {
-    if (block == blocks()) return totals.times.ns;
+    if (block == blocks()) return whole.times.ns;
     std::vector<std::uint64_t> ns;
     if (block > 0)
       ns = decode_checkpoint(fetch(checkpoint_key(owner(), counted, static_cast<std::int64_t>(block))));
-    ns.resize(totals.times.ns.size());
+    ns.resize(whole.times.ns.size());
     return ns;
   };
-  const std::size_t first = nearest_checkpoint(line, totals, from_ns);
-  const std::size_t last = nearest_checkpoint(line, totals, to_ns);
-  times = {totals.times.events, totals_before(last)};
+  const std::size_t first = nearest_checkpoint(line, whole, from_ns);
+  const std::size_t last = nearest_checkpoint(line, whole, to_ns);
+  times = {whole.times.events, totals_before(last)};
   std::ranges::transform(times.ns, totals_before(first), times.ns.begin(), std::minus{});
   add_records(from_ns, line.edges[first], ready, times);
   add_records(line.edges[last], to_ns, ready, times);

@@ -88,6 +88,7 @@ class TraceLine : public Line {
       : Line(source, index_key), events_(events) {}
 
   const TraceIndex& index();
+  LineTotals totals(Counted counted = Counted::always) const;
   TraceSteps block(std::size_t number) { return steps(0, number); }
 
   struct Record {
@@ -113,6 +114,9 @@ class TraceLine : public Line {
 /// The blocks `[first, end)` that may hold a record whose time is from `first_ns` to `last_ns`.
 std::pair<std::size_t, std::size_t> blocks_starting_in(const LineIndex& index, std::int64_t first_ns,
                                                        std::int64_t last_ns);
+
+/// A position for every event in a list that starts with `no_event`.
+inline std::size_t slot(EventIndex event) { return static_cast<EventIndex>(event + 1); }
 
 /// The step that holds `time_ns`: the last one that starts at or before it, or else the first.
 std::size_t step_at(std::span<const std::int64_t> edges, std::int64_t time_ns);
