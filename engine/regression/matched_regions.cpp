@@ -1,0 +1,106 @@
+#include "engine/regression/matched_regions.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "engine/event_names.hpp"
+#include "engine/named_metrics.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault {
+
+std::size_t RegionMatcher::function_of(const Event& region) {
+  if (const auto known = by_id_.find(region.id); known != by_id_.end()) return known->second;
+  const auto [entry, is_new] = by_key_.try_emplace(match_key(region), functions_.size());
+  if (is_new) functions_.push_back({&region});
+  functions_[entry->second].event_ids.push_back(region.id);
+  return by_id_[region.id] = entry->second;
+}
+
+std::vector<std::string> RegionMatcher::labels(const std::vector<std::size_t>& functions) const {
+  std::vector<const Event*> regions;
+  regions.reserve(functions.size());
+  for (const std::size_t function : functions) regions.push_back(&region(function));
+  return region_labels(regions);
+}
+
+const std::vector<const Event*>& RegionMatcher::all_regions() {
+  if (all_regions_) return *all_regions_;
+  for (const Event* region : all_regions_.emplace(reader_.regions())) function_of(*region);
+  return *all_regions_;
+}
+
+std::vector<MatchedRegion> RegionMatcher::profile(Measure& measure) {
+  const std::vector<RegionSummary> regions = measure.regions();
+  std::vector<std::pair<std::size_t, const RegionSummary*>> sorted;
+  sorted.reserve(regions.size());
+  for (const RegionSummary& one : regions) sorted.emplace_back(function_of(*one.region), &one);
+  std::ranges::sort(sorted);
+
+  std::vector<MatchedRegion> matched;
+  for (auto next = sorted.begin(); next != sorted.end();) {
+    const std::size_t function = next->first;
+    RegionSummary all = *next->second;
+    functions_[function].region = all.region;
+    std::vector<std::int64_t> ids;
+    for (; next != sorted.end() && next->first == function; ++next) ids.push_back(next->second->region->id);
+    if (ids.size() > 1) all = measure.regions_together(ids).value_or(all);
+    matched.push_back({function, all.calls, all.exclusive, all.inclusive, all.exclusive_statistics.max});
+  }
+  return matched;
+}
+
+std::optional<MatchedRegion> RegionMatcher::find(Measure& measure, std::size_t function) {
+  constexpr std::size_t most_look_ups = 200;  // a function that moves often has an id for each line
+  all_regions();
+  if (functions_[function].event_ids.size() > most_look_ups) {
+    const auto regions = profile(measure);
+    const auto found = std::ranges::find(regions, function, &MatchedRegion::function);
+    return found == regions.end() ? std::nullopt : std::optional(*found);
+  }
+  const auto all = measure.regions_together(functions_[function].event_ids);
+  if (!all) return std::nullopt;
+  return MatchedRegion{function, all->calls, all->exclusive, all->inclusive};
+}
+
+std::vector<std::size_t> RegionMatcher::named(std::string_view typed) {
+  std::set<std::size_t> functions;
+  for (const Event* region : regions_named(all_regions(), typed)) {
+    const std::size_t function = function_of(*region);
+    functions_[function].region = region;
+    functions.insert(function);
+  }
+  return {functions.begin(), functions.end()};
+}
+
+double processors_sharing(const Measure& measure) {
+  if (measure.unit() != "s" || !measure.additive()) return 1;
+  const TrialInfo& trial = measure.trial().info();
+  const std::int64_t count = trial.processors > 0 ? *trial.processors : trial.threads.value_or(0);
+  return count > 0 && !measure.sums_only() ? static_cast<double>(count) : unknown;
+}
+
+bool are_comparable(const Measure& a, const Measure& b) {
+  return a.unit() == b.unit() && a.additive() == b.additive() &&
+         (a.unit() == "s" || a.name() == b.name() || lower_case(a.name()) == lower_case(b.name()));
+}
+
+bool is_higher_better(const Measure& measure) {
+  const std::string name = lower_case(measure.name());
+  if (name == "ipc" || measure.unit().ends_with("/s")) return true;
+  if (measure.additive() || name.find('/') == std::string::npos) return false;
+
+  TrialView& trial = measure.trial();
+  const auto is_named = [](std::string_view text, const StoredMetric* metric) {
+    return metric != nullptr && text.find(lower_case(metric->name)) != std::string_view::npos;
+  };
+  const auto names_a_clock = [&](std::string_view text) {
+    return text.find("time") != std::string_view::npos || is_named(text, find_time(trial)) ||
+           is_named(text, find_counter(trial, HardwareCount::cycles));
+  };
+  const std::size_t slash = name.find('/');
+  return !names_a_clock(name.substr(0, slash)) && names_a_clock(name.substr(slash));
+}
+
+}  // namespace perfvault

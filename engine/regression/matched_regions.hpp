@@ -1,0 +1,56 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "engine/measure.hpp"
+
+namespace perfvault {
+
+/// The regions of one trial that are the same function, together.
+struct MatchedRegion {
+  std::size_t function = 0;
+  double calls = unknown, exclusive = unknown, inclusive = unknown;
+  double exclusive_peak = unknown;  // on one thread
+};
+
+/// Numbers functions, so that one keeps its number in every trial, wherever it moved in its file.
+class RegionMatcher {
+ public:
+  explicit RegionMatcher(StoreReader& reader) : reader_(reader) {}
+
+  std::size_t function_of(const Event& region);
+  /// As the trial that was last given to `profile` names it.
+  const Event& region(std::size_t function) const { return *functions_[function].region; }
+  std::vector<std::string> labels(const std::vector<std::size_t>& functions) const;
+
+  std::vector<MatchedRegion> profile(Measure& measure);
+  /// Without reading the trial's other regions. Nothing if it lacks the function.
+  std::optional<MatchedRegion> find(Measure& measure, std::size_t function);
+  /// The functions of any trial that `typed` names. Throws Error, with the nearest names, if there are none.
+  std::vector<std::size_t> named(std::string_view typed);
+
+ private:
+  struct Function {
+    const Event* region = nullptr;
+    std::vector<std::int64_t> event_ids;
+  };
+  const std::vector<const Event*>& all_regions();
+
+  StoreReader& reader_;
+  std::vector<Function> functions_;
+  std::unordered_map<std::string, std::size_t> by_key_;
+  std::unordered_map<std::int64_t, std::size_t> by_id_;
+  std::optional<std::vector<const Event*>> all_regions_;
+};
+
+/// What a region's sum is divided by, to stand beside the run's figure: the processors for a time, and 1 for
+/// anything else. Unknown for a time that has sums only.
+double processors_sharing(const Measure& measure);
+
+/// Whether values of the two may be compared: any two times, or else the same metric in the same unit.
+bool are_comparable(const Measure& a, const Measure& b);
+
+/// True for instructions per cycle and for rates, such as `flops` or `cells / time`.
+bool is_higher_better(const Measure& measure);
+
+}  // namespace perfvault

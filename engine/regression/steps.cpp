@@ -1,0 +1,148 @@
+#include "engine/regression/steps.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+namespace perfvault {
+namespace {
+
+/// Running sums of the stretch, with the median of five neighbours in place of each run that is far from it.
+std::vector<double> sums_without_outliers(const Signal& signal, Stretch runs) {
+  std::array<double, 2 * shortest_level - 1> near{};
+  std::vector<double> sums{0};
+  for (std::size_t run = runs.begin; run < runs.end; ++run) {
+    const std::size_t first =
+        std::min(std::max(run, runs.begin + near.size() / 2) - near.size() / 2, runs.end - near.size());
+    for (std::size_t at = 0; at < near.size(); ++at) near[at] = signal[first + at];
+    std::ranges::sort(near);
+    const double median = near[near.size() / 2];
+    const bool outlier = std::abs(signal[run] - median) > signal.outlier_distance();
+    sums.push_back(sums.back() + (outlier ? median : signal[run]) - signal[runs.begin]);
+  }
+  return sums;
+}
+
+struct Split {
+  Stretch interval;
+  std::size_t at = 0;
+  double gain = 0;  // by how much two means lower the sum of squares of one
+};
+
+Split best_split(const std::vector<double>& sums, Stretch interval) {
+  Split best{interval};
+  for (std::size_t at = interval.begin + shortest_level; at + shortest_level <= interval.end; ++at) {
+    const auto left = static_cast<double>(at - interval.begin),
+               right = static_cast<double>(interval.end - at);
+    const double step = (sums[interval.end] - sums[at]) * left - (sums[at] - sums[interval.begin]) * right;
+    const double gain = step * step / (left * right * (left + right));
+    if (gain > best.gain) best = {interval, at, gain};
+  }
+  return best;
+}
+
+/// Seeded binary segmentation: the best split of overlapping intervals of every scale, so that a short
+/// slowdown shows in a long series. The strongest come first, and rule out the intervals around them.
+std::vector<std::size_t> candidates(const Signal& signal, Stretch runs) {
+  const std::vector<double> sums = sums_without_outliers(signal, runs);
+  const double least_gain = 2 * std::log(static_cast<double>(signal.size())) * std::pow(signal.noise(), 2);
+  std::vector<Split> splits;
+  for (std::size_t length = 2 * shortest_level; length < 2 * runs.size(); length *= 2) {
+    for (std::size_t begin = 0, end = 0; end < runs.size(); begin += std::max<std::size_t>(1, length / 4)) {
+      end = std::min(begin + length, runs.size());
+      const Split split = best_split(sums, {begin, end});
+      if (split.gain > least_gain) splits.push_back(split);
+    }
+  }
+  std::ranges::stable_sort(splits, std::greater{}, &Split::gain);
+  std::set<std::size_t> chosen;
+  for (const Split& split : splits) {
+    const auto next = chosen.upper_bound(runs.begin + split.interval.begin);
+    if (next == chosen.end() || *next >= runs.begin + split.interval.end)
+      chosen.insert(runs.begin + split.at);
+  }
+  return {chosen.begin(), chosen.end()};
+}
+
+/// Whether a level stands apart from its neighbour even without the runs that are furthest from that one.
+bool outlasts_outliers(const Signal& signal, Stretch runs, const Level& own, const Level& other) {
+  std::vector<double> distances;
+  for (std::size_t run = runs.begin; run < runs.end; ++run) {
+    if (own.holds(signal[run]))
+      distances.push_back((signal[run] - other.mean) * (own.mean > other.mean ? 1 : -1));
+  }
+  if (distances.size() < shortest_level) return false;
+  const auto rest = distances.begin() + shortest_level - 1;
+  std::nth_element(distances.begin(), rest, distances.end(), std::greater{});
+  const auto count = static_cast<double>(distances.end() - rest);
+  double mean = 0;
+  for (auto distance = rest; distance != distances.end(); ++distance) mean += *distance / count;
+  return mean > std::abs(own.mean - other.mean) / 2 &&
+         mean > 2.5 * signal.spread(own, other).deviation / std::sqrt(count);
+}
+
+/// 0 for a step that meets the rule; otherwise higher, the less there is to it.
+double doubt(const Signal& signal, Stretch left, Stretch right, const StepRule& rule) {
+  const Level before = signal.level(left), after = signal.level(right);
+  const bool holds =
+      is_large_enough(before, after, rule) && corrected_p_value(signal, before, after) <= rule.significance &&
+      outlasts_outliers(signal, left, before, after) && outlasts_outliers(signal, right, after, before);
+  return holds ? 0 : 1 + signal.p_value(before, after);
+}
+
+/// Removes the most doubtful step, and judges its neighbours anew, until all that are left hold.
+void prune(const Signal& signal, Stretch runs, const StepRule& rule, std::vector<std::size_t>& steps) {
+  const auto judge = [&](std::size_t index) {
+    const std::size_t begin = index == 0 ? runs.begin : steps[index - 1];
+    const std::size_t end = index + 1 == steps.size() ? runs.end : steps[index + 1];
+    return doubt(signal, {begin, steps[index]}, {steps[index], end}, rule);
+  };
+  std::vector<double> doubts;
+  for (std::size_t index = 0; index < steps.size(); ++index) doubts.push_back(judge(index));
+  while (!steps.empty()) {
+    const auto worst = std::ranges::max_element(doubts) - doubts.begin();
+    const auto index = static_cast<std::size_t>(worst);
+    if (doubts[index] == 0) return;
+    steps.erase(steps.begin() + worst);
+    doubts.erase(doubts.begin() + worst);
+    if (index > 0) doubts[index - 1] = judge(index - 1);
+    if (index < steps.size()) doubts[index] = judge(index);
+  }
+}
+
+/// Moves each step to where it best parts the levels on its two sides.
+void settle(const Signal& signal, Stretch runs, std::vector<std::size_t>& steps) {
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    const Stretch both{index == 0 ? runs.begin : steps[index - 1],
+                       index + 1 == steps.size() ? runs.end : steps[index + 1]};
+    const auto favour = evidence(signal, both, signal.level({both.begin, steps[index]}),
+                                 signal.level({steps[index], both.end}));
+    steps[index] = std::clamp(both.begin + likeliest_step(favour), both.begin + 1, both.end - 1);
+  }
+}
+
+}  // namespace
+
+double corrected_p_value(const Signal& signal, const Level& before, const Level& after) {
+  const double places = std::max(static_cast<double>(signal.size()) - (2 * shortest_level - 1), 1.0);
+  return std::min(signal.p_value(before, after) * places, 1.0);
+}
+
+bool is_large_enough(const Level& before, const Level& after, const StepRule& rule) {
+  const double lower = std::min(std::abs(before.value), std::abs(after.value));
+  const double least = std::max(rule.least_difference, rule.least_change * lower);
+  return std::abs(after.value - before.value) > least * (1 - 1e-9);  // rounding must not hide an exact 2%
+}
+
+std::vector<std::size_t> find_steps(const Signal& signal, Stretch runs, const StepRule& rule) {
+  if (runs.size() < 2 * shortest_level) return {};
+  std::vector<std::size_t> steps = candidates(signal, runs);
+  for (int round = 0; round < 2; ++round) {
+    settle(signal, runs, steps);
+    prune(signal, runs, rule, steps);
+  }
+  return steps;
+}
+
+}  // namespace perfvault

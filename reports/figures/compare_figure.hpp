@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/compare.hpp"
+#include "reports/chart/figure.hpp"
+
+namespace perfvault {
+
+/// A bar for the total's difference, and for each of the largest of the regions'.
+Figure compare_figure(const Comparison& comparison);
+
+}  // namespace perfvault
