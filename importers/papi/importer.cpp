@@ -43,9 +43,9 @@ std::optional<Note> assign_ranks(std::vector<Process>& processes) {
     std::int64_t rank = 0;
     for (Process& process : processes) process.rank = rank++;
     if (rank == 1) return std::nullopt;
-    return Note{Severity::info,
-                fmt::format("PAPI knew no MPI ranks for these {} processes; they are numbered in "
-                            "the order of their files' names.",
+    return Note{Severity::warning,
+                fmt::format("PAPI knew no MPI ranks for these {} processes. They are taken for ranks that "
+                            "ran side by side, in the order of their files' names.",
                             rank)};
   }
   std::ranges::stable_sort(processes, {}, &Process::rank);

@@ -43,7 +43,8 @@ std::vector<std::string> event_names(const std::vector<Process>& processes) {
     }
   }
   limits::metrics.check(names.size());
-  std::ranges::stable_partition(names, [](const std::string& name) { return name == wall_clock_event; });
+  std::stable_partition(names.begin(), names.end(),
+                        [](const std::string& name) { return name == wall_clock_event; });
   return names;
 }
 

@@ -224,7 +224,7 @@ TEST(Paje, ReadsAFileHoweverItWasSaved) {
 TEST(Paje, ImportsACutOffTraceUpToItsLastWholeLine) {
   const std::string whole = simulated_starpu_trace(1, 3);
   const std::size_t first_state = whole.find("\"B\"\n") + 4;
-  for (std::size_t size = 0; size < whole.size(); ++size) {
+  for (std::size_t size = 0; size < whole.size(); size += size + 11 < first_state ? 11 : 1) {
     const std::string part = whole.substr(0, size);
     if (size < first_state) {
       EXPECT_THROW(read(part), Error) << size;

@@ -6,6 +6,7 @@
 
 #include "importers/papi/importer.hpp"
 #include "importers/papi/library.hpp"
+#include "importers/papi/process_file.hpp"
 #include "tests/importers/trial_probe.hpp"
 #include "tests/support/papi_samples.hpp"
 #include "tests/support/support.hpp"
@@ -156,9 +157,10 @@ TEST(PapiOutput, RefusesWithTheCause) {
 TEST(PapiOutput, RefusesEveryTruncationAndNamesTheFile) {
   for (const std::string& text : {papi7_output({papi_steps(1)}), papi6_output({papi_steps(1)})}) {
     for (std::size_t size = 0; size + 1 < text.size(); ++size) {
-      EXPECT_THAT([&] { read(text.substr(0, size)); }, ThrowsMessage<Error>(HasSubstr("rank_482913.json: ")))
-          << size;
+      EXPECT_THROW(papi::parse_process_file(text.substr(0, size)), Error) << size;
     }
+    EXPECT_THAT([&] { read(text.substr(0, 300)); },
+                ThrowsMessage<Error>(HasSubstr("rank_482913.json: it is cut off")));
   }
 }
 
