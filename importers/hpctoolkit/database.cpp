@@ -1,5 +1,7 @@
 #include "importers/hpctoolkit/database.hpp"
 
+#include <algorithm>
+
 #include "schema/text.hpp"
 
 namespace perfvault::hpctoolkit {
@@ -8,6 +10,13 @@ std::string plain_name(std::string_view name) {
   std::string plain = lower_case(name);
   if (plain.ends_with(".gz")) plain.resize(plain.size() - 3);
   return plain;
+}
+
+void release_behind(const FileBytes& file, std::string_view part) {
+  if (part.empty()) return;
+  const auto offset = static_cast<std::size_t>(part.data() - file.bytes().data());
+  const std::size_t before = std::min<std::size_t>(offset, 2U << 20);
+  file.release(file.bytes().substr(offset - before, before + part.size()));
 }
 
 std::string_view Database::find(std::string_view name) const {

@@ -64,7 +64,7 @@ void Traces::read(ThreadIndex thread, const FileBytes& file, std::string_view re
     } else {
       convert<std::endian::little>(piece, layout, line, writer);
     }
-    file.release(piece);
+    release_behind(file, piece);
     database_.advance(piece.size());
   }
   writer.finish();

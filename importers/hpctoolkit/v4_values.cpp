@@ -6,6 +6,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "importers/hpctoolkit/database.hpp"
 #include "importers/hpctoolkit/threads.hpp"
 #include "schema/limits.hpp"
 
@@ -106,8 +107,8 @@ class SparseValues {
   }
 
   void release(const V4File& file) const {
-    file.file().release(values_);
-    file.file().release(index_);
+    release_behind(file.file(), values_);
+    release_behind(file.file(), index_);
   }
 
  private:
