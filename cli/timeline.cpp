@@ -63,12 +63,13 @@ int run(const Arguments& arguments) {
   const bool by_thread = arguments.choice("by", {"thread", "event"}) == 0;
   const Timeline result =
       read_trial_view(arguments, [&](TrialView& trial) { return timeline(trial, options); });
+  // First, since a reader such as `head` may end the program while it prints.
+  if (arguments.has("chart")) save_chart(timeline_figure(result), arguments);
   print_table(by_thread ? timeline_table(result) : timeline_function_table(result), arguments);
   if (by_thread && !result.queues.empty() && for_people(arguments)) {
     print_result("\n");
     print_table(timeline_queue_table(result), arguments);
   }
-  if (arguments.has("chart")) save_chart(timeline_figure(result), arguments);
   return exit_status::done;
 }
 
