@@ -243,7 +243,7 @@ PpkPlan plan_ppk(const Trial& trial) {
   PpkPlan plan;
   plan_metrics(trial, plan);
   if (trial.threads.empty() || plan.metrics.empty()) {
-    throw Error("a PPK file holds values by thread, and this trial has none; export it to a store instead");
+    throw Error("a PPK file holds values by thread, and this trial has only sums over its threads");
   }
   plan_chains(trial, plan_flat_timers(trial, plan), plan);
   plan_threads(trial, plan);

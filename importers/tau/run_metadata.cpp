@@ -73,8 +73,8 @@ void share_metadata(Trial& trial) {
   for (Metadata& item : trial.metadata) {
     if (shared.contains(item.key)) item.thread = whole_trial;
   }
-  std::ranges::stable_partition(trial.metadata,
-                                [](const Metadata& item) { return item.thread == whole_trial; });
+  std::stable_partition(trial.metadata.begin(), trial.metadata.end(),
+                        [](const Metadata& item) { return item.thread == whole_trial; });
 }
 
 void apply_metadata(Trial& trial) {

@@ -13,10 +13,10 @@
 namespace perfvault::tau {
 namespace {
 
-constexpr std::size_t threads_per_batch = 32;
+constexpr std::size_t threads_per_batch = 48;
 /// Parsed files wait in memory until they are added to the trial, so only this many batches are read at a
 /// time.
-constexpr std::size_t batches_at_once = 32;
+constexpr std::size_t batches_at_once = 15;
 
 struct ParsedThread {
   std::vector<TextFile> files;  // by metric
@@ -30,6 +30,15 @@ struct Batch {
   TimerTable timers;
   std::vector<ParsedThread> parsed;
 };
+
+std::deque<Batch> take_batches(std::span<const ThreadFiles>& rest) {
+  std::deque<Batch> batches;
+  while (!rest.empty() && batches.size() < batches_at_once) {
+    batches.emplace_back().threads = rest.first(std::min(rest.size(), threads_per_batch));
+    rest = rest.subspan(batches.back().threads.size());
+  }
+  return batches;
+}
 
 void read_batch(const std::string& folder, Batch& batch) {
   for (const ThreadFiles& thread : batch.threads) {
@@ -60,17 +69,19 @@ class TextReader {
     const std::uint64_t thread_size = usual_file_size * folder_.threads.front().names.size();
     if (progress != nullptr) progress->total += thread_size * folder_.threads.size();
 
-    for (std::span<const ThreadFiles> rest = folder_.threads; !rest.empty();) {
-      std::deque<Batch> batches;
-      while (!rest.empty() && batches.size() < batches_at_once) {
-        batches.emplace_back().threads = rest.first(std::min(rest.size(), threads_per_batch));
-        rest = rest.subspan(batches.back().threads.size());
-      }
-      parallel_for(batches.size(), [&](std::size_t index) {
-        read_batch(folder_.folder, batches[index]);
-        if (progress != nullptr) progress->done += thread_size * batches[index].threads.size();
+    // One core adds the batches that were read last, while the others read the next ones.
+    std::span<const ThreadFiles> rest = folder_.threads;
+    for (std::deque<Batch> ready; !rest.empty() || !ready.empty();) {
+      std::deque<Batch> batches = take_batches(rest);
+      parallel_for(1 + batches.size(), [&](std::size_t task) {
+        if (task == 0) {
+          for (; !ready.empty(); ready.pop_front()) add_batch(ready.front());
+          return;
+        }
+        read_batch(folder_.folder, batches[task - 1]);
+        if (progress != nullptr) progress->done += thread_size * batches[task - 1].threads.size();
       });
-      for (const Batch& batch : batches) add_batch(batch);
+      ready = std::move(batches);
     }
     if (!first_failure_.empty()) fail();
     add_notes();
@@ -157,6 +168,7 @@ class TextReader {
   }
 
   [[noreturn]] void fail() const {
+    if (folder_.threads.size() == 1) throw Error(first_failure_ + "; copy the file again");
     throw Error(fmt::format("{}; copy the files of rank{} {} again, or remove them to import the rest",
                             first_failure_, failed_ranks_.size() == 1 ? "" : "s", ranges(failed_ranks_)));
   }

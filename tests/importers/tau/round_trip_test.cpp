@@ -71,7 +71,7 @@ TEST(TauRoundTrip, TextAndXmlKeepEveryValue) {
 }
 
 TEST(TauRoundTrip, LargeInputsCrossPiecesAndBatches) {
-  const Trial trial = simulation::simulate({.ranks = 1100, .counters = false});
+  const Trial trial = simulation::simulate({.ranks = 800, .counters = false});
   const Scratch scratch;
   write_ppk(trial, scratch.path("run.ppk"));
   write_tau_text(trial, scratch.path("text"));
