@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 #include "engine/call_stacks.hpp"
 #include "engine/event_names.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/error.hpp"
+#include "schema/parallel.hpp"
 #include "schema/text.hpp"
 #include "schema/trace_reader.hpp"
 
@@ -17,6 +19,7 @@ namespace {
 
 constexpr std::string_view nothing_runs = "<no activity>";
 constexpr std::size_t most_named_keys = 11;
+constexpr std::size_t lanes_per_band = 16;
 
 /// Wide enough for the nanoseconds of all threads together.
 using WideNs = __int128;
@@ -124,6 +127,7 @@ class TimelineBuilder {
       result_.notes.push_back(fmt::format("The trace ends at {} s, and so does the window.", result_.to_s));
     }
     add_lanes();
+    time_lanes();
     add_functions();
     result_.colouring = options.colouring.value_or(
         result_.of_workers() && !options.depth ? Colouring::activity : Colouring::function);
@@ -136,24 +140,39 @@ class TimelineBuilder {
   void add_lanes() {
     const std::vector<Gauge> gauges = scope_.trial.reader().gauges(result_.trial);
     const auto queues = ready_queues(gauges);
-    std::optional<GaugeLine> ready;
     for (const ThreadIndex thread : scope_.threads) {
-      TraceLine line = scope_.traces.line(thread);
       Timeline::Lane& lane = result_.lanes.emplace_back(Timeline::Lane{scope_.trial.threads()[thread]});
-      add_times(lane, line);
       const auto queue = queues.find(lane.thread.rank);
       if (queue == queues.end() || !scope_.traces.has_gauge(queue->second)) continue;
       if (queue_gauges_.empty() || queue_gauges_.back() != queue->second) {
-        const GaugeLine::Statistics statistics =
-            ready.emplace(scope_.traces.gauge(queue->second)).statistics(window_);
+        const GaugeLine::Statistics statistics = scope_.traces.gauge(queue->second).statistics(window_);
         result_.queues.push_back({gauges[queue->second], statistics.peak, statistics.mean});
         queue_gauges_.push_back(queue->second);
       }
       lane.queue = result_.queues.size() - 1;
-      lane.idle_tasks_waiting_s =
-          seconds_by_activity(scope_, line.times(window_, &*ready))[static_cast<std::size_t>(Activity::idle)];
-      lane.idle_no_task_ready_s = lane.seconds(Activity::idle) - lane.idle_tasks_waiting_s;
     }
+  }
+
+  /// A whole trace needs only its stored totals. A window needs the records at its ends, and so all cores.
+  void time_lanes() {
+    const std::size_t lanes = result_.lanes.size();
+    const bool whole = window_.length_ns() == scope_.traces.span().length_ns();
+    const std::size_t bands = whole ? 1 : (lanes - 1) / lanes_per_band + 1;
+    parallel_for(bands, [&](std::size_t band) {
+      std::optional<GaugeLine> ready;
+      for (std::size_t at = lanes * band / bands; at < lanes * (band + 1) / bands; ++at) {
+        Timeline::Lane& lane = result_.lanes[at];
+        TraceLine line = scope_.traces.line(scope_.threads[at]);
+        add_times(lane, line);
+        if (!lane.queue) continue;
+        if (!ready || lane.queue != result_.lanes[at - 1].queue) {
+          ready = scope_.traces.gauge(queue_gauges_[*lane.queue]);
+        }
+        lane.idle_tasks_waiting_s = seconds_by_activity(
+            scope_, line.times(window_, &*ready))[static_cast<std::size_t>(Activity::idle)];
+        lane.idle_no_task_ready_s = lane.seconds(Activity::idle) - lane.idle_tasks_waiting_s;
+      }
+    });
   }
 
   void add_times(Timeline::Lane& lane, TraceLine& line) {
@@ -162,6 +181,7 @@ class TimelineBuilder {
     const TimeSpan traced{std::max(window_.from_ns, line.span().from_ns),
                           std::min(window_.to_ns, line.span().to_ns)};
     lane.untraced_s = seconds(window_.length_ns() - std::max<std::int64_t>(traced.length_ns(), 0));
+    const std::lock_guard lock(event_ns_mutex_);
     for (std::size_t i = 0; i < times.events.size(); ++i) {
       event_ns_[slot(times.events[i])] += static_cast<std::int64_t>(times.ns[i]);
     }
@@ -261,6 +281,7 @@ class TimelineBuilder {
   TimeSpan window_;
   std::vector<EventIndex> regions_;  // that name each event's stack
   std::vector<WideNs> event_ns_;     // by `slot`, over all lanes
+  std::mutex event_ns_mutex_;
   std::vector<std::size_t> queue_gauges_;
   Timeline result_;
 };

@@ -70,6 +70,7 @@ struct Timeline {
 };
 
 /// Throws NotAvailable for a trial without a trace, and Error for a window or ranks outside it.
+/// A window or a picture is read on all cores, which an SQL function must not ask for (see TraceReader).
 Timeline timeline(TrialView& trial, const TimelineOptions& options = {});
 
 Table timeline_table(const Timeline& timeline);           // a row a thread

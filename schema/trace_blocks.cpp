@@ -21,9 +21,9 @@ void add_events(BlockEncoder& encoder, std::vector<EventIndex> events) {
 
 std::vector<EventIndex> take_events(BlockDecoder& decoder, std::size_t count) {
   std::vector<EventIndex> events = decoder.indexes();
-  EventIndex highest = 0;
-  for (EventIndex& event : events) highest = std::max(highest, event--);
-  require(highest <= count, "it names an event that the trial lacks");
+  bool known = true;
+  for (EventIndex& event : events) known &= event-- <= count;
+  require(known, "it names an event that the trial lacks");
   return events;
 }
 
