@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/scaling_loss.hpp"
+#include "reports/chart/figure.hpp"
+
+namespace perfvault {
+
+/// The largest losses as bars, with one more for the rest, so that they add up to the whole.
+Figure scaling_loss_figure(const ScalingLoss& result);
+
+}  // namespace perfvault
