@@ -4,8 +4,7 @@ project(perfvault VERSION 1.0.0 LANGUAGES C CXX
 
 option(PERFVAULT_TESTS "Build the tests and the benchmark" OFF)
 option(PERFVAULT_WERROR "Treat warnings as errors" OFF)
-option(PERFVAULT_SANITIZE "Build with ASan and UBSan" OFF)
-option(PERFVAULT_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(PERFVAULT_SANITIZE "Build with ASan and UBSan; with clang, also link the fuzz targets" OFF)
 
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
@@ -40,6 +39,9 @@ add_executable(cli ${cli_sources})
 set_target_properties(cli PROPERTIES OUTPUT_NAME perfvault)
 target_link_libraries(cli PRIVATE reports importers Boost::program_options)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS PERFVAULT_VERSION="${PROJECT_VERSION}")
+
+include(cmake/extension.cmake)
+include(cmake/install.cmake)
 
 add_subdirectory(examples)
 add_subdirectory(examples/openmp)

@@ -35,11 +35,7 @@ Filing filing_of(const Arguments& arguments) {
   check_trial_names({.application = filing.application,
                      .experiment = filing.experiment,
                      .name = filing.name.value_or("-")});
-  for (const auto& text : arguments.texts("tag")) {
-    const auto [entry, is_new] = filing.tags.insert(parse_tag(text));
-    if (!is_new)
-      throw UsageError(fmt::format("the tag '{}' is given twice, and takes one value", entry->first));
-  }
+  filing.tags = parse_tags(arguments.texts("tag"));
   if (const auto date = arguments.text("date")) filing.date_us = parse_date(*date).first_us;
   return filing;
 }

@@ -5,6 +5,7 @@
 #include "cli/help.hpp"
 #include "cli/output.hpp"
 #include "cli/parse.hpp"
+#include "cli/shared_options.hpp"
 #include "engine/nearest_names.hpp"
 #include "schema/error.hpp"
 #include "schema/interrupt.hpp"
@@ -55,6 +56,7 @@ int run(std::vector<std::string> words) {
     const Arguments arguments = parse_arguments(command, words);
     if (arguments.has("help")) return printed(help(command));
     check_output_options(arguments);
+    protect_the_store(arguments);
     return command.run(arguments);
   }
   throw UsageError(fmt::format("there is no command '{}'{}", name, did_you_mean(name, names)));

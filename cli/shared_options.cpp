@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "schema/dates.hpp"
 #include "schema/text.hpp"
@@ -27,7 +28,7 @@ Options selection_options() {
 
 Selection selection_of(const Arguments& arguments, std::vector<std::string> patterns) {
   Selection selection{.patterns = std::move(patterns), .last = arguments.count("last", 1)};
-  for (const auto& tag : arguments.texts("tag")) selection.tags.push_back(parse_tag(tag));
+  for (const auto& tag : parse_tags(arguments.texts("tag"))) selection.tags.emplace_back(tag);
   if (const auto date = arguments.text("since")) selection.since_us = parse_date(*date).first_us;
   if (const auto date = arguments.text("until")) selection.until_us = parse_date(*date).last_us;
   return selection;
@@ -51,13 +52,29 @@ Options limit_option(std::size_t usual) {
   return {{"limit", "N", fmt::format("how many rows to show; 0 for all (default: {})", usual), false, 'n'}};
 }
 
-std::pair<std::string, std::string> parse_tag(std::string_view text) {
-  const std::size_t equals = text.find('=');
-  const std::string_view key = trim(text.substr(0, equals));
-  if (equals == std::string_view::npos || key.empty()) {
-    throw UsageError(fmt::format("the tag '{}' is not of the form KEY=VALUE, such as compiler=gcc-13", text));
+Tags parse_tags(const std::vector<std::string>& texts) {
+  Tags tags;
+  for (const std::string_view text : texts) {
+    const std::size_t equals = text.find('=');
+    const std::string_view key = trim(text.substr(0, equals));
+    if (equals == std::string_view::npos || key.empty()) {
+      throw UsageError(
+          fmt::format("the tag '{}' is not of the form KEY=VALUE, such as compiler=gcc-13", text));
+    }
+    if (!tags.emplace(valid_utf8(key), valid_utf8(trim(text.substr(equals + 1)))).second) {
+      throw UsageError(fmt::format("the tag '{}' is given twice, and takes one value", key));
+    }
   }
-  return {valid_utf8(key), valid_utf8(trim(text.substr(equals + 1)))};
+  return tags;
+}
+
+void protect_the_store(const Arguments& arguments) {
+  for (const char* option : {"output", "chart"}) {
+    const auto path = arguments.text(option);
+    std::error_code missing;
+    if (!path || !std::filesystem::equivalent(*path, store_options(arguments).path, missing)) continue;
+    throw UsageError(fmt::format("{} is the store itself; write to another file", *path));
+  }
 }
 
 }  // namespace perfvault

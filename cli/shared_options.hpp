@@ -51,7 +51,10 @@ AnalysisOptions analysis_options_of(const Arguments& arguments);
 /// --limit
 Options limit_option(std::size_t usual);
 
-/// "KEY=VALUE", split at its first '='.
-std::pair<std::string, std::string> parse_tag(std::string_view text);
+/// Each is "KEY=VALUE", split at its first '='. Throws UsageError if a key is given twice.
+Tags parse_tags(const std::vector<std::string>& texts);
+
+/// Throws UsageError if -o or --chart names the store itself. `main` calls it.
+void protect_the_store(const Arguments& arguments);
 
 }  // namespace perfvault

@@ -16,8 +16,8 @@ int run(const Arguments& arguments) {
       from_input ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : arguments.operands[0];
   const Table table = read_store(
       arguments, [&](StoreReader& reader) { return run_query(reader, without_byte_order_mark(query)); });
-  print_table(table, arguments);
   if (arguments.has("chart")) save_chart(table_figure(table), arguments);
+  print_table(table, arguments);
   return exit_status::done;
 }
 

@@ -20,8 +20,8 @@ int run(const Arguments& arguments) {
     return exit_status::done;
   }
   const Top profile = read_trial_view(arguments, [&](TrialView& trial) { return top(trial, options); });
-  print_table(top_table(profile), arguments);
   if (arguments.has("chart")) save_chart(top_figure(profile, options.order), arguments);
+  print_table(top_table(profile), arguments);
   return exit_status::done;
 }
 

@@ -128,16 +128,19 @@ std::vector<TrialInfo> select_trials(StoreReader& reader, const Selection& selec
 }
 
 TrialInfo select_trial(StoreReader& reader, const Selection& selection) {
-  constexpr std::size_t most_listed = 12;
   const auto trials = select_trials(reader, selection);
   if (trials.size() == 1) return trials.front();
   if (trials.empty()) throw Error("there is no such trial; 'perfvault list' shows what the store has");
-  std::vector<std::string> labels;
-  for (std::size_t at = 0; at < std::min(trials.size(), most_listed); ++at)
-    labels.push_back(trials[at].label());
-  throw Error(fmt::format("'{}' matches {}, and one is wanted; choose by name, @id or --last 1: {}{}",
+  throw Error(fmt::format("'{}' matches {}, and one is wanted; choose by name, @id or --last 1: {}",
                           join(selection.patterns, "', '"), counted(trials.size(), "trial"),
-                          join(labels, ", "), trials.size() > most_listed ? ", ..." : ""));
+                          some_labels(trials)));
+}
+
+std::string some_labels(const std::vector<TrialInfo>& trials) {
+  constexpr std::size_t most = 12;
+  std::vector<std::string> labels;
+  for (std::size_t at = 0; at < std::min(trials.size(), most); ++at) labels.push_back(trials[at].label());
+  return join(labels, ", ") + (trials.size() > most ? ", ..." : "");
 }
 
 }  // namespace perfvault

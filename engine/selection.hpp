@@ -20,4 +20,7 @@ std::vector<TrialInfo> select_trials(StoreReader& reader, const Selection& selec
 /// Throws Error that lists the trials if there are several.
 TrialInfo select_trial(StoreReader& reader, const Selection& selection);
 
+/// The first few, for a message.
+std::string some_labels(const std::vector<TrialInfo>& trials);
+
 }  // namespace perfvault

@@ -26,6 +26,8 @@ void on_signal(int signal) {
 }  // namespace
 
 void end_cleanly_on_signals() {
+  // A write past a file size limit then fails like any other. A handler, unlike SIG_IGN, is not inherited.
+  std::signal(SIGXFSZ, [](int) {});
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
     struct sigaction action {};
     sigaction(signal, nullptr, &action);

@@ -151,10 +151,14 @@ std::vector<const Event*> StoreReader::regions() {
   return all_rows(query, [&](const Query& row) { return &region(row.integer(0)); });
 }
 
+EventList StoreReader::event_list(const TrialInfo& trial) {
+  return read_event_list(only_block(trial, events_kind, 0));
+}
+
 std::vector<Event> StoreReader::events(const TrialInfo& trial) {
   std::vector<Event> events;
   naming_damage(trial, [&] {
-    EventList list = read_event_list(only_block(trial, events_kind, 0));
+    EventList list = event_list(trial);
     std::unordered_map<std::int64_t, EventIndex> indexes(list.ids.size());
     const auto index_of = [&](std::int64_t id) {
       const auto found = indexes.find(id);
@@ -311,13 +315,17 @@ Block StoreReader::only_block(const TrialInfo& trial, std::string_view kind, std
   return block(entries[0]);
 }
 
+DamagedTrial::DamagedTrial(const TrialInfo& trial, std::string why)
+    : Error(fmt::format(
+          "trial {} is damaged ({}); run 'perfvault check', then remove it and restore it from a copy",
+          trial.label(), why)),
+      reason(std::move(why)) {}
+
 void naming_damage(const TrialInfo& trial, const std::function<void()>& decode) {
   try {
     decode();
   } catch (const DamagedBlock& damage) {
-    throw Error(fmt::format(
-        "trial {} is damaged ({}); run 'perfvault check', then remove it and restore it from a copy",
-        trial.label(), damage.what()));
+    throw DamagedTrial(trial, damage.what());
   }
 }
 

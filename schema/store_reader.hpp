@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include "schema/error.hpp"
 #include "schema/profile_blocks.hpp"
 #include "schema/statistics.hpp"
 
@@ -76,6 +77,7 @@ class StoreReader {
 
   std::vector<Thread> threads(const TrialInfo& trial);
   std::vector<Event> events(const TrialInfo& trial);
+  EventList event_list(const TrialInfo& trial);  // throws DamagedBlock
   std::vector<StoredMetric> metrics(const TrialInfo& trial);
   Tags tags(const TrialInfo& trial);
   /// The trial's own entries, then its threads' if `with_threads`.
@@ -118,7 +120,13 @@ class StoreReader {
   std::unique_ptr<Cache> cache_;
 };
 
-/// Runs `decode`, and turns a DamagedBlock into an Error that names the trial. Safe on any thread.
+class DamagedTrial : public Error {
+ public:
+  DamagedTrial(const TrialInfo& trial, std::string why);
+  std::string reason;
+};
+
+/// Runs `decode`, and turns a DamagedBlock into a DamagedTrial. Safe on any thread.
 void naming_damage(const TrialInfo& trial, const std::function<void()>& decode);
 
 }  // namespace perfvault

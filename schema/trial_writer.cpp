@@ -211,14 +211,18 @@ class TrialWriter {
 
 }  // namespace
 
+std::optional<TrialInfo> find_same_content(StoreReader& store, const TrialInfo& info) {
+  const auto same =
+      store.trials("application = ? AND experiment = ? AND content_hash = ? AND content_hash != ''",
+                   {info.application, info.experiment, info.content_hash});
+  return same.empty() ? std::nullopt : std::optional(same.front());
+}
+
 Stored add_trial(Store& store, PackedTrial packed) {
   const TrialInfo& info = packed.info;
   check_trial_names(info);
   return store.write([&](StoreReader& reader) {
-    const auto same =
-        reader.trials("application = ? AND experiment = ? AND content_hash = ? AND content_hash != ''",
-                      {info.application, info.experiment, info.content_hash});
-    if (!same.empty()) return Stored{same.front(), false};
+    if (const auto same = find_same_content(reader, info)) return Stored{*same, false};
     TrialWriter(reader.connection(), packed).write();
     return Stored{info};
   });

@@ -95,7 +95,8 @@ Value value_of(const Query& row, int column) {
   return hexadecimal;
 }
 
-/// JSON needs every key to differ.
+}  // namespace
+
 std::vector<Field> fields_of(const Query& query) {
   std::vector<Field> fields;
   std::map<std::string, int> uses;
@@ -107,7 +108,12 @@ std::vector<Field> fields_of(const Query& query) {
   return fields;
 }
 
-}  // namespace
+std::vector<Value> row_of(const Query& query) {
+  std::vector<Value> row(static_cast<std::size_t>(sqlite3_column_count(query.statement())));
+  for (std::size_t column = 0; column < row.size(); ++column)
+    row[column] = value_of(query, static_cast<int>(column));
+  return row;
+}
 
 Table run_query(StoreReader& reader, std::string_view sql) {
   sqlite3* connection = reader.connection();
@@ -122,11 +128,7 @@ Table run_query(StoreReader& reader, std::string_view sql) {
       throw Error("sql runs one statement at a time; join them with UNION ALL, or run it again");
     }
     Table table{fields_of(query)};
-    while (query.next()) {
-      auto& row = table.rows.emplace_back(table.fields.size());
-      for (std::size_t column = 0; column < row.size(); ++column)
-        row[column] = value_of(query, static_cast<int>(column));
-    }
+    while (query.next()) table.rows.push_back(row_of(query));
     return table;
   } catch (const SqliteError& error) {
     if (error.code != SQLITE_ERROR && error.code != SQLITE_AUTH && error.code != SQLITE_READONLY) throw;

@@ -11,4 +11,9 @@ void add_sql_features(sqlite3* connection);
 /// Runs one statement of the user's, which can only read. Adds the features above to the connection.
 Table run_query(StoreReader& reader, std::string_view sql);
 
+/// A name that repeats gets ":1", ":2" and so on, since JSON needs every key to differ.
+std::vector<Field> fields_of(const Query& query);
+/// The current row. A blob becomes hexadecimal text.
+std::vector<Value> row_of(const Query& query);
+
 }  // namespace perfvault

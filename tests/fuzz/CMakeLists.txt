@@ -1,11 +1,11 @@
-# Without PERFVAULT_FUZZ the targets are only compiled, so that they keep up with the code.
+# Without libFuzzer the targets are only compiled, so that they keep up with the code.
 add_library(fuzz_harness OBJECT harness.cpp)
 target_link_libraries(fuzz_harness PUBLIC test_support PkgConfig::zstd)
 
 file(GLOB targets CONFIGURE_DEPENDS *_fuzzer.cpp)
 foreach(source ${targets})
   cmake_path(GET source STEM name)
-  if(PERFVAULT_FUZZ)
+  if(with_libfuzzer)
     add_executable(${name} ${source})
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   else()

@@ -21,11 +21,11 @@ const std::vector<Block>& samples() {
     trial.counters.push_back({"message size", {{0, 3, 1, 8, 4, 69}}});
     TraceWriter trace(*trial.blocks, 0);
     GaugeWriter gauge(*trial.blocks, 0);
-    for (std::int64_t record = 0; record < 300; ++record) {
+    for (std::int64_t record = 0; record < 4200; ++record) {
       trace.add(record * 1000 + record % 7, static_cast<EventIndex>(record % 5));
       gauge.add(record * 1000, static_cast<double>(record % 9));
     }
-    trace.finish(400'000);
+    trace.finish(5'000'000);
     gauge.finish();
     std::vector<Block> all{events_block(trial.events)};
     pack(std::move(trial)).trial.blocks->for_each([&](const Block& block) { all.push_back(block); });

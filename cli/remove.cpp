@@ -1,0 +1,41 @@
+#include <fmt/core.h>
+
+#include "cli/shared_options.hpp"
+#include "reports/table/format.hpp"
+#include "schema/text.hpp"
+#include "schema/upkeep.hpp"
+
+namespace perfvault {
+namespace {
+
+int run(const Arguments& arguments) {
+  const Selection selection = selection_of(arguments);
+  const auto removed = Store(store_options(arguments), Access::write).write([&](StoreReader& store) {
+    auto trials = select_trials(store, selection);
+    if (trials.size() > 1 && !arguments.has("yes")) {
+      throw Error(fmt::format("that selects {}, and nothing was removed; add --yes to remove them all: {}",
+                              counted(trials.size(), "trial"), some_labels(trials)));
+    }
+    remove_trials(store, trials);
+    return trials;
+  });
+  for (const TrialInfo& trial : removed) print_result("Removed " + terminal_safe(trial.label()) + "\n");
+  return exit_status::done;
+}
+
+Command describe() {
+  return {.name = "remove",
+          .topic = Topic::keep,
+          .operands = "TRIALS...",
+          .most_operands = any_number,
+          .summary = "Remove trials for good, and give their space back",
+          .options = Options{{.name = "yes", .help = "needed to remove more than one", .letter = 'y'}} +
+                     selection_options(),
+          .examples = {"perfvault remove @12", "perfvault remove solver/nightly --until 2023-12-31 --yes"},
+          .run = run};
+}
+
+const Registration registration(describe);
+
+}  // namespace
+}  // namespace perfvault

@@ -1,0 +1,32 @@
+# Builds perfvault without root. See docs/install.md.
+name: perfvault
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake >=3.22
+  - ninja
+  - pkg-config
+  - libsqlite
+  - sqlitecpp
+  - libboost-devel
+  - papi
+  - cairo
+  - pango
+  - glib
+  - fmt
+  - zstd
+  - isa-l
+  - expat
+  - nlohmann_json
+  - xxhash
+  - fast_float
+  - tbb-devel
+  - font-ttf-dejavu-sans-mono
+  # pkg-config reads these packages' files to resolve cairo's and Pango's.
+  - zlib
+  - freetype
+  - harfbuzz
+  - xorg-xorgproto
