@@ -1,0 +1,128 @@
+#include "reports/figures/scaling_figures.hpp"
+
+#include <fmt/core.h>
+
+#include "reports/figures/processor_axis.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault {
+namespace {
+
+using Reading = double (*)(const ScalingPoint&);
+
+Series series_of(const ScalingSeries& study, std::string name, Reading read) {
+  Series series{.name = std::move(name)};
+  for (const ScalingPoint& point : study.points)
+    series.points.push_back({static_cast<double>(point.processors), read(point)});
+  return series;
+}
+
+Plot plot_of(const Scaling& result, std::string title, Axis y, Reading read) {
+  Plot plot{.title = std::move(title), .y = std::move(y), .height = 110, .legend = false};
+  for (const ScalingSeries& study : result.series) {
+    plot.series.push_back(series_of(study, study.application + "/" + study.experiment, read));
+  }
+  plot.x = processor_axis(plot.series);
+  return plot;
+}
+
+/// A dashed line for each series, behind them all; the legend names it once.
+void add_ideal(Plot& plot, const Scaling& result,
+               double (*ideal)(const ScalingPoint&, const ScalingPoint& baseline)) {
+  for (const ScalingSeries& study : result.series) {
+    Series line{.name = &study == &result.series.front() ? "Ideal" : "", .shape = Shape::reference};
+    for (const ScalingPoint& point : study.points) {
+      line.points.push_back(
+          {static_cast<double>(point.processors), ideal(point, study.points[study.baseline])});
+    }
+    plot.series.insert(plot.series.begin(), std::move(line));
+  }
+}
+
+Plot runtime_plot(const Scaling& result) {
+  const ScalingSeries& first = result.series.front();
+  const std::string what = first.unit == "s" ? "Run time" : first.metric;
+  Plot plot = plot_of(result, what + " (lower is better)",
+                      {what, first.unit, result.weak ? Scale::linear : Scale::log2},
+                      [](const ScalingPoint& point) { return point.runtime; });
+  for (std::size_t index = 0; index < result.series.size(); ++index) {
+    for (const ScalingPoint& point : result.series[index].points) {
+      if (point.runs.size() < 2) continue;
+      plot.bands.push_back({.slices = {{static_cast<double>(point.processors), point.runs.front().runtime,
+                                        point.runs.back().runtime}},
+                            .colour = series_colour(index)});
+    }
+  }
+  if (!plot.bands.empty()) plot.bands.front().name = "Range of repeated runs";
+  add_ideal(plot, result, [](const ScalingPoint& point, const ScalingPoint& baseline) {
+    return std::isnan(point.ideal_speedup) ? baseline.runtime
+                                           : baseline.runtime * baseline.ideal_speedup / point.ideal_speedup;
+  });
+  return plot;
+}
+
+Plot speedup_plot(const Scaling& result) {
+  Plot plot = plot_of(result, "Speedup (higher is better)", {.label = "Speedup", .scale = Scale::log2},
+                      [](const ScalingPoint& point) { return point.speedup; });
+  add_ideal(plot, result, [](const ScalingPoint& point, const ScalingPoint&) { return point.ideal_speedup; });
+  return plot;
+}
+
+Plot efficiency_plot(const Scaling& result) {
+  Plot plot = plot_of(result, "Efficiency (higher is better)", {"Efficiency", "%"},
+                      [](const ScalingPoint& point) { return point.efficiency; });
+  add_ideal(plot, result, [](const ScalingPoint&, const ScalingPoint&) { return 1.0; });
+  return plot;
+}
+
+std::vector<Figure> pop_panels(const Scaling& result) {
+  static constexpr std::array<std::pair<const char*, Reading>, 3> factors{{
+      {"Load balance", [](const ScalingPoint& point) { return point.efficiencies.load_balance; }},
+      {"Communication efficiency",
+       [](const ScalingPoint& point) { return point.efficiencies.communication; }},
+      {"Parallel efficiency", [](const ScalingPoint& point) { return point.efficiencies.parallel; }},
+  }};
+  std::vector<Figure> panels;
+  for (const auto& [name, read] : factors) {
+    Plot plot = plot_of(result, fmt::format("{} (higher is better)", name), {.unit = "%", .high = 1}, read);
+    plot.height = 80;
+    panels.push_back(plot_figure(std::move(plot)));
+  }
+  return panels;
+}
+
+Figure titled(const Scaling& result, std::vector<Figure> panels, std::size_t columns, const Plot& keyed) {
+  const ScalingSeries& first = result.series.front();
+  const auto baseline = static_cast<std::size_t>(first.points[first.baseline].processors);
+  const std::string subtitle =
+      result.series.size() > 1
+          ? counted(result.series.size(), "experiment") + ", each against its own baseline"
+          : fmt::format("{}/{}, against its run on {}", first.application, first.experiment,
+                        counted(baseline, "processor"));
+  return grid_figure(result.weak ? "Weak scaling" : "Strong scaling", subtitle, std::move(panels), columns,
+                     legend_of(keyed));
+}
+
+}  // namespace
+
+Figure scaling_figure(const Scaling& result) {
+  if (result.series.empty()) return plot_figure({.title = "Scaling"});
+  std::vector<Figure> panels{plot_figure(runtime_plot(result))};
+  if (!result.weak) panels.push_back(plot_figure(speedup_plot(result)));
+  panels.push_back(plot_figure(efficiency_plot(result)));
+  if (!result.weak) {
+    panels.push_back(plot_figure(plot_of(result, "Karp-Flatt (lower is better)", {"Serial fraction", "%"},
+                                         [](const ScalingPoint& point) { return point.karp_flatt; })));
+  }
+  return titled(result,
+                {grid_figure("", "", std::move(panels), 2), grid_figure("", "", pop_panels(result), 3)}, 1,
+                runtime_plot(result));
+}
+
+Figure scaling_summary_figure(const Scaling& result) {
+  if (result.series.empty()) return plot_figure({.title = "Scaling"});
+  const Plot first = result.weak ? runtime_plot(result) : speedup_plot(result);
+  return titled(result, {plot_figure(first), plot_figure(efficiency_plot(result))}, 2, first);
+}
+
+}  // namespace perfvault
