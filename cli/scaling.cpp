@@ -1,6 +1,6 @@
 #include "engine/scaling.hpp"
 
-#include "cli/shared_options.hpp"
+#include "cli/scaling_options.hpp"
 #include "reports/figures/pop_figure.hpp"
 #include "reports/figures/scaling_loss_figure.hpp"
 #include "reports/figures/scaling_models_figure.hpp"
@@ -11,18 +11,10 @@ namespace {
 
 constexpr std::size_t rows_for_people = 20;
 
-ScalingOptions options_of(const Arguments& arguments) {
-  ScalingOptions options{analysis_options_of(arguments), arguments.has("weak")};
-  if (const auto baseline = arguments.count("baseline", 1))
-    options.baseline = static_cast<std::int64_t>(*baseline);
-  options.processors_from = arguments.text("processors-from");
-  return options;
-}
-
 /// Runs `analyse(StoreReader&, const Scaling&, const ScalingOptions&)` on the selected study.
 template <class Analyse>
 auto read_study(const Arguments& arguments, Analyse analyse) {
-  const ScalingOptions options = options_of(arguments);
+  const ScalingOptions options = scaling_options_of(arguments);
   return read_trials(arguments, [&](StoreReader& reader, const std::vector<TrialInfo>& trials) {
     return analyse(reader, scaling(reader, trials, options), options);
   });
@@ -113,10 +105,8 @@ Command describe() {
           "not have. "
           "A model needs five processor counts, and predicts only if it fits them.",
       .options =
-          Options{{"weak", "", "the work grows with the processors, so equal run times are ideal"},
-                  {"baseline", "N", "the processor count to compare with (default: the smallest)"},
-                  {"processors-from", "KEY", "take a trial's size from this tag or metadata, or 'ranks'"},
-                  {"by", "WHAT", "trial (default); or event or path, for the scaling loss of each"},
+          scaling_options() +
+          Options{{"by", "WHAT", "trial (default); or event or path, for the scaling loss of each"},
                   {"pop", "", "POP's hierarchy of efficiencies"},
                   {"model", "", "fit a model to the run time and to each region"},
                   {"predict", "N", "the run time on N processors, with a 95% interval"},

@@ -1,0 +1,19 @@
+#include "cli/scaling_options.hpp"
+
+namespace perfvault {
+
+Options scaling_options() {
+  return Options{{"weak", "", "the work grows with the processors, so equal run times are ideal"},
+                 {"baseline", "N", "the processor count to compare with (default: the smallest)"},
+                 {"processors-from", "KEY", "take a trial's size from this tag or metadata, or 'ranks'"}};
+}
+
+ScalingOptions scaling_options_of(const Arguments& arguments) {
+  ScalingOptions options{analysis_options_of(arguments), arguments.has("weak")};
+  if (const auto baseline = arguments.count("baseline", 1))
+    options.baseline = static_cast<std::int64_t>(*baseline);
+  options.processors_from = arguments.text("processors-from");
+  return options;
+}
+
+}  // namespace perfvault

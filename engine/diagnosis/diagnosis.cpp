@@ -1,0 +1,201 @@
+#include "engine/diagnosis/diagnosis.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/diagnosis/phrases.hpp"
+#include "engine/diagnosis/rules.hpp"
+#include "engine/diagnosis/verdict.hpp"
+#include "engine/named_metrics.hpp"
+#include "engine/trial_fields.hpp"
+#include "schema/error.hpp"
+
+namespace perfvault {
+namespace {
+
+/// Counts closer than this are one job whose number of helper threads varies.
+constexpr double least_growth_of_a_study = 1.25;
+constexpr double same_work = 0.15;
+
+/// Waiting shows in a time or in cycles. In other counts it does not, so those must be asked for.
+void require_time_or_cycles(Measure& measure) {
+  TrialView& trial = measure.trial();
+  const StoredMetric* time = find_time(trial);
+  if ((time != nullptr && time->clock != Clock::other) ||
+      find_counter(trial, HardwareCount::cycles) != nullptr)
+    return;
+  throw NotAvailable(fmt::format(
+      "diagnosis is not available for {}: it measured neither the processors' time nor their cycles; "
+      "--metric chooses another measure",
+      trial.info().label()));
+}
+
+bool does_the_same_work_at_every_count(const ScalingSeries& series) {
+  const auto work = [](const ScalingPoint& point) {
+    return point.mean_parts[static_cast<std::size_t>(Activity::working)];
+  };
+  return series.points.back().processors >= 2 * series.points[0].processors &&
+         std::all_of(series.points.begin(), series.points.end(), [&](const ScalingPoint& point) {
+           return std::abs(work(point) / work(series.points[0]) - 1) <= same_work;
+         });
+}
+
+/// One experiment's trials.
+class Examination {
+ public:
+  Examination(StoreReader& reader, const std::vector<TrialInfo>& trials, const DiagnosisOptions& options,
+              Diagnosis& result)
+      : reader_(reader), trials_(trials), options_(options), commands_(reader, options_), result_(result) {}
+
+  void run() {
+    if (trials_.size() > 1) where_available([&] { find_study(); });
+    if (scaling_) where_available([&] { add(find_scaling_losses(study())); });
+    if (trials_.size() >= fewest_runs_of_a_history)
+      where_available([&] { add(find_slowdowns(reader_, trials_, options_, commands_)); });
+
+    TrialView trial(reader_, scaling_ ? scaling_->series[0].points.back().trial : trials_.back());
+    if (trials_.size() > 1) {
+      note(fmt::format("Findings about a single run are for the {}, {}.", scaling_ ? "largest" : "newest",
+                       trial.info().label()));
+    }
+    std::vector<Finding> findings;
+    where_available([&] { findings = examine(trial); });
+    where_available([&] {
+      if (auto idle = find_idle_streams(trial, commands_, findings)) findings.push_back(std::move(*idle));
+    });
+    add(findings);
+  }
+
+ private:
+  void note(std::string text) { add_notes(result_.notes, {std::move(text)}); }
+  void add(const std::vector<Finding>& findings) {
+    result_.findings.insert(result_.findings.end(), findings.begin(), findings.end());
+  }
+  Study study() const { return {reader_, trials_, scaling_.value(), options_, commands_}; }
+
+  void where_available(const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const NotAvailable& reason) {
+      note(capitalised(reason.what()) + ".");
+    }
+  }
+
+  void find_study() {
+    const auto differs = [&](const TrialInfo& trial) { return trial.processors != trials_[0].processors; };
+    if (!options_.processors_from && std::none_of(trials_.begin(), trials_.end(), differs)) return;
+    Scaling found = scaling(reader_, trials_, options_);
+    const ScalingSeries& series = found.series.at(0);
+    if (static_cast<double>(series.points.back().processors) <
+        least_growth_of_a_study * static_cast<double>(series.points[series.baseline].processors)) {
+      return;
+    }
+    if (!options_.weak && !options_.strong && does_the_same_work_at_every_count(series)) {
+      note(
+          fmt::format("{} is taken as a weak-scaling study, since a processor works as long at every count; "
+                      "if the problem "
+                      "size is fixed, give --strong.",
+                      trials_[0].experiment_name()));
+      options_.weak = true;
+      found = scaling(reader_, trials_, options_);
+    }
+    result_.weak = result_.weak || options_.weak;
+    add_notes(result_.notes, found.notes);
+    scaling_ = std::move(found);
+  }
+
+  std::vector<Finding> examine(TrialView& trial) {
+    Measure measure(trial, options_.metric);
+    if (options_.metric.empty()) require_time_or_cycles(measure);
+    measure.require_additive("diagnosis");
+    if (measure.sums_only()) {
+      note(fmt::format("{} has sums only, so its balance is unknown.", trial.info().label()));
+      result_.examined.push_back(trial.info());
+      return find_in_sums(measure, options_.rules, commands_);
+    }
+    RunCase run(measure, options_.rules, commands_);
+    add_notes(result_.notes, run.profile.notes);
+    if (!run.matters(run.profile.runtime, 0)) {
+      note(fmt::format("{} ran for only {}, which is too short to judge.", trial.info().label(),
+                       run.amount(run.profile.runtime)));
+      return {};
+    }
+    result_.examined.push_back(trial.info());
+    apply_rules(run);
+    if (auto replicated = scaling_ ? find_replicated_work(study(), run) : std::nullopt) add({*replicated});
+    return run.findings();
+  }
+
+  void apply_rules(RunCase& run) {
+    find_startup_cost(run);
+    // A task runtime moves work to whoever is free, so its imbalance shows as idle workers.
+    if (run.has_task_workers()) return find_task_losses(run);
+    const bool in_study = scaling_ && !run.groups.empty();
+    find_groups(run, in_study ? groups_at_smaller_counts(reader_, scaling_->series[0], options_) : "");
+    find_rank_imbalance(run);
+    find_thread_imbalance(run);
+    find_common_costs(run);
+  }
+
+  StoreReader& reader_;
+  const std::vector<TrialInfo>& trials_;
+  DiagnosisOptions options_;
+  Commands commands_;
+  Diagnosis& result_;
+  std::optional<Scaling> scaling_;
+};
+
+void rank(std::vector<Finding>& findings) {
+  const auto weight = [](const Finding& finding) {
+    return std::pair(std::isnan(finding.seconds) ? -1 : finding.seconds, finding.share);
+  };
+  std::stable_sort(findings.begin(), findings.end(),
+                   [&](const Finding& a, const Finding& b) { return weight(a) > weight(b); });
+}
+
+}  // namespace
+
+std::string_view word(Scope scope) {
+  constexpr std::array<std::string_view, 3> words{"run", "study", "history"};
+  return words[static_cast<std::size_t>(scope)];
+}
+
+Diagnosis diagnose(StoreReader& reader, const std::vector<TrialInfo>& trials,
+                   const DiagnosisOptions& options) {
+  std::map<std::string, std::vector<TrialInfo>> experiments;
+  for (const TrialInfo& trial : trials) experiments[trial.experiment_name()].push_back(trial);
+  Diagnosis result;
+  for (const auto& experiment : experiments) Examination(reader, experiment.second, options, result).run();
+  rank(result.findings);
+
+  const auto of_runs = std::count_if(result.findings.begin(), result.findings.end(),
+                                     [](const Finding& finding) { return finding.scope == Scope::run; });
+  if (result.findings.size() > 1 && static_cast<std::size_t>(of_runs) < result.findings.size()) {
+    result.notes.emplace_back(
+        "The seconds of one run's findings add up; those of a study or a history overlap with the others.");
+  }
+  result.verdict = verdict_on(trials, result);
+  return result;
+}
+
+Table diagnosis_table(const Diagnosis& diagnosis) {
+  Table table{trial_fields(Audience::programs, {{"finding", "Finding", Style::text},
+                                                for_programs("scope"),
+                                                for_programs("event"),
+                                                {"seconds", "At stake", Style::quantity, Audience::all, "s"},
+                                                {"share", "Of the run", Style::percent},
+                                                {"message", "Evidence", Style::sentence},
+                                                for_programs("command")}),
+              {},
+              diagnosis.notes};
+  for (const Finding& finding : diagnosis.findings) {
+    table.rows.push_back(
+        trial_row(finding.trial, {finding.id, std::string(word(finding.scope)), text_or_null(finding.event),
+                                  finding.seconds, finding.share, finding.message, finding.command}));
+  }
+  return table;
+}
+
+}  // namespace perfvault

@@ -1,0 +1,30 @@
+// Says what is wrong with a run, a scaling study or a history, and what mending it would save.
+#pragma once
+
+#include "engine/diagnosis/finding.hpp"
+#include "engine/scaling.hpp"
+
+namespace perfvault {
+
+struct DiagnosisOptions : ScalingOptions {
+  /// With neither this nor `weak`, a study is weak if each processor's work is the same at every count.
+  bool strong = false;
+  std::string store;  // the --db that the findings' commands carry, if any
+};
+
+struct Diagnosis {
+  std::string verdict;            // one sentence
+  std::vector<Finding> findings;  // most seconds first; none if all is well
+  /// The runs that were looked into: of each experiment, a study's largest or else the newest.
+  std::vector<TrialInfo> examined;
+  bool weak = false;  // a study was taken as weak scaling
+  std::vector<std::string> notes;
+};
+
+/// `trials` are oldest first. What a trial lacks the data for is skipped, with a note.
+Diagnosis diagnose(StoreReader& reader, const std::vector<TrialInfo>& trials,
+                   const DiagnosisOptions& options = {});
+
+Table diagnosis_table(const Diagnosis& diagnosis);
+
+}  // namespace perfvault

@@ -1,0 +1,85 @@
+#include "engine/diagnosis/load_ledger.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace perfvault {
+namespace {
+
+constexpr double mirror_correlation = -0.75;
+constexpr double least_wait = 0.01;  // of the run
+
+/// Of two lists whose means are 0.
+double correlation(const std::vector<double>& a, const std::vector<double>& b) {
+  const auto dot = [](auto& x, auto& y) { return std::inner_product(x.begin(), x.end(), y.begin(), 0.0); };
+  return dot(a, b) / std::sqrt(dot(a, a) * dot(b, b));
+}
+
+double largest(const std::vector<double>& values) { return *std::max_element(values.begin(), values.end()); }
+
+}  // namespace
+
+LoadLedger::LoadLedger(const RunCase& run)
+    : run_(run), work_(run.profile.work), floor_(statistics(work_).mean) {
+  for (const RankGroup& group : run.groups) {
+    peers_.push_back(group.members);
+    floor_ = std::max(floor_, group.work.mean);
+  }
+  if (peers_.empty()) {
+    Ranks& all = peers_.emplace_back(work_.size());
+    std::iota(all.begin(), all.end(), 0);
+  }
+  for (const Charge& charge : run.profile.charges) {
+    if (charge.activity == Activity::working) continue;
+    auto waits = excess(charge.by_rank);
+    const double spread = -*std::min_element(waits.begin(), waits.end());
+    if (spread >= least_wait * run.profile.runtime) waits_.push_back({&charge, std::move(waits), spread});
+  }
+}
+
+std::vector<double> LoadLedger::excess(const std::vector<double>& by_rank) const {
+  std::vector<double> excess(by_rank.size());
+  for (const Ranks& ranks : peers_) {
+    double mean = 0;
+    for (const std::size_t rank : ranks) mean += by_rank[rank] / static_cast<double>(ranks.size());
+    for (const std::size_t rank : ranks) excess[rank] = by_rank[rank] - mean;
+  }
+  return excess;
+}
+
+Relief LoadLedger::relief(const std::vector<double>& excess) const {
+  double busiest_after = floor_;
+  for (std::size_t rank = 0; rank < work_.size(); ++rank)
+    busiest_after = std::max(busiest_after, work_[rank] - excess[rank]);
+  Relief relief{std::max(0.0, largest(work_) - busiest_after)};
+  double mirrored = 0;
+  for (const Wait& wait : waits_) {
+    if (wait.unexplained <= mirrored || !(correlation(excess, wait.excess) <= mirror_correlation)) continue;
+    mirrored = wait.unexplained;
+    relief.wait = wait.charge;
+  }
+  // A lighter group's waits for its own members may hide behind the heavier group's work.
+  if (peers_.size() == 1) relief.saving = std::max(relief.saving, std::min(mirrored, largest(excess)));
+  relief.saving = std::min(relief.saving, run_.unexplained_waiting());
+  return relief;
+}
+
+void LoadLedger::even_out(const std::vector<double>& excess, const Relief& relief) {
+  std::transform(work_.begin(), work_.end(), excess.begin(), work_.begin(), std::minus());
+  for (Wait& wait : waits_) {
+    if (wait.charge == relief.wait) wait.unexplained -= relief.saving;
+  }
+}
+
+void LoadLedger::set_aside(const Ranks& ranks, double usual, const Relief& relief) {
+  std::vector<double> removed(work_.size());
+  for (const std::size_t rank : ranks) removed[rank] = work_[rank] - usual;
+  even_out(removed, relief);
+  for (Ranks& group : peers_) {
+    std::erase_if(group,
+                  [&](std::size_t rank) { return std::binary_search(ranks.begin(), ranks.end(), rank); });
+  }
+}
+
+}  // namespace perfvault

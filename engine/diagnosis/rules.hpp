@@ -1,0 +1,50 @@
+// The families of rules, each in a file of its own. No rule knows any application.
+#pragma once
+
+#include "engine/diagnosis/run_case.hpp"
+
+namespace perfvault {
+
+/// `rank-groups`. In a study, `elsewhere` says how the smaller runs divide.
+void find_groups(RunCase& run, const std::string& elsewhere);
+/// That sentence, for a study whose largest run has groups.
+std::string groups_at_smaller_counts(StoreReader& reader, const ScalingSeries& study,
+                                     const AnalysisOptions& options);
+
+/// `serial-work`, `slow-host`, `slow-rank`, `imbalanced-region`, `wait-is-imbalance` and `imbalanced-ranks`.
+void find_rank_imbalance(RunCase& run);
+/// `serial-work` and `imbalanced-threads`, among the threads of each rank.
+void find_thread_imbalance(RunCase& run);
+
+/// `startup-cost`
+void find_startup_cost(RunCase& run);
+/// `communication-cost` and `waiting-cost`: what even the least affected rank pays. Run these last.
+void find_common_costs(RunCase& run);
+/// `communication-cost`, which is all that sums over threads can show.
+std::vector<Finding> find_in_sums(Measure& measure, const ActivityRules& rules, const Commands& commands);
+
+/// `starved-workers`, `idle-gpu` and `runtime-overhead`, of a task runtime.
+void find_task_losses(RunCase& run);
+/// `idle-gpu`, of GPU streams. `earlier` are the run's other findings.
+std::optional<Finding> find_idle_streams(TrialView& trial, const Commands& commands,
+                                         const std::vector<Finding>& earlier);
+
+struct Study {
+  StoreReader& reader;
+  const std::vector<TrialInfo>& trials;
+  const Scaling& scaling;  // of one series
+  const ScalingOptions& options;
+  const Commands& commands;
+};
+
+/// `scaling-loss` and `slower-at-scale`.
+std::vector<Finding> find_scaling_losses(const Study& study);
+/// `serial-work` that every rank repeats.
+std::optional<Finding> find_replicated_work(const Study& study, const RunCase& largest);
+
+inline constexpr std::size_t fewest_runs_of_a_history = 6;
+/// `slowdown`: those in one experiment's history that still hold.
+std::vector<Finding> find_slowdowns(StoreReader& reader, const std::vector<TrialInfo>& trials,
+                                    const AnalysisOptions& options, const Commands& commands);
+
+}  // namespace perfvault

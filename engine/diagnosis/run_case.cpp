@@ -1,0 +1,91 @@
+#include "engine/diagnosis/run_case.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/diagnosis/phrases.hpp"
+
+namespace perfvault {
+namespace {
+
+constexpr double fewest_samples = 20;
+constexpr std::size_t most_named_parts = 3;
+constexpr double least_named_part = 0.15;  // of the largest
+
+double kernel_time_of(const RankProfile& profile) {
+  double kernel_time = 0;
+  for (const RankTeam& rank : profile.ranks) {
+    double longest = 0, setup = 0;
+    for (const ThreadIndex thread : rank.threads) {
+      longest = std::max(longest, profile.threads[thread].total);
+      setup = std::max(setup, profile.threads[thread].mpi_init_and_finalize);
+    }
+    kernel_time = std::max(kernel_time, longest - setup);
+  }
+  return kernel_time;
+}
+
+}  // namespace
+
+RunCase::RunCase(Measure& measure, const ActivityRules& activity_rules, const Commands& command_lines)
+    : trial(measure.trial()),
+      rules(activity_rules),
+      commands(command_lines),
+      profile(rank_profile(measure, rules, "diagnosis")),
+      groups(find_rank_groups(profile)),
+      kernel_time(kernel_time_of(profile)),
+      unexplained_waiting_(std::max(0.0, kernel_time - statistics(profile.work).mean)) {}
+
+bool RunCase::has_task_workers() const {
+  const std::vector<Thread>& threads = trial.threads();
+  return std::any_of(threads.begin(), threads.end(),
+                     [](const Thread& thread) { return thread.kind == ThreadKind::worker; });
+}
+
+bool RunCase::matters(double cost, double least_share) const {
+  const double floor =
+      profile.unit == "s" ? std::max(least_seconds, fewest_samples * profile.sample_period()) : 0;
+  return cost >= least_share * profile.runtime && cost >= floor;
+}
+
+double RunCase::sampling_noise(double mean, std::size_t count) const {
+  return std::sqrt(mean * profile.sample_period()) *
+         (1 + std::sqrt(2 * std::log(static_cast<double>(count))));
+}
+
+void RunCase::claim(Claim claim) {
+  findings_.push_back({std::move(claim.id), Scope::run, trial.info(), std::move(claim.event),
+                       profile.unit == "s" ? claim.cost : unknown, claim.cost / profile.runtime,
+                       std::move(claim.headline), std::move(claim.message), std::move(claim.command)});
+}
+
+void RunCase::claim_waiting(Claim explained) {
+  unexplained_waiting_ = std::max(0.0, unexplained_waiting_ - explained.cost);
+  claim(std::move(explained));
+}
+
+std::string RunCase::amount(double cost) const { return amount_phrase(cost, profile.metric, profile.unit); }
+
+std::string RunCase::parts_phrase(const std::vector<Part>& parts) const {
+  std::vector<std::string> items;
+  for (const Part& part : parts) {
+    if (items.size() == most_named_parts || part.cost < least_named_part * parts[0].cost) break;
+    items.push_back(fmt::format("{} ({})", part.charge->label, amount(part.cost)));
+  }
+  return items.empty() ? "many small regions" : list_phrase(items);
+}
+
+std::vector<Part> RunCase::parts(Activity activity,
+                                 const std::function<double(const Charge&)>& cost_of) const {
+  std::vector<Part> parts;
+  for (const Charge& charge : profile.charges) {
+    if (charge.activity != activity) continue;
+    if (const double cost = cost_of(charge); cost > 0) parts.push_back({&charge, cost});
+  }
+  std::stable_sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) { return a.cost > b.cost; });
+  return parts;
+}
+
+}  // namespace perfvault

@@ -1,0 +1,67 @@
+// One run under examination: the evidence that its rules share, and the account of what they have claimed.
+#pragma once
+
+#include "engine/diagnosis/commands.hpp"
+#include "engine/rank_groups.hpp"
+
+namespace perfvault {
+
+/// The least share of a run that makes a finding: for one named cause, for a diffuse one, and for a cost that
+/// every parallel program has.
+inline constexpr double least_named_share = 0.05, least_diffuse_share = 0.1, least_usual_share = 0.15;
+inline constexpr double least_seconds = 0.01;
+
+/// What a rule has to say; see `Finding`.
+struct Claim {
+  std::string id;
+  std::string event;
+  double cost = 0;  // in the profile's unit
+  std::string headline, message, command;
+};
+
+/// A region and its part in something.
+struct Part {
+  const Charge* charge = nullptr;
+  double cost = 0;
+};
+
+inline std::string first_event(const std::vector<Part>& parts) {
+  return parts.empty() ? "" : parts[0].charge->name;
+}
+
+class RunCase {
+ public:
+  RunCase(Measure& measure, const ActivityRules& rules, const Commands& commands);
+
+  TrialView& trial;
+  const ActivityRules& rules;
+  const Commands& commands;
+  const RankProfile profile;
+  const std::vector<RankGroup> groups;
+  /// How long the run would take without MPI_Init and MPI_Finalize.
+  const double kernel_time;
+
+  bool has_task_workers() const;
+  /// Whether a cost is at least this share of the run, and more than clocks and samples can blur.
+  bool matters(double cost, double least_share) const;
+  /// How far the largest of `count` sampled values of this mean may lie above it by chance.
+  double sampling_noise(double mean, std::size_t count) const;
+
+  /// The time that ranks spend not working, on average, less what `claim_waiting` has explained.
+  double unexplained_waiting() const { return unexplained_waiting_; }
+  void claim(Claim claim);
+  void claim_waiting(Claim claim);
+  const std::vector<Finding>& findings() const { return findings_; }
+
+  std::string amount(double cost) const;
+  /// "solve (1.20 s) and exchange (310 ms)": the first few, while they are of any size beside the first.
+  std::string parts_phrase(const std::vector<Part>& parts) const;
+  /// The charges of one activity for which `cost_of` is positive, largest first.
+  std::vector<Part> parts(Activity activity, const std::function<double(const Charge&)>& cost_of) const;
+
+ private:
+  double unexplained_waiting_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace perfvault

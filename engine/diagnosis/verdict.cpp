@@ -1,0 +1,67 @@
+#include "engine/diagnosis/verdict.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/diagnosis/phrases.hpp"
+#include "engine/diagnosis/run_case.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault {
+namespace {
+
+constexpr std::size_t most_states = 2;
+
+std::string subject_of(const std::vector<TrialInfo>& trials) {
+  if (trials.size() == 1) return trials[0].full_name();
+  const auto differs = [&](const TrialInfo& trial) {
+    return trial.experiment_name() != trials[0].experiment_name();
+  };
+  if (trials.empty() || std::any_of(trials.begin(), trials.end(), differs))
+    return "these " + counted(trials.size(), "trial");
+  return trials[0].experiment_name();
+}
+
+std::string stake_of(const Finding& finding) {
+  if (std::isnan(finding.seconds)) return percent_phrase(finding.share) + " of the run";
+  return fmt::format("{} ({} of the run)", amount_phrase(finding.seconds, "", "s"),
+                     percent_phrase(finding.share));
+}
+
+}  // namespace
+
+std::string verdict_on(const std::vector<TrialInfo>& trials, const Diagnosis& diagnosis) {
+  // Groups of ranks are told of even when they cost nothing.
+  std::vector<const Finding*> faults;
+  for (const Finding& finding : diagnosis.findings) {
+    if (finding.id == "rank-groups" && finding.share < least_named_share) continue;
+    if (faults.empty() || finding.trial.experiment_name() == faults[0]->trial.experiment_name())
+      faults.push_back(&finding);
+  }
+  if (faults.empty() && diagnosis.examined.empty())
+    return fmt::format("Too little was measured to judge {}.", subject_of(trials));
+  if (faults.empty())
+    return fmt::format("No waste worth mending shows in the measurements of {}.", subject_of(trials));
+
+  std::vector<std::string> states;
+  const Finding* cause = nullptr;
+  for (const Finding* fault : faults) {
+    if (fault->scope == Scope::run && cause == nullptr) cause = fault;
+    if (fault->scope != Scope::run && states.size() < most_states) states.push_back(fault->headline);
+  }
+  if (states.empty() && cause != nullptr) {
+    return fmt::format("The largest loss in {} is {}, with {} at stake.", cause->trial.full_name(),
+                       cause->headline, stake_of(*cause));
+  }
+  const std::string state = faults[0]->trial.experiment_name() + " " + join(states, ", and ");
+  if (cause == nullptr) return state + ".";
+  const bool of_study = std::any_of(faults.begin(), faults.end(),
+                                    [](const Finding* fault) { return fault->scope == Scope::study; });
+  return fmt::format("{}; {} loses most to {}, with {} at stake.", state,
+                     of_study ? "the largest run" : "run " + cause->trial.name, cause->headline,
+                     stake_of(*cause));
+}
+
+}  // namespace perfvault
