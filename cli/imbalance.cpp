@@ -1,7 +1,7 @@
 #include "engine/imbalance.hpp"
 
 #include "cli/shared_options.hpp"
-#include "engine/region_imbalance.hpp"
+#include "reports/figures/imbalance_figures.hpp"
 
 namespace perfvault {
 namespace {
@@ -20,6 +20,7 @@ void by_trial(const Arguments& arguments) {
       read_trials(arguments, [&](StoreReader& reader, const std::vector<TrialInfo>& trials) {
         return imbalance(reader, trials, analysis_options_of(arguments));
       });
+  if (arguments.has("chart")) save_chart(imbalance_figure(result), arguments);
   print_table(imbalance_table(result, category), arguments);
 }
 
@@ -30,6 +31,7 @@ void by_event(const Arguments& arguments) {
       read_trials(arguments, [&](StoreReader& reader, const std::vector<TrialInfo>& trials) {
         return region_imbalance(reader, trials, options);
       });
+  if (arguments.has("chart")) save_chart(region_imbalance_figure(result), arguments);
   print_table(region_imbalance_table(result), arguments);
 }
 
