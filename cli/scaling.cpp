@@ -2,6 +2,7 @@
 
 #include "cli/scaling_options.hpp"
 #include "reports/figures/pop_figure.hpp"
+#include "reports/figures/scaling_figures.hpp"
 #include "reports/figures/scaling_loss_figure.hpp"
 #include "reports/figures/scaling_models_figure.hpp"
 #include "schema/error.hpp"
@@ -28,6 +29,7 @@ std::size_t limit_of(const Arguments& arguments) {
 void show_speedup(const Arguments& arguments) {
   const Scaling result =
       read_study(arguments, [](StoreReader&, Scaling study, const ScalingOptions&) { return study; });
+  if (arguments.has("chart")) save_chart(scaling_figure(result), arguments);
   print_table(scaling_table(result), arguments);
 }
 

@@ -57,6 +57,8 @@ class Document {
   /// Calls `draw` at once to learn the height that it returns.
   void add_drawing(double space_before, const std::function<double(Canvas&)>& draw);
 
+  /// The height that is still free, if all that was added so far is on the first page.
+  double room_on_first_page() const;
   /// Returns the number of pages.
   std::size_t save(const std::string& path) const;
   const std::vector<NamedFigure>& figures() const { return figures_; }

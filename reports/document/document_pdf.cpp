@@ -20,8 +20,8 @@ Rect sheet_of(Paper paper) { return paper == Paper::a4 ? Rect{0, 0, 595.276, 841
 /// The pieces of a whole document, and the pages they fall on. Its pieces point back at it.
 class Layout {
  public:
-  Layout(std::vector<Piece> pieces, std::vector<Document::Heading> headings, std::optional<std::size_t> contents_at,
-         double page_height)
+  Layout(std::vector<Piece> pieces, std::vector<Document::Heading> headings,
+         std::optional<std::size_t> contents_at, double page_height)
       : pieces_(std::move(pieces)), headings_(std::move(headings)) {
     std::erase_if(headings_, [&](const auto& heading) { return heading.piece >= pieces_.size(); });
     if (contents_at && *contents_at < pieces_.size()) insert_contents(*contents_at);
@@ -48,8 +48,9 @@ class Layout {
     }
     for (const auto& [piece, heading] : links_) {
       if (place_of(piece).page != page) continue;
-      tag(CAIRO_TAG_LINK, fmt::format("dest='h{}' rect=[{:.0f} {:.0f} {:.0f} {:.0f}]", heading, left,
-                                      top_margin + place_of(piece).y, page_text_width, pieces_[piece].height));
+      tag(CAIRO_TAG_LINK,
+          fmt::format("dest='h{}' rect=[{:.0f} {:.0f} {:.0f} {:.0f}]", heading, left,
+                      top_margin + place_of(piece).y, page_text_width, pieces_[piece].height));
     }
   }
 
@@ -57,9 +58,11 @@ class Layout {
     int section = CAIRO_PDF_OUTLINE_ROOT;
     for (std::size_t index = 0; index < headings_.size(); ++index) {
       const Document::Heading& heading = headings_[index];
-      const std::string name = terminal_safe(heading.number + (heading.number.empty() ? "" : " ") + heading.text);
-      const int id = cairo_pdf_surface_add_outline(surface, heading.level == 1 ? CAIRO_PDF_OUTLINE_ROOT : section, name.c_str(),
-                                                   fmt::format("dest='h{}'", index).c_str(), CAIRO_PDF_OUTLINE_FLAG_OPEN);
+      const std::string name =
+          terminal_safe(heading.number + (heading.number.empty() ? "" : " ") + heading.text);
+      const int id = cairo_pdf_surface_add_outline(
+          surface, heading.level == 1 ? CAIRO_PDF_OUTLINE_ROOT : section, name.c_str(),
+          fmt::format("dest='h{}'", index).c_str(), CAIRO_PDF_OUTLINE_FLAG_OPEN);
       if (heading.level == 1) section = id;
     }
   }
@@ -94,9 +97,10 @@ class Layout {
     for (std::size_t index = 0; index < headings_.size(); ++index) {
       if (headings_[index].number.empty()) continue;
       links_.emplace_back(at + lines.size(), index);
-      lines.push_back({.height = 12.5,
-                       .draw = [this, index](Canvas& canvas) { draw_contents_line(canvas, headings_[index]); },
-                       .space_before = headings_[index].level == 1 ? 2.0 : 0.0});
+      lines.push_back(
+          {.height = 12.5,
+           .draw = [this, index](Canvas& canvas) { draw_contents_line(canvas, headings_[index]); },
+           .space_before = headings_[index].level == 1 ? 2.0 : 0.0});
     }
     pieces_.insert(pieces_.begin() + static_cast<std::ptrdiff_t>(at), lines.begin(), lines.end());
     for (Document::Heading& heading : headings_) heading.piece += heading.piece >= at ? lines.size() : 0;
@@ -127,6 +131,12 @@ void draw_footer(Canvas canvas, const std::string& title, std::size_t page, std:
 }
 
 }  // namespace
+
+double Document::room_on_first_page() const {
+  double room = sheet_of(paper_).height - top_margin - bottom_margin;
+  for (const Piece& piece : pieces_) room -= piece.space_before + piece.height;
+  return room;
+}
 
 std::size_t Document::save(const std::string& path) const {
   const Rect sheet = sheet_of(paper_);

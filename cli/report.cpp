@@ -1,0 +1,87 @@
+#include "reports/report/report.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "cli/scaling_options.hpp"
+#include "reports/table/format.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault {
+namespace {
+
+std::string output_path(const Arguments& arguments) {
+  const auto path = arguments.text("output");
+  if (!path) throw UsageError("name the file to write with -o FILE.pdf");
+  if (!lower_case(*path).ends_with(".pdf")) {
+    throw UsageError(
+        fmt::format("a report is a PDF, so end '{}' in .pdf; --figures DIR also writes SVG", *path));
+  }
+  return *path;
+}
+
+void save_figures(const Document& document, const std::string& folder) {
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure) throw Error(fmt::format("cannot make the folder {}: {}", folder, failure.message()));
+  for (const Document::NamedFigure& named : document.figures())
+    save_figure(named.figure, folder + "/" + named.file_name);
+}
+
+int run(const Arguments& arguments) {
+  const std::string path = output_path(arguments);
+  const auto paper = static_cast<Paper>(arguments.choice("paper", {"a4", "letter"}));
+  if (arguments.has("weak") && arguments.has("strong")) throw UsageError("give --weak or --strong, not both");
+  const ReportOptions options{{scaling_options_of(arguments), arguments.has("strong")},
+                              arguments.text("order-by").value_or(""),
+                              arguments.texts("group-by")};
+  const ReportResults results = read_store(arguments, [&](StoreReader& reader) {
+    const auto select = [&](const std::string& pattern) {
+      return select_trials(reader, selection_of(arguments, {pattern}));
+    };
+    const std::vector<TrialInfo> baseline =
+        arguments.operands.size() > 1 ? select(arguments.operands.front()) : std::vector<TrialInfo>();
+    return gather_report(reader, select(arguments.operands.back()), baseline, options);
+  });
+  const Document document = report_document(results, paper);
+  const auto folder = arguments.text("figures");
+  if (folder) save_figures(document, *folder);
+  const std::size_t pages = document.save(path);
+  print_result(terminal_safe(fmt::format("Wrote {}: {}, {}{}", path, counted(pages, "page"),
+                                         counted(document.figures().size(), "figure"),
+                                         folder ? ", also as SVG in " + *folder : "")) +
+               "\n");
+  return exit_status::done;
+}
+
+Command describe() {
+  return {
+      .name = "report",
+      .operands = "TRIALS [TRIALS] -o FILE.pdf",
+      .most_operands = 2,
+      .summary = "A PDF with the verdict, the findings and the evidence",
+      .details =
+          "The first page stands alone. The rest is what applies to the selection: scaling, load balance, a "
+          "history's changes, and the regions, call tree, timeline and counters of each experiment's largest "
+          "run. "
+          "With two selections, it compares the second with the first.",
+      .options =
+          Options{{"output", "FILE", "the PDF to write", false, 'o'},
+                  {"figures", "DIR", "also write each figure there, as SVG"},
+                  {"paper", "SIZE", "a4 (default) or letter"},
+                  {"order-by", "TAG", "order a history's runs by this tag, in place of their dates"},
+                  {"group-by", "TAG", "a separate history for each value of this tag; may repeat", true}} +
+          scaling_options() +
+          Options{{"strong", "", "the work is fixed (default, unless each processor's work is)"}} +
+          metric_option() + activity_options() + selection_options(),
+      .examples = {"perfvault report gromacs/strong -o gromacs.pdf --figures figures",
+                   "perfvault report ocean/nightly --last 90 -o nightly.pdf",
+                   "perfvault report solver/before solver/after -o change.pdf"},
+      .run = run};
+}
+
+const Registration registration(describe);
+
+}  // namespace
+}  // namespace perfvault

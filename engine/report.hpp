@@ -1,0 +1,69 @@
+// Everything that a report shows, gathered in one go so that the store is free while pages are drawn.
+#pragma once
+
+#include "engine/breakdown.hpp"
+#include "engine/changes.hpp"
+#include "engine/compare.hpp"
+#include "engine/cost_tree.hpp"
+#include "engine/counter_profile.hpp"
+#include "engine/diagnosis/diagnosis.hpp"
+#include "engine/imbalance.hpp"
+#include "engine/inventory.hpp"
+#include "engine/pop.hpp"
+#include "engine/rank_groups.hpp"
+#include "engine/region_imbalance.hpp"
+#include "engine/scaling_loss.hpp"
+#include "engine/scaling_models.hpp"
+#include "engine/timeline.hpp"
+#include "engine/top.hpp"
+
+namespace perfvault {
+
+struct ReportOptions : DiagnosisOptions {
+  std::string order_by;  // of a history, as are the groups
+  std::vector<std::string> group_by;
+};
+
+/// An experiment's largest trial; of several, the median run of a study, or else the newest.
+struct FeaturedTrial {
+  TrialInfo trial;
+  std::vector<Fact> facts;
+  std::optional<Top> top;
+  std::optional<RegionImbalance> uneven_regions;
+  std::optional<RankGroups> groups;  // only where there are some
+  std::optional<CostTree> tree;      // without its smallest contexts
+  std::optional<CostTree> hot_path;
+  std::optional<Timeline> timeline;
+  std::optional<Timeline> task_timeline;  // of task workers, coloured by task
+  std::optional<Table> tasks_by_device;
+  std::optional<CounterProfile> counters;
+};
+
+/// The experiments that have several processor counts, and scale the same way: weak, or strong.
+struct StudyResults {
+  Scaling scaling;
+  std::optional<ScalingLoss> loss;
+  std::optional<Pop> pop;
+  std::optional<ScalingModels> models;  // of the series whose run time has a model that fits
+};
+
+/// A part that does not apply, or that the trials lack the data for, is absent.
+struct ReportResults {
+  std::vector<TrialInfo> trials;  // oldest first
+  Table trial_list;               // the newest of them
+  Diagnosis diagnosis;            // in a comparison, of side B
+  std::optional<Comparison> comparison;
+  std::optional<Changes> changes;
+  std::vector<StudyResults> studies;
+  std::optional<Breakdown> breakdown;
+  std::optional<Imbalance> imbalance;
+  std::vector<FeaturedTrial> featured;
+  std::vector<std::string> left_out;  // why, for the absent parts that a reader would miss
+};
+
+/// With `baseline`, the report also compares `trials` with those. Throws NotAvailable if no trial has the
+/// metric, or the two sides cannot be compared.
+ReportResults gather_report(StoreReader& reader, const std::vector<TrialInfo>& trials,
+                            const std::vector<TrialInfo>& baseline, const ReportOptions& options);
+
+}  // namespace perfvault

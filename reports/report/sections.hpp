@@ -1,0 +1,29 @@
+// The parts of the report. Each adds nothing where its results are absent.
+#pragma once
+
+#include "reports/report/report.hpp"
+
+namespace perfvault {
+
+inline constexpr std::string_view history_caption =
+    "Each point is a run. A vertical line marks the first run after a lasting change; a run that stands out "
+    "alone is an outlier, not a change.";
+
+void add_summary(Document& document, const ReportResults& results);
+void add_findings(Document& document, const Diagnosis& diagnosis);
+void add_comparison(Document& document, const ReportResults& results);
+void add_history(Document& document, const ReportResults& results);
+void add_study(Document& document, const StudyResults& study);
+void add_breakdown(Document& document, const ReportResults& results);
+void add_imbalance(Document& document, const ReportResults& results);
+void add_featured_trial(Document& document, const FeaturedTrial& featured);
+void add_trials(Document& document, const ReportResults& results);
+void add_definitions(Document& document, const ReportResults& results);
+
+/// Without the columns that have these keys.
+Table without(Table table, const std::vector<std::string_view>& keys);
+Table without_notes(Table table);
+/// With a note that counts the rest.
+Table first_rows(Table table, std::size_t most);
+
+}  // namespace perfvault
