@@ -7,8 +7,11 @@ namespace {
 void print_for_people(const Changes& found, const Arguments& arguments) {
   Table table = changes_table(found);
   table.notes.clear();
-  print_result(found.changes.empty() ? "No changes.\n" : "");
-  if (!found.changes.empty()) print_table(table, arguments);
+  if (found.changes.empty()) {
+    print_result("No changes found.\n");
+  } else {
+    print_table(table, arguments);
+  }
   if (!found.history.region) print_section("Regions that account for them", causes_table(found), arguments);
   print_section("Tags and metadata that changed with them", changed_metadata_table(found), arguments);
   print_notes(found.notes);

@@ -195,15 +195,16 @@ std::string reason(const History& history, const RunSeries& series, const Presen
   const std::string where = state.kind == Kind::worse_level
                                 ? "since " + name(state.since)
                                 : "in the newest run, " + name(series.runs.size() - 1) + ",";
-  const std::string unit = series.unit.empty() || series.unit == "count" ? "" : " " + series.unit;
   const std::string_view conclusion =
       state.fails()                      ? "over the limit of"
       : state.kind == Kind::within_noise ? "within the noise of its runs, though over the limit of"
-      : state.kind == Kind::mended       ? "a slowdown before it is mended, to within the limit of"
+      : state.kind == Kind::mended       ? "the slowdown before it is mended, to within the limit of"
                                          : "within the limit of";
-  return fmt::format("{} {} is {} against its best level ({:.4g}{}, and {:.4g}{} from {} to {}): {} {:g}%.",
-                     subject, where, worse_or_better(state.worsening), state.value, unit, state.best, unit,
-                     name(state.best_runs.begin), name(state.best_runs.end - 1), conclusion, limit * 100);
+  const std::string best_runs = name(state.best_runs.begin) +
+                                (state.best_runs.size() > 1 ? " to " + name(state.best_runs.end - 1) : "");
+  return fmt::format("{} {} is {}, {} the best level ({}, in {}): {} {:g}%.", subject, where,
+                     with_unit(state.value, series.unit), worse_or_better(state.worsening),
+                     with_unit(state.best, series.unit), best_runs, conclusion, limit * 100);
 }
 
 }  // namespace

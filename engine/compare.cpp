@@ -61,7 +61,7 @@ class Comparer {
     compare_totals();
     compare_regions();
     result_.circumstances = differing_circumstances(reader_, result_.a.trials, result_.b.trials);
-    note_overlap();
+    note_unlike_sides();
     return std::move(result_);
   }
 
@@ -211,7 +211,8 @@ class Comparer {
       ranked.push_back({rank(row, samples.weight), std::move(row), &samples});
     }
     std::ranges::sort(ranked, [](const Ranked& a, const Ranked& b) {
-      return std::tie(b.rank, a.row.label) < std::tie(a.rank, b.row.label);
+      return std::tie(b.rank, b.samples->weight, a.row.label) <
+             std::tie(a.rank, a.samples->weight, b.row.label);
     });
 
     const std::size_t shown = options_.limit == 0 ? ranked.size() : std::min(options_.limit, ranked.size());
@@ -230,11 +231,15 @@ class Comparer {
     const std::string others = counted(ranked.size() - shown, "other region");
     if (result_.additive)
       result_.regions.push_back({.label = "<" + others + ">", .exclusive = difference_of(rest)});
-    result_.notes.push_back(fmt::format("--limit 0 shows the {}, of which {} new and {} vanished.", others,
-                                        left_out[1], left_out[2]));
+    const std::string unmatched = fmt::format(", {} of them new and {} vanished", left_out[1], left_out[2]);
+    result_.notes.push_back(
+        fmt::format("--limit 0 shows the {}{}.", others, left_out[1] + left_out[2] > 0 ? unmatched : ""));
   }
 
-  void note_overlap() {
+  void note_unlike_sides() {
+    if (std::abs(result_.a.processors - result_.b.processors) > 0)
+      result_.notes.push_back(fmt::format("A ran on {:g} processors, and B on {:g}.", result_.a.processors,
+                                          result_.b.processors));
     std::set<TrialId> of_a;
     for (const TrialInfo& trial : result_.a.trials) of_a.insert(trial.id);
     const auto shared = std::ranges::count_if(
@@ -270,11 +275,11 @@ Verdict judge_comparison(const Comparison& comparison, double limit) {
   const std::string_view conclusion = !over   ? "within the limit of"
                                       : noise ? "within the noise of the repeats, though over the limit of"
                                               : "over the limit of";
-  const std::string unit = comparison.unit.empty() || comparison.unit == "count" ? "" : " " + comparison.unit;
   return {over && !noise,
-          {fmt::format("{}{} is {} in B ({:.4g}{}, and {:.4g}{} in A): {} {:g}%.", comparison.judged_quantity,
-                       comparison.higher_is_better ? " (higher is better)" : "", worse_or_better(worsening),
-                       judged.b, unit, judged.a, unit, conclusion, limit * 100)}};
+          {fmt::format("{}{} in B is {}, {} in A ({}): {} {:g}%.", comparison.judged_quantity,
+                       comparison.higher_is_better ? " (higher is better)" : "",
+                       with_unit(judged.b, comparison.unit), worse_or_better(worsening),
+                       with_unit(judged.a, comparison.unit), conclusion, limit * 100)}};
 }
 
 }  // namespace perfvault

@@ -37,8 +37,10 @@ Table compare_table(const Comparison& comparison) {
     return std::ranges::any_of(regions, holds) ? Audience::all : Audience::programs;
   };
   const Audience inclusive = shown_if([](const RegionComparison& row) {
-    return std::isnan(row.exclusive.a) && std::isnan(row.exclusive.b) && !std::isnan(row.inclusive_b);
+    return std::isnan(row.exclusive.difference()) && !std::isnan(row.inclusive_b - row.inclusive_a);
   });
+  const Audience unmatched =
+      shown_if([](const RegionComparison& row) { return row.presence != Presence::both; });
 
   Table table{
       {for_programs("event"), {"label", "Region", Style::name, Audience::people}}, {}, comparison.notes};
@@ -46,18 +48,16 @@ Table compare_table(const Comparison& comparison) {
   table.fields.insert(table.fields.end(),
                       {{"inclusive_a", "Inclusive A", Style::quantity, inclusive, comparison.unit},
                        {"inclusive_b", "Inclusive B", Style::quantity, inclusive, comparison.unit},
-                       {"remark", "Status", Style::text, Audience::people},
-                       for_programs("status"),
+                       {"status", "Status", Style::text, unmatched},
                        for_programs("calls_a"),
                        for_programs("calls_b"),
                        for_programs("metric"),
                        for_programs("unit")});
   for (const RegionComparison& row : regions) {
     const std::string status = row.region ? statuses[static_cast<std::size_t>(row.presence)] : "rest";
-    table.rows.push_back(
-        difference_row({row.region ? row.region->name : row.label, row.label}, row.exclusive,
-                       {row.inclusive_a, row.inclusive_b, row.presence == Presence::both ? "" : status,
-                        status, row.calls_a, row.calls_b, comparison.metric, text_or_null(comparison.unit)}));
+    table.rows.push_back(difference_row({row.region ? row.region->name : row.label, row.label}, row.exclusive,
+                                        {row.inclusive_a, row.inclusive_b, status, row.calls_a, row.calls_b,
+                                         comparison.metric, text_or_null(comparison.unit)}));
   }
   return table;
 }

@@ -15,6 +15,8 @@
 namespace perfvault {
 namespace {
 
+constexpr std::size_t most_trial_notes = 10;
+
 class HistoryReader {
  public:
   HistoryReader(StoreReader& reader, RegionMatcher& matcher, const HistoryOptions& options)
@@ -79,10 +81,18 @@ class HistoryReader {
     return found;
   }
 
+  /// Each of thousands of trials may have a note that names it.
+  void note_once(const std::vector<std::string>& notes) {
+    for (const std::string& note : notes) {
+      if (trial_notes_.insert(note).second && trial_notes_.size() <= most_trial_notes)
+        history_.notes.push_back(note);
+    }
+  }
+
   void add_run(const TrialInfo& info) {
     auto trial = std::make_unique<MeasuredTrial>(reader_, info, options_.metric);
     Measure& measure = trial->measure;
-    add_notes(history_.notes, measure.notes());
+    note_once(measure.notes());
     double value = unknown;
     bool summed = false;
     if (options_.event.empty()) {
@@ -166,6 +176,9 @@ class HistoryReader {
   }
 
   void add_closing_notes() {
+    if (trial_notes_.size() > most_trial_notes)
+      history_.notes.push_back(fmt::format("Not shown: {} on single trials.",
+                                           counted(trial_notes_.size() - most_trial_notes, "more note")));
     std::set<std::string> quantities;
     std::size_t valued = 0;
     for (const RunSeries& series : history_.series) {
@@ -201,6 +214,7 @@ class HistoryReader {
   std::vector<std::size_t> functions_;
   std::size_t named_function_ = 0;
   std::map<TrialId, std::string> order_values_;
+  std::set<std::string> trial_notes_;
   std::vector<Founder> founders_;
   std::map<std::tuple<std::string, std::string, std::optional<std::int64_t>, std::string>,
            std::vector<std::size_t>>

@@ -108,6 +108,10 @@ Setting joined(const std::vector<Setting>& values) {
   return listed(texts, 4);
 }
 
+void put_steady_first(std::vector<Circumstance>& found) {
+  std::stable_partition(found.begin(), found.end(), [](const Circumstance& one) { return one.steady; });
+}
+
 /// Up to 50 trials, evenly spread, which bounds the metadata that is read.
 void add_sample(std::vector<TrialInfo>& sample, const std::vector<TrialInfo>& trials) {
   const std::size_t count = std::min<std::size_t>(trials.size(), 50);
@@ -139,7 +143,7 @@ std::vector<Circumstance> differing_circumstances(StoreReader& reader, const std
     if (steady || repeats || matters_though_unsteady(key))
       found.push_back({!key.is_metadata, key.name, joined(of_a), joined(of_b), steady});
   }
-  std::ranges::stable_partition(found, &Circumstance::steady);
+  put_steady_first(found);
   return found;
 }
 
@@ -155,7 +159,7 @@ std::vector<Circumstance> changed_circumstances(StoreReader& reader, const std::
     if (steady || matters_though_unsteady(key))
       found.push_back({!key.is_metadata, key.name, values[step - 1], values[step], steady});
   }
-  std::ranges::stable_partition(found, &Circumstance::steady);
+  put_steady_first(found);
   return found;
 }
 

@@ -19,14 +19,39 @@ constexpr std::size_t most_causes = 5;
 
 /// One region's values in the runs around a step.
 struct Track {
-  std::vector<double> values, peaks;
-  double weight = 0;
+  std::vector<double> values, peaks, weights;
 };
 
 struct Shift : RegionShift {
   double peak_contribution = 0;
   bool beyond_noise = false;
 };
+
+bool is_known(const std::vector<double>& values) {
+  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
+}
+
+/// A ratio such as instructions per cycle is the weighted mean of its regions' ratios. One such as
+/// `cells / time` is not, and is far from that mean.
+bool is_weighted_mean(const std::map<std::size_t, Track>& tracks, double first_total) {
+  double mean = 0;
+  for (const auto& entry : tracks) mean += entry.second.weights[0] * entry.second.values[0];
+  return std::abs(relative_change(first_total, mean)) < 0.5;
+}
+
+/// Values whose step is the region's part in the total's. A region pulls a weighted mean by its distance
+/// from it, so one that grows without changing its own ratio is a cause too.
+std::vector<double> parts_of_ratio(const Track& track, bool weighted_mean, double total_before,
+                                   double own_before) {
+  std::vector<double> parts;
+  const double weight = statistics(track.weights).mean;
+  for (std::size_t at = 0; at < track.values.size(); ++at) {
+    parts.push_back(total_before +
+                    (weighted_mean ? track.weights[at] * (track.values[at] - total_before)
+                                   : weight * relative_change(own_before, track.values[at]) * total_before));
+  }
+  return parts;
+}
 
 class Detector {
  public:
@@ -116,7 +141,7 @@ class Detector {
         const double size = data_.additive
                                 ? std::fmax(std::abs(one.value), one.peak) / std::abs(total_.value(run))
                                 : one.weight;
-        if (size > least_change_ / 100) tracks.try_emplace(one.region, Track{absent, absent});
+        if (size > least_change_ / 100) tracks.try_emplace(one.region, Track{absent, absent, absent});
       }
     }
     for (std::size_t run = window.begin; run < window.end; ++run) {
@@ -125,27 +150,31 @@ class Detector {
         if (track == tracks.end()) continue;
         track->second.values[run - window.begin] = one.value;
         track->second.peaks[run - window.begin] = one.peak;
-        track->second.weight += one.weight / static_cast<double>(window.size());
+        track->second.weights[run - window.begin] = one.weight;
       }
     }
-    std::erase_if(tracks, [](const auto& entry) { return std::isnan(statistics(entry.second.values).sum); });
+    std::erase_if(tracks, [](const auto& entry) { return !is_known(entry.second.values); });
     return tracks;
   }
 
   /// The machine's noise moves all regions alike, and leaves their shares of the total as they are. So the
-  /// share that moves most clearly is a second witness, and mostly a far better one than the total.
+  /// share that moves most clearly is a second witness, and mostly a far better one than the total. Empty if
+  /// none moves.
   std::vector<double> evidence_of_shares(std::size_t step, Stretch window) {
-    const Stretch left{0, step - window.begin}, right{left.end, window.size()};
-    std::vector<double> best(window.size());
-    double best_clarity = 2;  // in standard deviations of a run; less is no help
+    std::vector<double> best;
+    double best_clarity = 4;  // in standard errors; less may be chance
     for (auto& entry : tracks(window)) {
       std::vector<double>& shares = entry.second.values;
       for (std::size_t at = 0; at < shares.size(); ++at) shares[at] /= total_.value(window.begin + at);
-      if (std::isnan(statistics(shares).sum)) continue;
+      if (!is_known(shares)) continue;
       const Signal share(std::move(shares));
-      const Level before = share.level(left), after = share.level(right);
-      const double clarity = std::abs(after.mean - before.mean) / share.spread(before, after).deviation;
-      if (clarity <= best_clarity || std::abs(after.value - before.value) < least_change_ / 4) continue;
+      // At its own best place, since a step that is off by a few runs blurs both levels.
+      const std::size_t at = settled_step(share, share.whole(), step - window.begin);
+      const Level before = share.level({0, at}), after = share.level({at, share.size()});
+      const double clarity = share.standard_errors_between(before, after);
+      if (clarity <= best_clarity || std::min(before.runs, after.runs) < shortest_level - 1 ||
+          std::abs(after.value - before.value) < least_change_ / 4)
+        continue;
       best_clarity = clarity;
       best = evidence(share, share.whole(), before, after);
     }
@@ -156,7 +185,7 @@ class Detector {
     for (int round = 0; data_.profile && round < 2; ++round) {
       const Stretch window = runs_around(step, both);
       std::vector<double> favour = evidence_of_shares(step, window);
-      if (std::ranges::all_of(favour, [](double one) { return one == 0; })) break;
+      if (favour.empty()) break;
       const auto of_total =
           evidence(total_, window, total_.level({both.begin, step}), total_.level({step, both.end}));
       for (std::size_t at = 0; at < favour.size(); ++at) favour[at] += of_total[at];
@@ -170,18 +199,22 @@ class Detector {
   std::vector<Shift> shifts(std::size_t step, Stretch window, double total_before) {
     const Stretch left{0, step - window.begin}, right{left.end, window.size()};
     std::vector<Shift> shifts;
-    for (auto& [region, track] : tracks(window)) {
-      const Signal signal(std::move(track.values));
-      const Level before = signal.level(left), after = signal.level(right);
-      Shift shift{{region, before.value, after.value}};
-      shift.contribution = data_.additive ? (after.value - before.value) / std::abs(total_before)
-                                          : track.weight * relative_change(before.value, after.value);
-      shift.beyond_noise = signal.p_value(before, after) < 0.01;
-      if (!std::isnan(statistics(track.peaks).sum)) {
-        const Signal peak(std::move(track.peaks));
-        shift.peak_contribution = (peak.level(right).value - peak.level(left).value) / std::abs(total_before);
-      }
-      if (std::isfinite(shift.contribution)) shifts.push_back(shift);
+    const std::map<std::size_t, Track> all = tracks(window);
+    const bool weighted_mean = !data_.additive && is_weighted_mean(all, total_.value(window.begin));
+    const auto step_in = [&](const Signal& signal) {
+      return (signal.level(right).value - signal.level(left).value) / std::abs(total_before);
+    };
+    for (const auto& [region, track] : all) {
+      const Signal own(track.values);
+      Shift shift{{region, own.level(left).value, own.level(right).value}};
+      const auto parts =
+          data_.additive ? track.values : parts_of_ratio(track, weighted_mean, total_before, shift.before);
+      if (!is_known(parts)) continue;
+      const Signal part(parts);
+      shift.contribution = step_in(part);
+      shift.beyond_noise = part.p_value(part.level(left), part.level(right)) < 0.01;
+      if (is_known(track.peaks)) shift.peak_contribution = step_in(Signal(track.peaks));
+      if (!std::isnan(shift.contribution) && shift.contribution != 0) shifts.push_back(shift);
     }
     return shifts;
   }
@@ -199,19 +232,27 @@ class Detector {
     return delay(*work) > std::max(std::abs(change), largest->contribution * direction) / 2 ? work : largest;
   }
 
+  /// Where the total hardly moves, a region that got worse is of more note than one that got better.
+  double direction_of_note(const std::vector<Shift>& shifts) const {
+    const double worse = data_.higher_is_better ? -1 : 1;
+    const auto worsened = [&](const Shift& one) { return one.contribution * worse > least_change_ / 2; };
+    return std::ranges::any_of(shifts, worsened) ? worse : -worse;
+  }
+
   DetectedChange describe(Stretch left, Stretch right) {
     const Level before = total_.level(left), after = total_.level(right);
     DetectedChange change{right.begin, before.value, after.value, p_values_[right.begin]};
     if (!data_.profile) return change;
-    change.hidden = !is_large_enough(before, after, {.least_change = least_change_}) ||
-                    total_.p_value(before, after) > 0.05;
-
     std::vector<Shift> found =
         shifts(change.run, runs_around(change.run, {left.begin, right.end}), before.value);
     if (found.empty()) return change;
-    const bool rises = change.hidden ? !data_.higher_is_better : after.value > before.value;
-    std::iter_swap(found.begin(),
-                   main_cause(found, rises ? 1 : -1, relative_change(before.value, after.value)));
+
+    const double size = relative_change(before.value, after.value);
+    const bool shows = is_large_enough(before, after, {.least_change = least_change_}) &&
+                       total_.p_value(before, after) < 0.05;
+    const double direction = shows ? std::copysign(1, size) : direction_of_note(found);
+    std::iter_swap(found.begin(), main_cause(found, direction, size));
+    change.hidden = !shows && size * direction < std::abs(found[0].contribution) / 2;
     std::stable_sort(found.begin() + 1, found.end(), [](const Shift& a, const Shift& b) {
       return std::abs(a.contribution) > std::abs(b.contribution);
     });

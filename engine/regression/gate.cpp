@@ -61,15 +61,22 @@ PresentState judge_present(const Signal& signal, const std::vector<std::size_t>&
                                                               : state(Kind::worse_level, present);
   }
   if (!over(newest)) return state(Kind::within_limit, newest);
-  return state(stands_out(signal, usual, worse) ? Kind::worse_newest : Kind::within_noise, newest);
+  const bool noise_is_unknown = size == 2;
+  return state(noise_is_unknown || stands_out(signal, usual, worse) ? Kind::worse_newest : Kind::within_noise,
+               newest);
+}
+
+std::string with_unit(double value, std::string_view unit) {
+  return unit.empty() || unit == "count" ? fmt::format("{:.4g}", value)
+                                         : fmt::format("{:.4g} {}", value, unit);
 }
 
 std::string worse_or_better(double worsening) {
-  if (worsening == 0) return "unchanged";
+  if (worsening == 0) return "the same as";
   const double percent = std::abs(worsening) * 100;
   const std::string size =
       std::isinf(percent) ? "infinitely" : fmt::format("{:.{}f}%", percent, percent < 1 ? 2 : 1);
-  return size + (worsening > 0 ? " worse" : " better");
+  return size + (worsening > 0 ? " worse than" : " better than");
 }
 
 }  // namespace perfvault

@@ -39,7 +39,9 @@ PresentState judge_present(const Signal& signal, const std::vector<std::size_t>&
 /// Whether a worsening is over the limit by more than rounding.
 inline bool is_over(double worsening, double limit) { return worsening > limit + 1e-12; }
 
-/// "5.1% worse", "0.3% better" or "unchanged".
+/// "133.3 s"
+std::string with_unit(double value, std::string_view unit);
+/// "5.1% worse than", "0.30% better than" or "the same as".
 std::string worse_or_better(double worsening);
 
 }  // namespace perfvault

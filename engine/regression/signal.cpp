@@ -97,10 +97,13 @@ Spread Signal::spread(const Level& first, const Level& second) const {
   return {std::max(std::sqrt(variance), least_noise), freedom};
 }
 
+double Signal::standard_errors_between(const Level& before, const Level& after) const {
+  const double error = spread(before, after).deviation * std::sqrt(1 / before.runs + 1 / after.runs);
+  return std::abs(after.mean - before.mean) / error;
+}
+
 double Signal::p_value(const Level& before, const Level& after) const {
-  const Spread pooled = spread(before, after);
-  const double error = pooled.deviation * std::sqrt(1 / before.runs + 1 / after.runs);
-  return 2 * student_tail(std::abs(after.mean - before.mean) / error, pooled.freedom);
+  return 2 * student_tail(standard_errors_between(before, after), spread(before, after).freedom);
 }
 
 std::vector<double> evidence(const Signal& signal, Stretch runs, const Level& before, const Level& after) {
@@ -126,6 +129,12 @@ std::size_t likeliest_step(std::span<const double> evidence) {
     best_sum = sum;
   }
   return best;
+}
+
+std::size_t settled_step(const Signal& signal, Stretch runs, std::size_t step) {
+  const auto favour =
+      evidence(signal, runs, signal.level({runs.begin, step}), signal.level({step, runs.end}));
+  return std::clamp(runs.begin + likeliest_step(favour), runs.begin + 1, runs.end - 1);
 }
 
 }  // namespace perfvault

@@ -56,7 +56,8 @@ class Signal {
   Level level(Stretch runs) const;
   /// Pooled over two levels, with help from the rest of the series.
   Spread spread(const Level& first, const Level& second = {}) const;
-  /// The two-sided t-test of their means.
+  /// The size of Student's t for their means, and its two-sided test.
+  double standard_errors_between(const Level& before, const Level& after) const;
   double p_value(const Level& before, const Level& after) const;
 
  private:
@@ -73,5 +74,8 @@ std::vector<double> evidence(const Signal& signal, Stretch runs, const Level& be
 
 /// The position from which the evidence has its greatest sum; of equal ones, the last.
 std::size_t likeliest_step(std::span<const double> evidence);
+
+/// Moves a step, within `runs`, to where it best parts the levels that it has on its two sides.
+std::size_t settled_step(const Signal& signal, Stretch runs, std::size_t step);
 
 }  // namespace perfvault

@@ -91,12 +91,17 @@ double doubt(const Signal& signal, Stretch left, Stretch right, const StepRule& 
   return holds ? 0 : 1 + signal.p_value(before, after);
 }
 
+/// The runs from the step before this one to the step after it.
+Stretch around(const std::vector<std::size_t>& steps, std::size_t index, Stretch runs) {
+  return {index == 0 ? runs.begin : steps[index - 1],
+          index + 1 == steps.size() ? runs.end : steps[index + 1]};
+}
+
 /// Removes the most doubtful step, and judges its neighbours anew, until all that are left hold.
 void prune(const Signal& signal, Stretch runs, const StepRule& rule, std::vector<std::size_t>& steps) {
   const auto judge = [&](std::size_t index) {
-    const std::size_t begin = index == 0 ? runs.begin : steps[index - 1];
-    const std::size_t end = index + 1 == steps.size() ? runs.end : steps[index + 1];
-    return doubt(signal, {begin, steps[index]}, {steps[index], end}, rule);
+    const Stretch both = around(steps, index, runs);
+    return doubt(signal, {both.begin, steps[index]}, {steps[index], both.end}, rule);
   };
   std::vector<double> doubts;
   for (std::size_t index = 0; index < steps.size(); ++index) doubts.push_back(judge(index));
@@ -108,17 +113,6 @@ void prune(const Signal& signal, Stretch runs, const StepRule& rule, std::vector
     doubts.erase(doubts.begin() + worst);
     if (index > 0) doubts[index - 1] = judge(index - 1);
     if (index < steps.size()) doubts[index] = judge(index);
-  }
-}
-
-/// Moves each step to where it best parts the levels on its two sides.
-void settle(const Signal& signal, Stretch runs, std::vector<std::size_t>& steps) {
-  for (std::size_t index = 0; index < steps.size(); ++index) {
-    const Stretch both{index == 0 ? runs.begin : steps[index - 1],
-                       index + 1 == steps.size() ? runs.end : steps[index + 1]};
-    const auto favour = evidence(signal, both, signal.level({both.begin, steps[index]}),
-                                 signal.level({steps[index], both.end}));
-    steps[index] = std::clamp(both.begin + likeliest_step(favour), both.begin + 1, both.end - 1);
   }
 }
 
@@ -139,7 +133,8 @@ std::vector<std::size_t> find_steps(const Signal& signal, Stretch runs, const St
   if (runs.size() < 2 * shortest_level) return {};
   std::vector<std::size_t> steps = candidates(signal, runs);
   for (int round = 0; round < 2; ++round) {
-    settle(signal, runs, steps);
+    for (std::size_t index = 0; index < steps.size(); ++index)
+      steps[index] = settled_step(signal, around(steps, index, runs), steps[index]);
     prune(signal, runs, rule, steps);
   }
   return steps;

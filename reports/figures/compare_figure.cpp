@@ -67,8 +67,10 @@ Figure compare_figure(const Comparison& comparison) {
     rest.b -= row.exclusive.b;
     ++shown;
   }
-  if (comparison.additive && shown < comparison.regions.size())
+  if (comparison.additive && shown < comparison.regions.size()) {
     add("All other regions", rest, Presence::both);
+    bars.series[0].row_colours.back() = colours::muted;
+  }
   return bars_figure(std::move(bars));
 }
 

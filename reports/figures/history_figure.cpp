@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/regression/run_order.hpp"
 #include "reports/chart/plot.hpp"
+#include "reports/figures/wording.hpp"
 #include "reports/table/characters.hpp"
 #include "reports/table/format.hpp"
 #include "schema/dates.hpp"
@@ -35,7 +37,7 @@ Abscissa abscissa_of(const History& history) {
       x.of_run.push_back(static_cast<double>(names.size() - 1));
     }
   } else {
-    x.axis = {.label = "Date (UTC)", .scale = Scale::date};
+    x.axis = {.label = "Date", .scale = Scale::date};
     for (const HistoryRun& run : history.runs)
       x.of_run.push_back(static_cast<double>(parse_date(run.trial.started_at).first_us) / 1e6);
     // Files that were copied together share one date, and would share one place.
@@ -88,10 +90,19 @@ Plot series_plot(const Changes& found, std::size_t index, const Abscissa& x) {
   return plot;
 }
 
+/// With "4 processors" before "16 processors".
+std::vector<std::size_t> series_by_label(const History& history) {
+  std::vector<std::string> labels;
+  labels.reserve(history.series.size());
+  for (const RunSeries& series : history.series) labels.push_back(series.label);
+  return order_of(labels);
+}
+
 /// Series too short to have levels, as those of a scaling study are, go in one plot.
 Plot joint_plot(const History& history, const Abscissa& x) {
   Plot plot{.x = x.axis, .y = {.label = history.series[0].quantity, .unit = history.unit()}};
-  for (const RunSeries& series : history.series) {
+  for (const std::size_t index : series_by_label(history)) {
+    const RunSeries& series = history.series[index];
     Series& drawn = plot.series.emplace_back(Series{.name = series.label});
     for (const std::size_t run : series.runs)
       drawn.points.push_back({x.of_run[run], history.runs[run].value});
@@ -99,16 +110,24 @@ Plot joint_plot(const History& history, const Abscissa& x) {
   return plot;
 }
 
-/// The series with changes come first when there is no room for all.
+/// Those with changes come first, as there may be no room for all.
 std::vector<std::size_t> series_to_show(const Changes& found) {
-  std::vector<std::size_t> shown(found.history.series.size());
-  std::iota(shown.begin(), shown.end(), 0);
-  std::ranges::stable_partition(shown, [&](std::size_t index) {
+  std::vector<std::size_t> shown = series_by_label(found.history);
+  std::stable_partition(shown.begin(), shown.end(), [&](std::size_t index) {
     return std::ranges::count(found.changes, index, &Change::series) > 0;
   });
   shown.resize(std::min(shown.size(), most_panels));
-  std::ranges::sort(shown);
   return shown;
+}
+
+std::string subtitle_of(const Changes& found) {
+  const History& history = found.history;
+  std::vector<TrialInfo> trials;
+  trials.reserve(history.runs.size());
+  for (const HistoryRun& run : history.runs) trials.push_back(run.trial);
+  return fmt::format("{}: {}{}, {}", common_name(trials), counted(trials.size(), "run"),
+                     history.series.size() > 1 ? fmt::format(" in {} series", history.series.size()) : "",
+                     found.changes.empty() ? "no change" : counted(found.changes.size(), "change"));
 }
 
 }  // namespace
@@ -123,11 +142,7 @@ Figure history_figure(const Changes& found) {
   const std::string title =
       fmt::format("{}{} ({} is better)", history.region ? history.region->short_name + ": " : "",
                   alike ? first.quantity : "History", first.higher_is_better ? "higher" : "lower");
-  std::string subtitle =
-      fmt::format("{}: {}, {}",
-                  history.series.size() == 1 ? first.label : fmt::format("{} series", history.series.size()),
-                  counted(history.runs.size(), "run"),
-                  found.changes.empty() ? "no change" : counted(found.changes.size(), "change"));
+  std::string subtitle = subtitle_of(found);
 
   if (history.series.size() == 1 || (found.levels.empty() && alike)) {
     Plot plot = history.series.size() == 1 ? series_plot(found, 0, x) : joint_plot(history, x);
