@@ -31,6 +31,7 @@ void show_speedup(const Arguments& arguments) {
       read_study(arguments, [](StoreReader&, Scaling study, const ScalingOptions&) { return study; });
   if (arguments.has("chart")) save_chart(scaling_figure(result), arguments);
   print_table(scaling_table(result), arguments);
+  if (arguments.has("chart")) save_chart(scaling_figure(result), arguments);
 }
 
 void show_loss(const Arguments& arguments, LossBy by) {

@@ -19,7 +19,8 @@ constexpr std::size_t members_per_stray = 200;  // so many members may have one 
 constexpr double least_own_share = 0.2;
 constexpr double least_own_share_alone = 0.5;
 constexpr double least_extra_share = 0.3;
-constexpr double barely = 0.01;  // of the other side's cost in a place
+constexpr std::size_t members_per_master = 32;  // fewer than one in so many with an extra job are no kind
+constexpr double barely = 0.01;                 // of the other side's cost in a place
 /// The mix of a member that does less than this part of the mean is noise, and is drawn towards zero.
 constexpr double slight = 0.1;
 constexpr std::size_t seed_places = 3;
@@ -155,11 +156,13 @@ double share_beyond(const Vector& own, const Vector& other, double ratio) {
 }
 
 /// Each side does what the other does far less of; or several members do much that the rest do not.
-/// One member with an extra job is serial work, and no kind of its own.
+/// A few members with an extra job do serial work, and are no kind of their own.
 bool do_different_things(const Profiles& profiles, const Split& split) {
   const Vector low = centre_of(profiles, split.low), high = centre_of(profiles, split.high);
   const double mutual = std::min(share_beyond(low, high, 0.5), share_beyond(high, low, 0.5));
-  if (std::min(split.low.size(), split.high.size()) == 1) return mutual >= least_own_share_alone;
+  const std::size_t fewer = std::min(split.low.size(), split.high.size());
+  if (fewer == 1 || fewer * members_per_master < split.low.size() + split.high.size())
+    return mutual >= least_own_share_alone;
   // Members that do next to nothing lack everything, which is imbalance.
   const bool both_busy = std::min(sum_of(low), sum_of(high)) > slight * std::max(sum_of(low), sum_of(high));
   const double extra = std::max(share_beyond(low, high, barely), share_beyond(high, low, barely));

@@ -37,7 +37,7 @@ Profiles profiles_of(const RankProfile& profile) {
   Profiles profiles{named + 1};
   profiles.costs.reserve(profile.ranks.size() * profiles.places);
   for (std::size_t rank = 0; rank < profile.ranks.size(); ++rank) {
-    double rest = profile.work[rank];
+    double rest = profile.threads[profile.ranks[rank].busiest][Activity::working];
     for (std::size_t place = 0; place < named; ++place)
       rest -= profiles.costs.emplace_back(charges[place]->by_rank[rank]);
     profiles.costs.push_back(std::max(rest, 0.0));

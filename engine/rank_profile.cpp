@@ -7,11 +7,13 @@
 
 #include "engine/event_names.hpp"
 #include "engine/mpi_functions.hpp"
+#include "engine/named_metrics.hpp"
 #include "schema/text.hpp"
 
 namespace perfvault {
 namespace {
 
+constexpr double usual_cycles_per_second = 2e9;
 constexpr std::size_t most_charges = 400;
 constexpr double slightest_charge = 2e-4;  // of the run time, on the thread that has most
 constexpr double helper_share = 0.05;      // of the work of its rank's busiest thread
@@ -84,7 +86,7 @@ std::vector<Charge> read_charges(Measure& measure, const ActivityRules& rules, d
         activities[region] == Activity::communication ? mpi_function(events[region].short_name) : "";
     charge_of[region] = charges.size();
     charges.push_back({region, events[region].name, "", activities[region],
-                       function.starts_with("init") || function == "finalize",
+                       function.starts_with("init") || function == "finalize", false,
                        std::vector<double>(measure.trial().threads().size())});
     regions.push_back(&events[region]);
   }
@@ -171,10 +173,10 @@ void drop_helpers(RankTeam& rank, const RankProfile& profile, const std::vector<
   const auto by = [](auto figure) {
     return [figure](ThreadIndex a, ThreadIndex b) { return figure(a) < figure(b); };
   };
-  const ThreadIndex caller = *std::max_element(rank.threads.begin(), rank.threads.end(), by(talk));
+  rank.main = *std::max_element(rank.threads.begin(), rank.threads.end(), by(talk));
   rank.busiest = *std::max_element(rank.threads.begin(), rank.threads.end(), by(work));
-  if (talk(caller) > work(rank.busiest) && work(rank.busiest) < helper_share * profile.runtime)
-    rank.busiest = caller;
+  if (talk(rank.main) > work(rank.busiest) && work(rank.busiest) < helper_share * profile.runtime)
+    rank.busiest = rank.main;
   std::erase_if(rank.threads, [&](ThreadIndex thread) {
     if (thread == rank.busiest || threads[thread].kind == ThreadKind::worker) return false;
     return work(thread) <= helper_share * work(rank.busiest) &&
@@ -182,9 +184,25 @@ void drop_helpers(RankTeam& rank, const RankProfile& profile, const std::vector<
   });
 }
 
-void sum_up_ranks(RankProfile& profile) {
-  for (const RankTeam& rank : profile.ranks)
-    profile.work.push_back(std::max(0.0, profile.threads[rank.busiest][Activity::working]));
+void mark_outermost(RankProfile& profile, const std::vector<RegionSummary>& regions) {
+  for (const RegionSummary& region : regions) {
+    if (profile.sampled ||
+        !(region.inclusive_statistics.max >= 0.999 * profile.runtime && region.exclusive < region.inclusive))
+      continue;
+    for (Charge& charge : profile.charges)
+      charge.is_outermost = charge.is_outermost || charge.name == region.region->name;
+  }
+}
+
+/// `undiscounted` has no blocking calls among its waits, since those are not waits for the team.
+void sum_up_ranks(RankProfile& profile, const std::vector<ThreadActivity>& undiscounted) {
+  for (const RankTeam& rank : profile.ranks) {
+    double& work = profile.work.emplace_back(std::max(0.0, profile.threads[rank.busiest][Activity::working]));
+    if (rank.threads.size() < 2 || !std::binary_search(rank.threads.begin(), rank.threads.end(), rank.main))
+      continue;
+    work = std::max(work,
+                    profile.threads[rank.main][Activity::working] + undiscounted[rank.main][Activity::idle]);
+  }
   for (Charge& charge : profile.charges) {
     charge.by_rank.reserve(profile.ranks.size());
     for (const RankTeam& rank : profile.ranks) {
@@ -203,7 +221,11 @@ RankProfile rank_profile(Measure& measure, const ActivityRules& rules, std::stri
   TrialView& trial = measure.trial();
   RankProfile profile{trial.info(), measure.name(), measure.unit()};
   const auto processors = balance_threads(measure, analysis, profile.notes);
-  profile.threads = activity_by_thread(measure, rules);
+  const auto undiscounted = activity_by_thread(measure, rules);
+  profile.threads = undiscounted;
+  const StoredMetric* cycles = find_counter(trial, HardwareCount::cycles);
+  if (cycles != nullptr && cycles->name == profile.metric) profile.per_second = usual_cycles_per_second;
+  if (profile.unit == "s") profile.per_second = 1;
   for (const ThreadIndex processor : processors) {
     const Thread& thread = trial.threads()[processor];
     if (profile.ranks.empty() || profile.ranks.back().number != thread.rank)
@@ -215,12 +237,13 @@ RankProfile rank_profile(Measure& measure, const ActivityRules& rules, std::stri
   profile.sampled = std::none_of(regions.begin(), regions.end(),
                                  [](const RegionSummary& region) { return region.calls > 0; });
   profile.charges = read_charges(measure, rules, profile.runtime);
+  mark_outermost(profile, regions);
   if (!rules.idle) {
     discount_blocking_calls(profile, trial.events());
     if (processors.size() > profile.ranks.size()) discount_gaps_between_parallel_regions(profile, measure);
   }
   for (RankTeam& rank : profile.ranks) drop_helpers(rank, profile, trial.threads());
-  sum_up_ranks(profile);
+  sum_up_ranks(profile, undiscounted);
   return profile;
 }
 

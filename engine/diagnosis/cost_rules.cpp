@@ -70,8 +70,8 @@ void find_startup_cost(RunCase& run) {
   });
   if (parts.empty() || !run.matters(cost, least_named_share)) return;
   run.claim({"startup-cost", first_event(parts), cost, "starting and stopping MPI",
-             fmt::format("Starting and stopping MPI adds {} to a run of {}, a cost that a longer run would "
-                         "hardly feel. The longest calls are {}.",
+             fmt::format("Starting and stopping MPI adds {} to a run of {}, a fixed cost that matters less "
+                         "in a longer run. The slowest ranks spend it in {}.",
                          run.amount(cost), run.amount(longest), run.parts_phrase(parts)),
              run.commands.top(run.trial.info())});
 }

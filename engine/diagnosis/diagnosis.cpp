@@ -26,10 +26,10 @@ void require_time_or_cycles(Measure& measure) {
   if ((time != nullptr && time->clock != Clock::other) ||
       find_counter(trial, HardwareCount::cycles) != nullptr)
     return;
-  throw NotAvailable(fmt::format(
-      "diagnosis is not available for {}: it measured neither the processors' time nor their cycles; "
-      "--metric chooses another measure",
-      trial.info().label()));
+  throw NotAvailable(
+      fmt::format("the processors of {} cannot be judged: neither their time nor their cycles were measured; "
+                  "--metric chooses another measure",
+                  trial.info().label()));
 }
 
 bool does_the_same_work_at_every_count(const ScalingSeries& series) {

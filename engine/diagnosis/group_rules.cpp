@@ -23,6 +23,11 @@ std::string group_phrase(const RankGroup& group) {
   return fmt::format("{} {} {}", size, size == 1 ? "runs" : "run", list_phrase(labels));
 }
 
+std::string kind_name(std::ptrdiff_t position) {
+  if (position < 2) return position == 0 ? "the first kind" : "the second kind";
+  return fmt::format("kind {}", position + 1);
+}
+
 std::string sizes_phrase(const std::vector<RankGroup>& groups) {
   std::vector<std::string> sizes;
   for (const RankGroup& group : groups) sizes.push_back(std::to_string(group.ranks.size()));
@@ -40,13 +45,13 @@ void find_groups(RunCase& run, const std::string& elsewhere) {
   std::vector<std::string> kinds;
   for (const RankGroup& group : run.groups) kinds.push_back(group_phrase(group));
   const std::string count = run.groups.size() == 2 ? "two" : std::to_string(run.groups.size());
-  const std::string balance = heaviest->work.mean <= lightest->work.mean * (1 + least_named_share)
-                                  ? "The kinds have equal work, so the split suits them."
-                                  : fmt::format(
-                                        "A rank of the {} works {} on average, and one of the {} only {}; "
-                                        "another split would even that out.",
-                                        heaviest->ranks.size(), run.amount(heaviest->work.mean),
-                                        lightest->ranks.size(), run.amount(lightest->work.mean));
+  const std::string balance =
+      heaviest->work.mean <= lightest->work.mean * (1 + least_named_share)
+          ? "The kinds have equal work, so the split suits them."
+          : fmt::format(
+                "A rank of {} works {} on average, and one of {} only {}; another split would even that out.",
+                kind_name(heaviest - run.groups.begin()), run.amount(heaviest->work.mean),
+                kind_name(lightest - run.groups.begin()), run.amount(lightest->work.mean));
   run.claim_waiting({"rank-groups", heaviest->regions.empty() ? "" : heaviest->regions[0].event, cost,
                      fmt::format("the split between {} kinds of rank", count),
                      fmt::format("The {} ranks are of {} kinds: {}. {}{}", run.profile.ranks.size(), count,

@@ -30,8 +30,12 @@ LoadLedger::LoadLedger(const RunCase& run)
     Ranks& all = peers_.emplace_back(work_.size());
     std::iota(all.begin(), all.end(), 0);
   }
+  // Where ranks have teams, an idle thread waits for its team and not for other ranks.
+  const auto& ranks = run.profile.ranks;
+  const bool has_teams =
+      std::any_of(ranks.begin(), ranks.end(), [](const RankTeam& rank) { return rank.threads.size() > 1; });
   for (const Charge& charge : run.profile.charges) {
-    if (charge.activity == Activity::working) continue;
+    if (charge.activity == Activity::working || (has_teams && charge.activity == Activity::idle)) continue;
     auto waits = excess(charge.by_rank);
     const double spread = -*std::min_element(waits.begin(), waits.end());
     if (spread >= least_wait * run.profile.runtime) waits_.push_back({&charge, std::move(waits), spread});

@@ -17,9 +17,15 @@ std::string three_digits(double value) {
 }  // namespace
 
 std::string amount_phrase(double value, std::string_view metric, std::string_view unit) {
-  if (unit != "s") return fmt::format("{:.3g} {}", value, metric);
-  return value == 0 || std::abs(value) >= 0.9995 ? three_digits(value) + " s"
-                                                 : three_digits(1000 * value) + " ms";
+  const double size = std::abs(value);
+  if (unit == "s") {
+    if (size == 0 || size >= 0.9995) return three_digits(value) + " s";
+    return size >= 0.9995e-3 ? three_digits(1e3 * value) + " ms" : three_digits(1e6 * value) + " µs";
+  }
+  for (const auto& [scale, name] : {std::pair(1e12, "trillion"), {1e9, "billion"}, {1e6, "million"}}) {
+    if (size >= scale) return fmt::format("{} {} {}", three_digits(value / scale), name, metric);
+  }
+  return fmt::format("{} {}", three_digits(value), metric);
 }
 
 std::string percent_phrase(double fraction) {

@@ -8,7 +8,7 @@
 
 namespace perfvault {
 
-/// Three digits: "49.5 s", "120 ms", "1.31e+09 cycles".
+/// Three digits: "49.5 s", "120 ms", "1.31 billion cycles".
 std::string amount_phrase(double value, std::string_view metric, std::string_view unit);
 /// "86%"; below 10%, "8.6%".
 std::string percent_phrase(double fraction);

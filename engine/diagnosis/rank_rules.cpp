@@ -106,10 +106,10 @@ void find_diffuse_imbalance(RunCase& run, const LoadLedger& ledger, const Charge
   const bool after_others = suspects.size() < run.parts(
                                                      Activity::working, [](const Charge&) { return 1; })
                                                   .size();
-  const std::string evidence = fmt::format("{}rank {} works {} more than the mean of {}, most of all in {}",
-                                           after_others ? "apart from the regions named elsewhere, " : "",
-                                           run.profile.ranks[rank].number, run.amount(excess[rank]),
-                                           peers_phrase(run), run.parts_phrase(parts));
+  const std::string evidence =
+      fmt::format("{}rank {} works {} more than the mean of {}, most of all in {}",
+                  after_others ? "beyond the other findings, " : "", run.profile.ranks[rank].number,
+                  run.amount(excess[rank]), peers_phrase(run), run.parts_phrase(parts));
   const std::string command = run.commands.imbalance_by_event(run.trial.info());
   if (relief.wait == nullptr) {
     return run.claim_waiting({"imbalanced-ranks", first_event(parts), relief.saving,

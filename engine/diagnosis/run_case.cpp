@@ -45,9 +45,8 @@ bool RunCase::has_task_workers() const {
 }
 
 bool RunCase::matters(double cost, double least_share) const {
-  const double floor =
-      profile.unit == "s" ? std::max(least_seconds, fewest_samples * profile.sample_period()) : 0;
-  return cost >= least_share * profile.runtime && cost >= floor;
+  const double floor = std::max(least_seconds * profile.per_second, fewest_samples * profile.sample_period());
+  return cost > 0 && cost >= least_share * profile.runtime && cost >= floor;
 }
 
 double RunCase::sampling_noise(double mean, std::size_t count) const {
@@ -56,6 +55,14 @@ double RunCase::sampling_noise(double mean, std::size_t count) const {
 }
 
 void RunCase::claim(Claim claim) {
+  const auto is_untimed = [&](const Charge& charge) {
+    return charge.is_outermost && charge.name == claim.event;
+  };
+  const auto untimed = std::find_if(profile.charges.begin(), profile.charges.end(), is_untimed);
+  if (untimed != profile.charges.end()) {
+    claim.message += fmt::format(" {} is the outermost region, so this is code without a timer of its own.",
+                                 untimed->label);
+  }
   findings_.push_back({std::move(claim.id), Scope::run, trial.info(), std::move(claim.event),
                        profile.unit == "s" ? claim.cost : unknown, claim.cost / profile.runtime,
                        std::move(claim.headline), std::move(claim.message), std::move(claim.command)});

@@ -49,6 +49,8 @@ class RunCase {
 
   /// The time that ranks spend not working, on average, less what `claim_waiting` has explained.
   double unexplained_waiting() const { return unexplained_waiting_; }
+  /// Waiting within the ranks' teams, which counts as a rank's work until the threads have been examined.
+  void add_waiting(double cost) { unexplained_waiting_ += cost; }
   void claim(Claim claim);
   void claim_waiting(Claim claim);
   const std::vector<Finding>& findings() const { return findings_; }

@@ -126,7 +126,7 @@ void find_idleness(RunCase& run, const std::vector<Worker>& workers, std::size_t
                                     counted(workers.size(), gpus    ? "GPU worker"
                                                             : mixed ? "CPU worker"
                                                                     : "worker"),
-                                    workers.size() == 1 ? "is" : "are each", run.amount(idle),
+                                    workers.size() == 1 ? "is" : "are on average", run.amount(idle),
                                     percent_phrase(idle / run.profile.runtime));
   message += blame_sentence(run, workers);
   if (mixed)

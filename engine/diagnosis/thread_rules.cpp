@@ -40,7 +40,8 @@ bool is_team(const RankProfile& profile, const RankTeam& rank) {
   return all > 0 && common >= least_common_work * all;
 }
 
-void add_team(TeamLosses& losses, const RankProfile& profile, const RankTeam& rank) {
+/// Returns how much of the main thread's waiting for its team this explains.
+double add_team(TeamLosses& losses, const RankProfile& profile, const RankTeam& rank, double rank_work) {
   const double weight = 1 / static_cast<double>(profile.ranks.size());
   std::vector<double> work;
   for (const ThreadIndex thread : rank.threads) work.push_back(profile.threads[thread][Activity::working]);
@@ -56,8 +57,10 @@ void add_team(TeamLosses& losses, const RankProfile& profile, const RankTeam& ra
   }
   work[0] -= serial;
   const Statistics after = statistics(work);
-  const double uneven = std::min(after.max - after.mean, before.max - before.mean);
-  losses.serial += weight * (before.max - before.mean - uneven);
+  const double lost = rank_work - before.mean;
+  const double uneven = std::min(after.max - after.mean, lost);
+  const double unshared = std::min(serial - serial / static_cast<double>(work.size()), lost - uneven);
+  losses.serial += weight * unshared;
   losses.serial_work += weight * serial;
   losses.uneven += weight * uneven;
   losses.parallel_work += weight * after.mean;
@@ -71,14 +74,18 @@ void add_team(TeamLosses& losses, const RankProfile& profile, const RankTeam& ra
     const auto size = static_cast<double>(work.size());
     losses.uneven_in[&charge] += weight * (charge.by_thread[busiest] - (main + others * (size - 1)) / size);
   }
+  return std::max(0.0, uneven + unshared - (before.max - before.mean));
 }
 
 }  // namespace
 
 void find_thread_imbalance(RunCase& run) {
   TeamLosses losses;
-  for (const RankTeam& rank : run.profile.ranks) {
-    if (is_team(run.profile, rank)) add_team(losses, run.profile, rank);
+  for (std::size_t at = 0; at < run.profile.ranks.size(); ++at) {
+    const RankTeam& rank = run.profile.ranks[at];
+    double waiting = run.profile.work[at] - run.profile.threads[rank.busiest][Activity::working];
+    if (is_team(run.profile, rank)) waiting -= add_team(losses, run.profile, rank, run.profile.work[at]);
+    run.add_waiting(std::max(0.0, waiting) / static_cast<double>(run.profile.ranks.size()));
   }
   const bool several = run.profile.ranks.size() > 1;
   const auto serial =

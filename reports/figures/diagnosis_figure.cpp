@@ -28,8 +28,9 @@ Figure diagnosis_figure(const Diagnosis& diagnosis) {
   BarSeries stakes;
   std::vector<TrialInfo> trials;
   for (const Finding& finding : findings) {
-    bars.labels.push_back(several ? finding.trial.experiment_name() + ": " + finding.headline
-                                  : capitalised(finding.headline));
+    std::string label = finding.scope == Scope::run ? finding.headline : finding.id;
+    if (finding.scope != Scope::run) std::replace(label.begin(), label.end(), '-', ' ');
+    bars.labels.push_back(several ? finding.trial.experiment_name() + ": " + label : capitalised(label));
     stakes.values.push_back(in_seconds ? finding.seconds : finding.share);
     stakes.row_colours.push_back(finding.scope == Scope::run ? colours::worse : colours::other);
     trials.push_back(finding.trial);
