@@ -51,6 +51,7 @@ Breakdown breakdown(StoreReader& reader, const std::vector<TrialInfo>& trials, c
     std::vector<std::string> notes = measure.notes();
     result.rows.push_back({trial.info(), activity_shares(measure, options.rules, notes)});
     result.metric = measure.name();
+    result.unit = measure.unit();
     add_notes(result.notes, notes);
   });
 

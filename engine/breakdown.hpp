@@ -11,7 +11,7 @@ struct Breakdown {
     std::array<double, activity_count> activities{};  // shares of the processors' total; unknown without any
     std::vector<double> regions;                      // shares of all threads' total, as `Breakdown::regions`
   };
-  std::string metric;
+  std::string metric, unit;
   std::vector<std::string> regions;  // labels of those with the largest share in any trial, largest first
   std::vector<Row> rows;             // in the order of the trials
   std::vector<std::string> notes;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "schema/error.hpp"
 #include "schema/text.hpp"
@@ -12,9 +13,12 @@ namespace {
 
 constexpr std::size_t most_featured = 6;
 constexpr std::size_t most_listed = 24;
-constexpr std::size_t top_regions = 15;
+constexpr std::size_t top_regions = 12;
 constexpr std::size_t shared_regions = 10;
 constexpr std::size_t modelled_regions = 6;
+/// Smaller regions would only pad the charts.
+constexpr double least_region_share = 0.001;
+constexpr double least_imbalance_share = 0.005;
 constexpr double least_context_share = 0.0005;
 /// The repeats of a scaling study are no history until they are enough to show a change.
 constexpr std::size_t least_history_runs = 3;
@@ -45,6 +49,27 @@ std::map<std::string, Trials> by_experiment(const Trials& trials) {
   std::map<std::string, Trials> experiments;
   for (const TrialInfo& trial : trials) experiments[trial.experiment_name()].push_back(trial);
   return experiments;
+}
+
+/// A sample under an MPI call lands in a callee, whose own name says nothing of communication.
+void take_activities_from_contexts(Top& profile, const CostTree& tree) {
+  std::map<std::int64_t, std::array<double, activity_count>> costs;
+  for (const CostNode& node : tree.nodes)
+    costs[tree.code(node).event.id][static_cast<std::size_t>(node.activity)] += node.exclusive;
+  for (TopRow& row : profile.rows) {
+    const auto& parts = costs[row.region.id];
+    const auto most = std::max_element(parts.begin(), parts.end());
+    if (*most > 0) row.activity = static_cast<Activity>(most - parts.begin());
+  }
+}
+
+void drop_trifles(Top& profile) {
+  std::erase_if(profile.rows, [](const TopRow& row) { return std::abs(row.share) < least_region_share; });
+}
+
+void drop_trifles(TrialRegionImbalance& trial, double sum) {
+  const double least = std::fmax(0.0, least_imbalance_share * sum / static_cast<double>(trial.threads));
+  std::erase_if(trial.regions, [&](const UnevenRegion& region) { return !(region.imbalance() > least); });
 }
 
 class Gatherer {
@@ -148,6 +173,9 @@ class Gatherer {
       add_notes(results_.left_out,
                 {"Scaling models: they need five processor counts, and run times that one of them fits."});
     } else {
+      for (SeriesModels& series : models.series) {
+        std::erase_if(series.models, [](const ScalingModel& model) { return !model.fits(); });
+      }
       found.models = std::move(models);
     }
     results_.studies.push_back(std::move(found));
@@ -194,7 +222,9 @@ class Gatherer {
     if (results_.imbalance &&
         std::none_of(results_.imbalance->trials.begin(), results_.imbalance->trials.end(), uses_mpi)) {
       results_.imbalance.reset();
-      results_.left_out.emplace_back("The balance of computation and MPI: no time was spent in MPI calls.");
+      if (!results_.studies.empty() || largest(shown).ranks > 1) {
+        results_.left_out.emplace_back("The balance of computation and MPI: no time was spent in MPI calls.");
+      }
     }
     if (featured.size() > most_featured) {
       results_.left_out.push_back(fmt::format("Details of {}: give each a report of its own.",
@@ -208,15 +238,20 @@ class Gatherer {
     TrialView trial(reader_, info);
     FeaturedTrial details{info, facts_of(trial)};
     details.top = attempt("Regions", [&] { return top(trial, {options_, TopOrder::usual, top_regions}); });
+    if (details.top && !details.top->rows.empty() && details.top->rows.front().share >= least_region_share)
+      drop_trifles(*details.top);
     if (info.processors > 1) {
       details.uneven_regions = attempt("", [&] {
         return region_imbalance(reader_, {info}, {options_, false, shared_regions});
       });
     }
+    if (details.uneven_regions && details.top)
+      drop_trifles(details.uneven_regions->trials.front(), details.top->sum);
     if (info.ranks > 1) details.groups = attempt("", [&] { return rank_groups(trial, options_); });
     if (details.groups && details.groups->groups.empty()) details.groups.reset();
     if (info.call_tree != CallTree::none) {
       if (const auto tree = attempt("Call tree", [&] { return top_down(trial, {options_}); })) {
+        if (details.top) take_activities_from_contexts(*details.top, *tree);
         details.hot_path = hot_path(*tree);
         details.tree = pruned(*tree, least_context_share);
       }

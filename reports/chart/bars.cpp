@@ -140,8 +140,9 @@ void BarChart::draw_notes(Canvas& canvas, const Ruler& x, std::size_t row, doubl
   for (std::size_t series = 0; series < bars_.series.size(); ++series) {
     Extent own{0, 0};
     own.add(value(series, row));
-    own.add(whisker(series, row).high);
-    const double left = x(one_a_row ? reach(row).high : own.high) + 3;
+    // At a whisker's end, a note would be taken for that end's value.
+    const bool aside = !bars_.series[series].whiskers.empty();
+    const double left = aside ? x.end() + 4 : x(one_a_row ? reach(row).high : own.high) + 3;
     const double y =
         one_a_row ? middle : middle - thickness() / 2 + each * (static_cast<double>(series) + 0.5);
     canvas.text({left, y}, fit_text(note(series, row), width - left, note_style), note_style);
@@ -163,7 +164,7 @@ double BarChart::operator()(Canvas& canvas, double width) const {
     middles.push_back(bottom + height / 2);
     bottom += height;
   }
-  const double right = width - std::max(8.0, std::min(notes_width(), width * 0.3) + 4);
+  const double right = width - std::max(8.0, std::min(notes_width(), width * 0.3) + 5);
   const Ruler x = Ruler::horizontal(bars_.axis, extent_, std::max(left + label_gap, 16.0), right);
   double height = bottom + x.draw(canvas, bottom, bottom);
   for (std::size_t row = 0; row < rows_; ++row) {

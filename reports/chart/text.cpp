@@ -31,6 +31,21 @@ std::string_view without_end_spaces(std::string_view text) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
+/// Words with their spaces. A number and its unit of time count as one.
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  for (const std::string_view word : split_after(text, " ")) {
+    const std::string_view bare = word.substr(0, word.find_first_of(" ,.;:)"));
+    const bool unit = bare == "s" || bare == "ms" || bare == "µs" || bare == "ns";
+    if (unit && !words.empty()) {
+      words.back() = {words.back().data(), words.back().size() + word.size()};
+    } else {
+      words.push_back(word);
+    }
+  }
+  return words;
+}
+
 /// Words, or smaller parts of those that are wider than a line.
 std::vector<std::string_view> unbreakable_pieces(std::string_view text, double width,
                                                  const TextStyle& style) {
@@ -38,7 +53,7 @@ std::vector<std::string_view> unbreakable_pieces(std::string_view text, double w
     return text_width(without_end_spaces(piece), style) <= width;
   };
   std::vector<std::string_view> pieces;
-  for (const std::string_view word : split_after(text, " ")) {
+  for (const std::string_view word : words_of(text)) {
     if (fits(word)) {
       pieces.push_back(word);
       continue;

@@ -174,12 +174,13 @@ Graduation dates(const Axis& axis, Extent data, int wanted) {
   range = {range.low - margin, range.high + margin};
   const double rough = (range.high - range.low) / wanted;
   const auto step = std::lower_bound(steps.begin(), steps.end(), rough);
-  if (step == steps.end()) return {.range = range, .ticks = month_ticks(range, rough / (30.4 * day_s))};
+  if (step == steps.end())
+    return {.range = range, .ticks = month_ticks(range, rough / (30.4 * day_s)), .unit = "UTC"};
 
   // What all ticks share is said once, as the unit.
   const std::tm first = calendar(range.low);
   const std::tm last = calendar(range.high);
-  Graduation graduation{.range = range, .unit = std::to_string(first.tm_year + 1900)};
+  Graduation graduation{.range = range, .unit = fmt::format("UTC, {}", first.tm_year + 1900)};
   if (first.tm_year != last.tm_year) graduation.unit += fmt::format(" to {}", last.tm_year + 1900);
   if (*step < day_s)
     graduation.unit =

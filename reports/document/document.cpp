@@ -31,21 +31,28 @@ void Document::section(std::string text) {
 
 void Document::subsection(std::string text) { waiting_subsection_ = std::move(text); }
 
-void Document::bookmark(std::string text) { headings_.push_back({.text = std::move(text), .piece = pieces_.size()}); }
+void Document::bookmark(std::string text) {
+  headings_.push_back({.text = std::move(text), .piece = pieces_.size()});
+}
 
 void Document::contents() { contents_at_ = pieces_.size(); }
 
 void Document::place_heading(int level, const std::string& text) {
   subsections_ = level == 1 ? 0 : subsections_ + 1;
-  const std::string number = level == 1 ? std::to_string(++sections_) : fmt::format("{}.{}", sections_, subsections_);
+  const std::string number =
+      level == 1 ? std::to_string(++sections_) : fmt::format("{}.{}", sections_, subsections_);
   headings_.push_back({number, text, level, pieces_.size()});
   const bool under_heading = !pieces_.empty() && pieces_.back().starts_section;
-  Piece piece = measured(level == 1 ? 24 : under_heading ? 8 : 18, [=](Canvas& canvas) {
-    const TextStyle style{.size = level == 1 ? 14.0 : 11.0, .colour = colours::accent, .bold = true};
-    const double indent = text_width(number, style) + 8;
-    canvas.text({0, 0}, number, style);
-    return canvas.lines({indent, 0}, wrap_text(text, page_text_width - indent, style, 2), style);
-  });
+  Piece piece = measured(
+      level == 1      ? 24
+      : under_heading ? 8
+                      : 18,
+      [=](Canvas& canvas) {
+        const TextStyle style{.size = level == 1 ? 14.0 : 11.0, .colour = colours::accent, .bold = true};
+        const double indent = text_width(number, style) + 8;
+        canvas.text({0, 0}, number, style);
+        return canvas.lines({indent, 0}, wrap_text(text, page_text_width - indent, style, 2), style);
+      });
   piece.keep_with_next = true;
   piece.starts_section = true;
   append(std::move(piece));
@@ -53,7 +60,8 @@ void Document::place_heading(int level, const std::string& text) {
 
 void Document::append(Piece piece) {
   piece.starts_page = std::exchange(page_asked_, false);
-  if (!pieces_.empty() && pieces_.back().starts_section) piece.space_before = std::min(piece.space_before, 8.0);
+  if (!pieces_.empty() && pieces_.back().starts_section)
+    piece.space_before = std::min(piece.space_before, 8.0);
   pieces_.push_back(std::move(piece));
 }
 
@@ -71,7 +79,10 @@ void Document::add_lines(std::string_view text, const TextStyle& style, double l
   const std::vector<std::string> lines = wrap_text(text, page_text_width, style);
   for (std::size_t index = 0; index < lines.size(); ++index) {
     add({.height = leading,
-         .draw = [line = lines[index], style](Canvas& canvas) { canvas.text({0, 0}, line, style); },
+         .draw =
+             [line = lines[index], style](Canvas& canvas) {
+               canvas.text({0, 0}, line, style);
+             },
          .space_before = index == 0 ? space_before : 0,
          .keep_with_next = index + 1 < lines.size() && (index == 0 || index + 2 == lines.size()),
          .continues = index > 0});
@@ -80,7 +91,9 @@ void Document::add_lines(std::string_view text, const TextStyle& style, double l
 
 void Document::paragraph(std::string_view text) { add_lines(text, {.size = 9.5}, 13.5, 7); }
 
-void Document::note(std::string_view text) { add_lines(text, {.size = 7.5, .colour = colours::muted}, 10, 4); }
+void Document::note(std::string_view text) {
+  add_lines(text, {.size = 7.5, .colour = colours::muted}, 10, 4);
+}
 
 void Document::terms(const std::vector<Term>& terms) {
   static constexpr TextStyle bold{.bold = true};
@@ -91,8 +104,10 @@ void Document::terms(const std::vector<Term>& terms) {
   for (const Term& term : terms) {
     add_drawing(&term == &terms.front() ? 10 : 3.5, [term, indent](Canvas& canvas) {
       const double name = canvas.lines({0, 0}, wrap_text(term.name, indent - 11.5, bold, 3), bold);
-      return std::max(name, canvas.lines({indent, 0}, wrap_text(term.text, page_text_width - indent, {}, 12)));
+      return std::max(name,
+                      canvas.lines({indent, 0}, wrap_text(term.text, page_text_width - indent, {}, 12)));
     });
+    pieces_.back().keep_with_next = &term != &terms.back();
   }
 }
 
@@ -112,13 +127,14 @@ void Document::table(const Table& table, std::string_view caption) {
   }
 }
 
-void Document::figure(Figure figure, std::string_view name, std::string_view caption) {
+void Document::figure(Figure figure, std::string_view name, std::string_view caption, double least_scale) {
   const std::size_t number = figures_.size() + 1;
   Piece piece = measured(block_gap, [figure, number, text = std::string(caption)](Canvas& canvas) {
     const double top = draw_figure(canvas, figure, page_text_width) + 6;
     return top + draw_caption(canvas, top, fmt::format("Figure {}", number), text);
   });
   piece.floats = true;
+  piece.least_scale = least_scale;
   add(std::move(piece));
   figures_.push_back({fmt::format("{:02}-{}.svg", number, name), std::move(figure)});
 }

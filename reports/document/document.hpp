@@ -46,12 +46,13 @@ class Document {
   void paragraph(std::string_view text);
   /// Small and grey: what was left out or assumed.
   void note(std::string_view text);
-  /// Names down the left, each with its text beside it.
+  /// Names down the left, each with its text beside it. They stay on one page if they can.
   void terms(const std::vector<Term>& terms);
   /// Numbered, with its notes under it. A table without rows adds only its notes.
   void table(const Table& table, std::string_view caption);
   /// Numbered. `name` is for its file, and `caption` says how to read it.
-  void figure(Figure figure, std::string_view name, std::string_view caption);
+  void figure(Figure figure, std::string_view name, std::string_view caption,
+              double least_scale = Piece{}.least_scale);
   /// Anything else, `page_text_width` wide.
   void add(Piece piece);
   /// Calls `draw` at once to learn the height that it returns.

@@ -5,8 +5,6 @@
 namespace perfvault {
 namespace {
 
-constexpr double smallest_scale = 0.86;
-
 /// Pieces that stay on one page.
 using Run = std::span<const Piece>;
 
@@ -14,12 +12,14 @@ class Paginator {
  public:
   explicit Paginator(double page_height) : page_height_(page_height), pages_(1) {}
 
-  void add(Run run) {
+  /// `next` is the run after it, if there is one.
+  void add(Run run, Run next) {
     if (run.front().starts_page || run.front().starts_section || run.back().floats) place_waiting();
     if (run.front().starts_page) turn_page();
     if (try_to_place(run)) return;
-    if (run.size() == 1 && run.front().floats) {
-      waiting_ = run;
+    if (run.back().floats && (run.size() == 1 || can_head(run.first(run.size() - 1), next))) {
+      place(run.first(run.size() - 1), 1);
+      waiting_ = run.last(1);
       return;
     }
     // A figure that waits goes after a table that has begun, not into it.
@@ -49,6 +49,17 @@ class Paginator {
     return run.back().height > 0 ? 1 - (top - page_height_) / run.back().height : 0;
   }
 
+  /// Whether a figure's headings and the table after it fit on this page without the figure.
+  bool can_head(Run headings, Run next) const {
+    if (next.size() < 2 || next.front().starts_section || next.front().starts_page || next.back().floats)
+      return false;
+    double bottom = y_;
+    for (const Run run : {headings, next}) {
+      for (const Piece& piece : run) bottom += piece.space_before + piece.height;
+    }
+    return bottom <= page_height_;
+  }
+
   void place(const Piece& piece, double scale) {
     if (y_ > 0) y_ += piece.space_before;
     pages_.back().push_back({&piece, y_, scale});
@@ -61,7 +72,7 @@ class Paginator {
 
   bool try_to_place(Run run) {
     const double scale = scale_to_fit(run);
-    if (scale < (run.back().floats ? smallest_scale : 1)) return false;
+    if (scale < (run.back().floats ? run.back().least_scale : 1)) return false;
     place(run, scale);
     return true;
   }
@@ -93,12 +104,16 @@ class Paginator {
 }  // namespace
 
 std::vector<Page> paginate(const std::vector<Piece>& pieces, double page_height) {
-  Paginator paginator(page_height);
+  std::vector<Run> runs;
   std::size_t first = 0;
   for (std::size_t next = 1; next <= pieces.size(); ++next) {
     if (next < pieces.size() && pieces[next - 1].keep_with_next && !pieces[next].starts_page) continue;
-    paginator.add(Run(pieces).subspan(first, next - first));
+    runs.push_back(Run(pieces).subspan(first, next - first));
     first = next;
+  }
+  Paginator paginator(page_height);
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    paginator.add(runs[index], index + 1 < runs.size() ? runs[index + 1] : Run());
   }
   return paginator.finish();
 }

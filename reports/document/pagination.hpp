@@ -17,8 +17,9 @@ struct Piece {
   bool keep_with_next = false;
   bool starts_page = false;
   bool starts_section = false;  // a floating piece never passes it
-  /// It may shrink a little to fill a page, or wait for the next while what follows fills this one.
+  /// It may shrink to `least_scale` to fill a page, or wait for the next while what follows fills this one.
   bool floats = false;
+  double least_scale = 0.85;
   bool continues = false;                 // it belongs to the same table or paragraph as the piece before
   std::shared_ptr<const Piece> repeated;  // goes above it at the top of a page: a table's headings
 };

@@ -5,8 +5,11 @@
 namespace perfvault {
 namespace {
 
-constexpr double padding = 2.2;  // above and below a row's text
+constexpr double padding = 2.2;       // above and below a row's text
 constexpr double narrowest_text = 9;  // in multiples of the type's size
+
+constexpr double widest_gap = 48;  // between columns: the eye loses the row across a wider one
+constexpr std::size_t most_unbroken_rows = 13;
 
 struct ColumnLayout {
   std::string heading;
@@ -52,7 +55,8 @@ void measure(ColumnLayout& column, double size, double table_width) {
   const double heading = text_width(column.heading, bold);
   const double wrapped_heading = std::min(heading, std::max(widest_word, heading / 2 + size));
   column.natural = std::max(wrapped_heading, widest_cell);
-  column.least = std::max(widest_word, column.numeric ? widest_cell : std::min(widest_cell, narrowest_text * size));
+  column.least =
+      std::max(widest_word, column.numeric ? widest_cell : std::min(widest_cell, narrowest_text * size));
   column.roomy = std::max(heading, column.natural);
 }
 
@@ -92,7 +96,7 @@ double arrange(Columns& columns, double width) {
   double left = size / 2;
   for (ColumnLayout& column : columns) {
     column.left = left;
-    left += column.width + size + spare / std::max(1.0, count - 1);
+    left += column.width + size + std::min(widest_gap, spare / std::max(1.0, count - 1));
   }
   return size;
 }
@@ -112,7 +116,8 @@ Cell cell_of(const ColumnLayout& column, const std::string& text, TextStyle styl
 double height_of(const std::vector<Cell>& cells) {
   double height = 0;
   for (const Cell& cell : cells) {
-    height = std::max(height, cell.style.line_height() * static_cast<double>(std::max<std::size_t>(cell.lines.size(), 1)));
+    height = std::max(
+        height, cell.style.line_height() * static_cast<double>(std::max<std::size_t>(cell.lines.size(), 1)));
   }
   return height + 2 * padding;
 }
@@ -133,7 +138,8 @@ Piece heading_piece(const Columns& columns, double size, double width) {
 
 Piece row_piece(const Columns& columns, std::size_t row, double size, double width) {
   std::vector<Cell> cells;
-  for (const ColumnLayout& column : columns) cells.push_back(cell_of(column, column.cells[row], {.size = size}));
+  for (const ColumnLayout& column : columns)
+    cells.push_back(cell_of(column, column.cells[row], {.size = size}));
   const double height = height_of(cells);
   const std::size_t rows = columns.front().cells.size();
   auto draw = [=](Canvas& canvas) {
@@ -141,8 +147,8 @@ Piece row_piece(const Columns& columns, std::size_t row, double size, double wid
     for (const Cell& cell : cells) canvas.lines({cell.x, padding}, cell.lines, cell.style);
     if (row + 1 == rows) canvas.line({0, height}, {width, height}, {colours::ink, 0.7});
   };
-  // Neither end of a table is left with fewer than three rows.
-  const bool keep = row + 1 < rows && (row < 2 || row + 3 >= rows);
+  // A short table stays whole, and neither end of a longer one is left with fewer than four rows.
+  const bool keep = row + 1 < rows && (rows <= most_unbroken_rows || row < 3 || row + 4 >= rows);
   return {.height = height, .draw = std::move(draw), .keep_with_next = keep, .continues = true};
 }
 
@@ -152,6 +158,7 @@ std::vector<Piece> table_pieces(const Table& table, double width) {
   Columns columns = columns_of(table);
   if (columns.empty()) return {};
   const double size = arrange(columns, width);
+  width = columns.back().left + columns.back().width + size / 2;
   const auto headings = std::make_shared<const Piece>(heading_piece(columns, size, width));
   std::vector<Piece> pieces{*headings};
   for (std::size_t row = 0; row < table.rows.size(); ++row) {

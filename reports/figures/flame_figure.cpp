@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "reports/chart/axis.hpp"
+#include "reports/figures/wording.hpp"
 #include "reports/table/format.hpp"
 #include "schema/text.hpp"
 
@@ -71,11 +72,11 @@ std::vector<LegendEntry> legend_for(const Flames& flames) {
   for (const Activity activity :
        {Activity::working, Activity::communication, Activity::idle, Activity::overhead}) {
     if (any([&](const Box& box) { return box.activity == activity; })) {
-      legend.push_back({std::string(word(activity)), activity_colour(activity)});
+      legend.push_back({activity_title(activity), activity_colour(activity)});
     }
   }
   if (any([](const Box& box) { return box.estimated; })) {
-    legend.push_back({"paler, with ~: estimated, not measured",
+    legend.push_back({"Paler, with ~: estimated, not measured",
                       colour_of({.activity = Activity::working, .estimated = true})});
   }
   if (legend.size() == 1 && flames.boxes.front().activity == Activity::working) legend.clear();

@@ -43,7 +43,7 @@ Series category_series(std::size_t category) {
 Plot statistic_plot(const BySize& sizes, const Statistic& statistic) {
   Plot plot{.title = std::string(statistic.title),
             .y = {.label = std::string(statistic.axis), .unit = "%"},
-            .height = 105,
+            .height = 100,
             .legend = false};
   for (std::size_t category = 0; category < category_names.size(); ++category) {
     plot.series.push_back(category_series(category));

@@ -17,7 +17,9 @@ Bars stacks_of(const Breakdown& breakdown, std::string title, const std::string&
   for (const Breakdown::Row& row : breakdown.rows) trials.push_back(row.trial);
   return {.title = std::move(title),
           .subtitle = common_name(trials),
-          .axis = {.label = fmt::format("Share of {}, over all {}", breakdown.metric, whole), .unit = "%"},
+          .axis = {.label = fmt::format("Share of {}, over all {}",
+                                        breakdown.unit == "s" ? "time" : breakdown.metric, whole),
+                   .unit = "%"},
           .labels = trial_labels(trials),
           .stacked = true};
 }

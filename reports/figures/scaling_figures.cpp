@@ -18,7 +18,7 @@ Series series_of(const ScalingSeries& study, std::string name, Reading read) {
 }
 
 Plot plot_of(const Scaling& result, std::string title, Axis y, Reading read) {
-  Plot plot{.title = std::move(title), .y = std::move(y), .height = 110, .legend = false};
+  Plot plot{.title = std::move(title), .y = std::move(y), .height = 96, .legend = false};
   for (const ScalingSeries& study : result.series) {
     plot.series.push_back(series_of(study, study.application + "/" + study.experiment, read));
   }
@@ -84,8 +84,8 @@ std::vector<Figure> pop_panels(const Scaling& result) {
   }};
   std::vector<Figure> panels;
   for (const auto& [name, read] : factors) {
-    Plot plot = plot_of(result, fmt::format("{} (higher is better)", name), {.unit = "%", .high = 1}, read);
-    plot.height = 80;
+    Plot plot = plot_of(result, name, {.unit = "%", .high = 1}, read);
+    plot.height = 62;
     panels.push_back(plot_figure(std::move(plot)));
   }
   return panels;
@@ -115,14 +115,17 @@ Figure scaling_figure(const Scaling& result) {
                                          [](const ScalingPoint& point) { return point.karp_flatt; })));
   }
   return titled(result,
-                {grid_figure("", "", std::move(panels), 2), grid_figure("", "", pop_panels(result), 3)}, 1,
-                runtime_plot(result));
+                {grid_figure("", "", std::move(panels), 2),
+                 grid_figure("", "POP's factors (higher is better)", pop_panels(result), 3)},
+                1, runtime_plot(result));
 }
 
 Figure scaling_summary_figure(const Scaling& result) {
   if (result.series.empty()) return plot_figure({.title = "Scaling"});
-  const Plot first = result.weak ? runtime_plot(result) : speedup_plot(result);
-  return titled(result, {plot_figure(first), plot_figure(efficiency_plot(result))}, 2, first);
+  Plot first = result.weak ? runtime_plot(result) : speedup_plot(result);
+  Plot second = efficiency_plot(result);
+  first.height = second.height = 130;
+  return titled(result, {plot_figure(first), plot_figure(second)}, 2, first);
 }
 
 }  // namespace perfvault

@@ -48,11 +48,9 @@ constexpr Definition definitions[] = {
      "communication efficiency (maximum working time over run time). Above 80% is usually taken as "
      "acceptable."},
     {Subject::balance, "Computation, MPI",
-     "For a thread with total T, of which C is in MPI: (T - C) / T and C / T. Computation includes idle time "
-     "here."},
+     "For a thread with total T, of which W is work and C is in MPI: W / T and C / T."},
     {Subject::balance, "Kernel categories",
-     "The same, without the time E in MPI_Init and MPI_Finalize: (T - C) / (T - E) and (C - E) / (T - E). "
-     "Their "
+     "The same, without the time E in MPI_Init and MPI_Finalize: W / (T - E) and (C - E) / (T - E). Their "
      "standard deviation over threads is the sample form."},
     {Subject::strong, "Speedup",
      "T(b) / T(p), for run times T on the baseline's b processors and on p. The ideal is p / b."},

@@ -40,7 +40,8 @@ Document report_document(const ReportResults& results, Paper paper) {
   for (const StudyResults& study : results.studies) add_study(document, study);
   add_breakdown(document, results);
   add_imbalance(document, results);
-  for (const FeaturedTrial& featured : results.featured) add_featured_trial(document, featured);
+  for (const FeaturedTrial& featured : results.featured)
+    add_featured_trial(document, featured, opens_with_timeline(results));
   add_trials(document, results);
   add_definitions(document, results);
   return document;

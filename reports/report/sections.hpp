@@ -9,6 +9,11 @@ inline constexpr std::string_view history_caption =
     "Each point is a run. A vertical line marks the first run after a lasting change; a run that stands out "
     "alone is an outlier, not a change.";
 
+std::string timeline_caption(const Timeline& timeline);
+/// Whether the first page's chart is that of a task runtime's workers.
+bool opens_with_timeline(const ReportResults& results);
+bool has_recorded_dates(const std::vector<TrialInfo>& trials);
+
 void add_summary(Document& document, const ReportResults& results);
 void add_findings(Document& document, const Diagnosis& diagnosis);
 void add_comparison(Document& document, const ReportResults& results);
@@ -16,7 +21,7 @@ void add_history(Document& document, const ReportResults& results);
 void add_study(Document& document, const StudyResults& study);
 void add_breakdown(Document& document, const ReportResults& results);
 void add_imbalance(Document& document, const ReportResults& results);
-void add_featured_trial(Document& document, const FeaturedTrial& featured);
+void add_featured_trial(Document& document, const FeaturedTrial& featured, bool timeline_shown);
 void add_trials(Document& document, const ReportResults& results);
 void add_definitions(Document& document, const ReportResults& results);
 

@@ -37,9 +37,10 @@ void add_comparison(Document& document, const ReportResults& results) {
   document.paragraph(fmt::format("Side A is {}, and side B is {}. Every difference is B less A.",
                                  comparison.a.label, comparison.b.label));
   document.table(without_notes(compare_totals_table(comparison)), "The two sides as a whole.");
-  document.table(compare_table(comparison),
-                 fmt::format("{} by region, the largest difference first.{}", comparison.quantity,
-                             comparison.additive ? " The differences add up to the total's." : ""));
+  Table regions = compare_table(comparison);
+  std::erase_if(regions.notes, [](const std::string& note) { return note.starts_with("--limit"); });
+  document.table(regions, fmt::format("{} by region, the largest difference first.{}", comparison.quantity,
+                                      comparison.additive ? " The differences add up to the total's." : ""));
   document.table(first_rows(without_notes(compare_metadata_table(comparison)), most_rows),
                  "The tags and metadata that differ between the sides.");
 }
@@ -74,8 +75,7 @@ void add_study(Document& document, const StudyResults& study) {
                   scaling.weak ? ""
                                : "A level Karp-Flatt fraction points to serial work, and a rising one "
                                  "to overhead that grows with the processors. "));
-  document.table(scaling_table(scaling),
-                 "The same figures. Each row is the median run on that many processors.");
+  document.table(scaling_table(scaling), "Each row is the median run on that many processors.");
   if (study.pop) {
     document.subsection("Why efficiency falls");
     document.figure(
@@ -96,9 +96,9 @@ void add_study(Document& document, const StudyResults& study) {
         scaling_models_figure(*study.models), "models",
         "Points are measurements, and each line is the model that fits them best. The further beyond the "
         "points, the less a model can be trusted.");
-    document.table(
-        scaling_models_table(*study.models),
-        "The models, for p processors. The error is that of predicting each point from the others.");
+    document.table(scaling_models_table(*study.models),
+                   "The models that fit, for p processors: of the run time, and of the costliest regions. "
+                   "The error is that of predicting each point from the others.");
   }
 }
 
@@ -138,9 +138,8 @@ void add_imbalance(Document& document, const ReportResults& results) {
   const bool few = !study && results.imbalance->trials.size() <= 2;
   document.table(
       few ? imbalance_table(*results.imbalance, std::nullopt)
-          : without(imbalance_table(*results.imbalance), {"category"}),
-      fmt::format("The share of each thread's time that is {}. Load balance is the mean over the maximum, "
-                  "and 100% is even.",
+          : without(imbalance_table(*results.imbalance), {"trial_id", "category"}),
+      fmt::format("The share of each thread's time that is {}. Load balance is mean / max; 100% is even.",
                   few ? "computation or MPI" : "kernel computation"));
 }
 

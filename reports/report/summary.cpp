@@ -5,6 +5,7 @@
 #include "reports/figures/history_figure.hpp"
 #include "reports/figures/profile_figures.hpp"
 #include "reports/figures/scaling_figures.hpp"
+#include "reports/figures/timeline_figure.hpp"
 #include "reports/figures/wording.hpp"
 #include "reports/report/sections.hpp"
 #include "reports/table/format.hpp"
@@ -17,8 +18,9 @@ constexpr double width = page_text_width;
 constexpr double finding_gap = 6;
 constexpr double heading_room = 31;
 constexpr double caption_room = 42;
+constexpr double most_chart_room = 340;
 constexpr std::size_t most_top_findings = 5;
-constexpr std::size_t summary_regions = 8;
+constexpr std::size_t summary_regions = 10;
 
 std::string scope_of(const std::vector<TrialInfo>& trials) {
   Extent sizes;
@@ -30,6 +32,7 @@ std::string scope_of(const std::vector<TrialInfo>& trials) {
     scope += " on " + (sizes.low < sizes.high ? format_number(sizes.low) + " to " : "") +
              counted(static_cast<std::size_t>(sizes.high), "processor");
   }
+  if (!has_recorded_dates(trials)) return scope;
   const std::string first = trials.front().started_at.substr(0, 10);
   const std::string last = trials.back().started_at.substr(0, 10);
   return scope + ", " + first + (first == last ? "" : " to " + last);
@@ -38,7 +41,8 @@ std::string scope_of(const std::vector<TrialInfo>& trials) {
 void add_title(Document& document, const ReportResults& results) {
   document.add_drawing(
       0, [name = common_name(results.trials), scope = scope_of(results.trials)](Canvas& canvas) {
-        const TextStyle large{.size = 21, .bold = true};
+        TextStyle large{.size = 21, .bold = true};
+        if (fit_text(name, width, large) != name) large.size = 16;
         canvas.text({0, 0}, "Performance report", {.size = 11, .colour = colours::accent, .bold = true});
         const double y = 15 + canvas.lines({0, 15}, wrap_text(name, width, large, 2), large);
         return y + canvas.paragraph({0, y}, width, scope, {.size = 9.5, .colour = colours::muted});
@@ -77,7 +81,8 @@ std::vector<Term> main_figures(const ReportResults& results) {
     for (std::size_t part = 0; results.breakdown && part < activity_count && figures.size() < 4; ++part) {
       const double share = results.breakdown->rows.back().activities[part];
       if (share >= 0.0005)
-        add(format_percent(share), activity_title(static_cast<Activity>(part)) + ", of processor time");
+        add(format_percent(share),
+            std::array{"Time working", "Time communicating", "Time idle", "Time in the task runtime"}[part]);
     }
   }
   return figures;
@@ -103,7 +108,8 @@ void add_main_figures(Document& document, const std::vector<Term>& figures) {
 
 struct MainChart {
   Figure figure;
-  std::string_view name, caption;
+  std::string_view name;
+  std::string caption;
 };
 
 std::optional<MainChart> main_chart(const ReportResults& results) {
@@ -117,13 +123,17 @@ std::optional<MainChart> main_chart(const ReportResults& results) {
         "The dashed line is perfect scaling. At 50% efficiency, a run uses twice the processor time that the "
         "baseline does for the same work."};
   }
-  if (results.changes) return MainChart{history_figure(*results.changes), "history", history_caption};
+  if (results.changes)
+    return MainChart{history_figure(*results.changes), "history", std::string(history_caption)};
   if (results.breakdown && results.breakdown->rows.size() > 1) {
     return MainChart{activity_breakdown_figure(*results.breakdown), "summary",
                      "Each bar is one run, divided by what its processors did."};
   }
   if (results.featured.empty()) return std::nullopt;
   const FeaturedTrial& featured = results.featured.front();
+  if (featured.timeline && opens_with_timeline(results)) {
+    return MainChart{timeline_figure(*featured.timeline), "timeline", timeline_caption(*featured.timeline)};
+  }
   if (!featured.top) return std::nullopt;
   Top few = *featured.top;
   few.rows.resize(std::min(few.rows.size(), summary_regions));
@@ -140,7 +150,7 @@ std::string verdict_on(const Comparison& comparison) {
                                      : judged.low <= 0 && judged.high >= 0
                                          ? " That is within the noise of the runs."
                                          : " That is beyond the noise of the runs.";
-  return fmt::format("{} is {} in B, {}, against A, {}.{}", comparison.judged_quantity,
+  return fmt::format("{} is {} in B against A, where B is {} and A is {}.{}", comparison.judged_quantity,
                      worse_or_better(worsening), comparison.b.label, comparison.a.label,
                      worsening == 0 ? "" : certainty);
 }
@@ -201,22 +211,35 @@ void add_top_findings(Document& document, const ReportResults& results, double r
 
 }  // namespace
 
+bool opens_with_timeline(const ReportResults& results) {
+  if (results.comparison || results.changes || !results.studies.empty() || results.featured.size() != 1)
+    return false;
+  const std::optional<Timeline>& timeline = results.featured.front().timeline;
+  return timeline && timeline->of_workers();
+}
+
+bool has_recorded_dates(const std::vector<TrialInfo>& trials) {
+  return std::none_of(trials.begin(), trials.end(),
+                      [](const TrialInfo& trial) { return trial.date_source == "file"; });
+}
+
 void add_summary(Document& document, const ReportResults& results) {
   add_title(document, results);
   add_verdict(document, results.comparison ? verdict_on(*results.comparison) : results.diagnosis.verdict);
   add_main_figures(document, main_figures(results));
   const std::optional<MainChart> chart = main_chart(results);
-  add_top_findings(
-      document, results,
-      document.room_on_first_page() - (chart ? figure_height(chart->figure, width) + caption_room : 0));
-  if (chart) document.figure(chart->figure, chart->name, chart->caption);
+  // A tall chart shrinks, so that it neither crowds the findings out nor leaves the page.
+  const double chart_room =
+      chart ? std::min(figure_height(chart->figure, width), most_chart_room) + caption_room : 0;
+  add_top_findings(document, results, document.room_on_first_page() - chart_room);
+  if (chart) document.figure(chart->figure, chart->name, chart->caption, 0.5);
 }
 
 void add_findings(Document& document, const Diagnosis& diagnosis) {
+  if (diagnosis.findings.empty()) return;
   document.section("Findings");
-  document.paragraph(diagnosis.findings.empty() ? "There are none."
-                                                : "Each has the time that mending it would save at best, the "
-                                                  "evidence, and the command that shows more.");
+  document.paragraph(
+      "Each has the time that mending it would save at best, the evidence, and the command that shows more.");
   for (const Finding& finding : diagnosis.findings) add_finding(document, finding, true);
   for (const std::string& note : diagnosis.notes) document.note(note);
 }

@@ -20,22 +20,24 @@ void add_regions(Document& document, const FeaturedTrial& featured) {
   if (!featured.top) return;
   document.subsection("Top regions");
   document.figure(top_figure(*featured.top), "top-regions",
-                  "Each bar is a region's own cost, without what it calls. Making a region faster saves at "
-                  "most its bar.");
-  document.table(top_table(*featured.top), "The same regions. Inclusive cost adds what a region calls.");
+                  "Each bar is a region's own cost, without what it calls. Beside it are that value and its "
+                  "share of the total.");
+  document.table(top_table(*featured.top),
+                 "The regions that cost most. Inclusive cost adds what a region calls.");
 }
 
 void add_uneven_regions(Document& document, const FeaturedTrial& featured) {
   if (!featured.uneven_regions) return;
   const auto& regions = featured.uneven_regions->trials.front().regions;
-  if (regions.empty() || !(regions.front().imbalance() > 0)) return;
+  if (regions.empty()) return;
   document.subsection("Imbalance by region");
   document.figure(
       region_imbalance_figure(*featured.uneven_regions), "uneven-regions",
       "Grey is a region's mean over the threads, and orange is what the thread with the most adds: the most "
       "that evening it out could save. An uneven wait is the result of uneven work elsewhere.");
-  document.table(first_rows(region_imbalance_table(*featured.uneven_regions), 5),
-                 "The most uneven regions, and the threads that have the most of each.");
+  Table table = region_imbalance_table(*featured.uneven_regions);
+  table.rows.resize(std::min<std::size_t>(table.rows.size(), 5));
+  document.table(table, "The most uneven regions, and the threads that have the most of each.");
 }
 
 void add_groups(Document& document, const FeaturedTrial& featured) {
@@ -70,7 +72,11 @@ Table hot_path_table(const CostTree& path) {
 }
 
 void add_call_tree(Document& document, const FeaturedTrial& featured) {
-  if (!featured.tree || !featured.hot_path || featured.tree->nodes.size() < 2) return;
+  if (!featured.tree || !featured.hot_path) return;
+  const auto& nodes = featured.tree->nodes;
+  if (std::none_of(nodes.begin(), nodes.end(),
+                   [](const CostNode& node) { return node.depth > 0 && node.inclusive > 0; }))
+    return;
   document.subsection("Flame graph and hot path");
   document.figure(
       flame_figure(*featured.tree), "flame-graph",
@@ -82,19 +88,12 @@ void add_call_tree(Document& document, const FeaturedTrial& featured) {
       "that row's cost. Values are sums over all threads.");
 }
 
-void add_timeline(Document& document, const FeaturedTrial& featured) {
+void add_timeline(Document& document, const FeaturedTrial& featured, bool shown_already) {
   if (!featured.timeline) return;
   const Timeline& timeline = *featured.timeline;
   const bool workers = timeline.of_workers();
   document.subsection(workers ? "Workers and tasks" : "Timeline");
-  document.figure(
-      timeline_figure(timeline), "timeline",
-      fmt::format(
-          "Each lane is a {}, and time runs to the right. A colour shows what filled most of that moment.{}",
-          workers ? "worker" : "thread",
-          timeline.queues.empty() ? ""
-                                  : " Idle workers above an empty queue lack ready tasks; above a full one, "
-                                    "they were not given any."));
+  if (!shown_already) document.figure(timeline_figure(timeline), "timeline", timeline_caption(timeline));
   if (!workers) {
     for (const std::string& note : timeline.notes) document.note(note);
     return;
@@ -107,7 +106,7 @@ void add_timeline(Document& document, const FeaturedTrial& featured) {
                  "The number of tasks that were ready to run.");
   if (featured.task_timeline) {
     document.figure(timeline_figure(*featured.task_timeline), "tasks",
-                    "The same lanes, with working time coloured by task.");
+                    "Each lane is a worker, and its working time is coloured by task.");
   }
   if (featured.tasks_by_device) {
     document.table(*featured.tasks_by_device, "Each task's count and mean duration, by kind of worker.");
@@ -168,13 +167,22 @@ void add_metadata(Document& document, const FeaturedTrial& featured) {
 
 }  // namespace
 
-void add_featured_trial(Document& document, const FeaturedTrial& featured) {
+std::string timeline_caption(const Timeline& timeline) {
+  return fmt::format(
+      "Each lane is a {}, and time runs to the right. A colour shows what filled most of that moment.{}",
+      timeline.of_workers() ? "worker" : "thread",
+      timeline.queues.empty() ? ""
+                              : " Idle workers above an empty queue lack ready tasks; above a full one, they "
+                                "were not given any.");
+}
+
+void add_featured_trial(Document& document, const FeaturedTrial& featured, bool timeline_shown) {
   document.section("Inside " + featured.trial.full_name());
   add_regions(document, featured);
   add_uneven_regions(document, featured);
   add_groups(document, featured);
   add_call_tree(document, featured);
-  add_timeline(document, featured);
+  add_timeline(document, featured, timeline_shown);
   add_counters(document, featured);
 }
 
@@ -182,6 +190,8 @@ void add_trials(Document& document, const ReportResults& results) {
   document.section("What was measured");
   document.subsection("Trials");
   document.table(results.trial_list, "The trials of this report. Times are in UTC.");
+  if (!has_recorded_dates(results.trials))
+    document.note("Where no start was recorded, the time is that of the imported file.");
   for (const FeaturedTrial& featured : results.featured) {
     document.subsection("Metadata of " + featured.trial.full_name());
     add_metadata(document, featured);
@@ -194,6 +204,10 @@ void add_trials(Document& document, const ReportResults& results) {
   }
   document.subsection("Left out of this report");
   for (const std::string& reason : results.left_out) document.paragraph(reason);
+  if (results.diagnosis.findings.empty()) {
+    document.subsection("Notes on the diagnosis");
+    for (const std::string& note : results.diagnosis.notes) document.paragraph(note);
+  }
 }
 
 }  // namespace perfvault

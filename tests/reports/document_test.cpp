@@ -32,8 +32,20 @@ TEST(Pagination, KeepsAHeadingWithWhatFollows) {
 }
 
 TEST(Pagination, FillsThePageWhileAFigureWaits) {
-  EXPECT_THAT(order({{.height = 60}, {.height = 70, .floats = true}, {.height = 20}, {.height = 10, .starts_section = true}}),
+  EXPECT_THAT(order({{.height = 60},
+                     {.height = 70, .floats = true},
+                     {.height = 20},
+                     {.height = 10, .starts_section = true}}),
               ElementsAre(ElementsAre(0, 2), ElementsAre(1, 3)));
+}
+
+TEST(Pagination, PutsATableUnderItsHeadingIfTheFigureMustWait) {
+  EXPECT_THAT(order({{.height = 50},
+                     {.height = 10, .keep_with_next = true, .starts_section = true},
+                     {.height = 70, .floats = true},
+                     {.height = 10, .keep_with_next = true},
+                     {.height = 20, .continues = true}}),
+              ElementsAre(ElementsAre(0, 1, 3, 4), ElementsAre(2)));
 }
 
 TEST(Pagination, ShrinksAFigureThatNearlyFits) {
@@ -95,7 +107,8 @@ TEST(Document, NumbersItsPartsAndRepeatsATablesHeadings) {
   for (std::int64_t row = 0; row < 70; ++row) table.rows.push_back({row});
   document.table(table, "Many rows.");
   document.section("Figures");
-  document.figure({.title = "Empty", .draw = [](Canvas&, double) { return 20.0; }}, "empty", "How to read it.");
+  document.figure({.title = "Empty", .draw = [](Canvas&, double) { return 20.0; }}, "empty",
+                  "How to read it.");
   EXPECT_EQ(document.figures().at(0).file_name, "01-empty.svg");
 
   const testing::Scratch scratch;
@@ -104,9 +117,11 @@ TEST(Document, NumbersItsPartsAndRepeatsATablesHeadings) {
   EXPECT_TRUE(testing::read_file(scratch.path("a.pdf")) == testing::read_file(scratch.path("b.pdf")));
   EXPECT_NE(testing::read_file(scratch.path("a.pdf")).find("/Outlines"), std::string::npos);
 
-  const std::string text = testing::run({.command = {"pdftotext", "-layout", scratch.path("a.pdf"), "-"}}).out;
+  const std::string text =
+      testing::run({.command = {"pdftotext", "-layout", scratch.path("a.pdf"), "-"}}).out;
   EXPECT_THAT(text, ContainsRegex("2 +Figures +2\n"));
-  EXPECT_THAT(text, ContainsRegex("Ordinal.*Page 1 of 2.*Ordinal.*A note.*Figure 1 +How to read it.*Page 2 of 2"));
+  EXPECT_THAT(text,
+              ContainsRegex("Ordinal.*Page 1 of 2.*Ordinal.*A note.*Figure 1 +How to read it.*Page 2 of 2"));
   EXPECT_THAT(text, Not(HasSubstr("Dropped")));
 }
 

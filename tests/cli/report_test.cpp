@@ -1,0 +1,159 @@
+// The report, read back as text, on examples worked by hand and on the corpus.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "tests/support/flat_trials.hpp"
+#include "tests/support/paje_samples.hpp"
+
+namespace perfvault::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+/// Each page's words, with one space between them.
+std::vector<std::string> report_pages(const Vault& vault, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {"report", "-o", vault.path("report.pdf")});
+  vault.output(arguments);
+  std::istringstream text(run({.command = {"pdftotext", "-layout", vault.path("report.pdf"), "-"}}).out);
+  std::vector<std::string> pages;
+  for (std::string page; std::getline(text, page, '\f');) {
+    std::istringstream words(page);
+    pages.emplace_back();
+    for (std::string word; words >> word;) pages.back() += word + " ";
+  }
+  return pages;
+}
+
+std::string report_text(const Vault& vault, std::vector<std::string> arguments) {
+  std::string text;
+  for (const std::string& page : report_pages(vault, std::move(arguments))) text += page;
+  return text;
+}
+
+/// 80 s of work that scales, and 10 s in MPI that does not: 90, 50, 30 and 20 s on 1, 2, 4 and 8 ranks.
+void store_study(const Vault& vault, const std::string& experiment) {
+  for (const std::size_t ranks : {1U, 2U, 4U, 8U}) {
+    store_trial(vault,
+                flat_trial({{"solve", std::vector(ranks, 80.0 / static_cast<double>(ranks))},
+                            {"MPI_Bcast()", std::vector(ranks, 10.0)}}),
+                fmt::format("{}/{}", experiment, ranks));
+  }
+}
+
+TEST(Report, OfAStudyOpensWithItsMainFiguresAndEndsWithDefinitions) {
+  const Vault vault;
+  store_study(vault, "app/strong");
+  const std::vector<std::string> pages = report_pages(vault, {"app"});
+  ASSERT_GE(pages.size(), 4U);
+  EXPECT_THAT(pages[0], AllOf(HasSubstr("4 runs on 1 to 8 processors"), HasSubstr("20.0 s 4.50× 56.2%"),
+                              HasSubstr("Figure 1")));
+  EXPECT_THAT(pages[1], HasSubstr("Contents"));
+  EXPECT_THAT(pages.back(),
+              AllOf(HasSubstr("Definitions"), HasSubstr(fmt::format("Page {0} of {0}", pages.size()))));
+  EXPECT_THAT(report_text(vault, {"app"}),
+              AllOf(HasSubstr("Scaling loss by region"), HasSubstr("Where the time goes"),
+                    HasSubstr("Standard deviation (lower is better)"), HasSubstr("Inside app/strong/8"),
+                    HasSubstr("Scaling models: they need five"), Not(HasSubstr("History"))));
+}
+
+TEST(Report, AndItsFiguresAreTheSameFromRunToRun) {
+  const Vault vault;
+  store_study(vault, "app/strong");
+  for (const std::string name : {"a", "b"}) {
+    vault.output({"report", "app", "-o", vault.path(name + ".pdf"), "--figures", vault.path(name + "/svg")});
+  }
+  EXPECT_TRUE(read_file(vault.path("a.pdf")) == read_file(vault.path("b.pdf")));
+  EXPECT_TRUE(read_file(vault.path("a/svg/02-scaling.svg")) == read_file(vault.path("b/svg/02-scaling.svg")));
+}
+
+TEST(Report, TellsAWeakStudyFromAStrongOneBesideIt) {
+  const Vault vault;
+  store_study(vault, "app/fixed");
+  for (const std::size_t ranks : {1U, 4U}) {
+    store_trial(vault, flat_trial({{"solve", std::vector(ranks, 10.0)}}),
+                fmt::format("app/growing/{}", ranks));
+  }
+  EXPECT_THAT(report_text(vault, {"app"}), AllOf(HasSubstr("Strong scaling app/fixed, against"),
+                                                 HasSubstr("Weak scaling app/growing, against")));
+}
+
+TEST(Report, OfOneThreadHasWhatAppliesAndKeepsNamesAsText) {
+  const Vault vault;
+  Trial trial = flat_trial({{"<b>&amp;\x1b[0m", {3}}, {"=solve", {1}}});
+  add_count(trial, "PAPI_TOT_INS", {{"=solve", {300}}});
+  add_count(trial, "PAPI_TOT_CYC", {{"=solve", {400}}});
+  store_trial(vault, std::move(trial), "app/e/n");
+  EXPECT_THAT(report_text(vault, {"app", "--paper", "letter"}),
+              AllOf(HasSubstr("<b>&amp;\\x1b[0m"), HasSubstr("=solve 25.0% 0.750"),
+                    Not(HasSubstr("Kernel MPI")), Not(HasSubstr("Speedup"))));
+}
+
+TEST(Report, OfAHistoryNamesTheChangeAndOfTwoSelectionsComparesThem) {
+  const Vault vault;
+  for (int night = 1; night <= 20; ++night) {
+    const double solve = (night > 10 ? 12 : 10) + 0.01 * (night % 2);
+    store_trial(vault, flat_trial({{"solve", {solve}}, {"read", {10}}}),
+                fmt::format("app/nightly/night-{}", night),
+                {{"compiler", night > 10 ? "new-one" : "old-one"}}, fmt::format("2025-03-{:02}", night));
+  }
+  EXPECT_THAT(report_text(vault, {"app"}), AllOf(HasSubstr("show 1 lasting change"), HasSubstr("night-11"),
+                                                 HasSubstr("+10.0%"), HasSubstr("old-one new-one")));
+  EXPECT_THAT(report_pages(vault, {"@2", "@12"}).at(0),
+              AllOf(HasSubstr("10.0% worse"), HasSubstr("20.0 s 22.0 s +10.0%")));
+}
+
+TEST(Report, OfATaskTraceHasItsWorkersQueueAndTasks) {
+  const Vault vault;
+  vault.output({"import", vault.write("tasks.trace", simulated_starpu_trace(2, 50))});
+  EXPECT_THAT(
+      report_text(vault, {"@1"}),
+      AllOf(HasSubstr("Workers and tasks"), HasSubstr("were ready to run"), HasSubstr("by kind of worker")));
+}
+
+TEST(Report, RefusesWrongRequestsAndKeepsTheOldFile) {
+  const Vault vault;
+  store_study(vault, "app/strong");
+  const std::string path = vault.write("old.pdf", "old");
+  EXPECT_EQ(vault.run({"report", "app"}).status, 2);
+  EXPECT_EQ(vault.run({"report", "app", "-o", vault.path("a.html")}).status, 2);
+  EXPECT_EQ(vault.run({"report", "app", "-o", path, "--figures", path}).status, 1);
+  const Outcome mistyped = vault.run({"report", "app", "-o", path, "--metric", "TIEM"});
+  EXPECT_EQ(mistyped.status, 1);
+  EXPECT_THAT(mistyped.err, HasSubstr("TIEM"));
+  EXPECT_EQ(read_file(path), "old");
+}
+
+TEST(Report, CommandsDrawTheirOwnCharts) {
+  const Vault vault;
+  store_study(vault, "app/strong");
+  const auto chart = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.end(), {"--chart", vault.path("chart.svg")});
+    vault.output(arguments);
+    return read_file(vault.path("chart.svg"));
+  };
+  EXPECT_THAT(chart({"imbalance", "app"}), HasSubstr("Kernel MPI"));
+  EXPECT_THAT(chart({"imbalance", "@4", "--by", "event"}), HasSubstr("Imbalance by region"));
+  EXPECT_THAT(chart({"scaling", "app"}), HasSubstr("Karp-Flatt"));
+  EXPECT_THAT(chart({"top", "@4"}), HasSubstr("10.0 s (50.0%)"));
+  EXPECT_THAT(chart({"sql", "select processors, runtime_s from trial"}),
+              HasSubstr("<title>runtime_s by processors"));
+}
+
+TEST(Report, OfGromacsHasTheKnownFindings) {
+  SKIP_WITHOUT_CORPUS();
+  const Vault vault;
+  std::vector<std::string> import{"import", "--app", "gromacs", "--experiment", "strong"};
+  for (int ranks = 2; ranks <= 256; ranks *= 2)
+    import.push_back(corpus_path(fmt::format("tau/gromacs/{}.ppk", ranks)));
+  vault.output(import);
+  EXPECT_THAT(report_text(vault, {"gromacs/strong"}),
+              AllOf(HasSubstr("49.5 s"), HasSubstr("45.3 s"), HasSubstr("86.3%"),
+                    HasSubstr("Groups of ranks"), HasSubstr("solve_pme")));
+}
+
+}  // namespace
+}  // namespace perfvault::testing
