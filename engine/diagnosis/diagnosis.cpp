@@ -60,6 +60,10 @@ class Examination {
       note(fmt::format("Findings about a single run are for the {}, {}.", scaling_ ? "largest" : "newest",
                        trial.info().label()));
     }
+    if (!scaling_ && trials_.size() > 1 && trials_.size() < fewest_runs_of_a_history) {
+      note(fmt::format("It takes {} runs to find a slowdown; 'perfvault compare' sets fewer side by side.",
+                       fewest_runs_of_a_history));
+    }
     std::vector<Finding> findings;
     where_available([&] { findings = examine(trial); });
     where_available([&] {
@@ -112,7 +116,6 @@ class Examination {
     measure.require_additive("diagnosis");
     if (measure.sums_only()) {
       note(fmt::format("{} has sums only, so its balance is unknown.", trial.info().label()));
-      result_.examined.push_back(trial.info());
       return find_in_sums(measure, options_.rules, commands_);
     }
     RunCase run(measure, options_.rules, commands_);
@@ -164,6 +167,12 @@ std::string_view word(Scope scope) {
 
 Diagnosis diagnose(StoreReader& reader, const std::vector<TrialInfo>& trials,
                    const DiagnosisOptions& options) {
+  if (!options.metric.empty()) {
+    std::vector<std::string> refusals;
+    for_each_available(reader, trials, refusals, [&](TrialView& trial) {
+      Measure(trial, options.metric).require_additive("diagnosis");
+    });
+  }
   std::map<std::string, std::vector<TrialInfo>> experiments;
   for (const TrialInfo& trial : trials) experiments[trial.experiment_name()].push_back(trial);
   Diagnosis result;

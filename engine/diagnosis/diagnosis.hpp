@@ -21,7 +21,8 @@ struct Diagnosis {
   std::vector<std::string> notes;
 };
 
-/// `trials` are oldest first. What a trial lacks the data for is skipped, with a note.
+/// `trials` are oldest first. What a trial lacks the data for is skipped, with a note; but a metric
+/// that was asked for and suits no trial throws NotAvailable.
 Diagnosis diagnose(StoreReader& reader, const std::vector<TrialInfo>& trials,
                    const DiagnosisOptions& options = {});
 

@@ -11,7 +11,7 @@
 namespace perfvault {
 namespace {
 
-constexpr double serial_share = 0.9;  // of a region's cost, on one rank
+constexpr double serial_leak = 0.1;  // a region is serial if no other rank has more of one rank's cost
 constexpr double least_unevenness = 0.1;
 constexpr std::size_t most_imbalanced_regions = 3;
 
@@ -28,8 +28,9 @@ std::string peers_phrase(const RunCase& run) {
 /// Takes the regions that it blames out of `suspects`.
 void find_serial_work(RunCase& run, LoadLedger& ledger, Charges& suspects) {
   const auto is_serial = [](const Charge& charge) {
-    const Statistics costs = statistics(charge.by_rank);
-    return costs.max >= serial_share * costs.sum;
+    const double most = charge.by_rank[largest_at(charge.by_rank)];
+    return std::count_if(charge.by_rank.begin(), charge.by_rank.end(),
+                         [&](double cost) { return cost > serial_leak * most; }) == 1;
   };
   std::vector<double> serial(run.profile.ranks.size());
   for (const Charge* charge : suspects) {
@@ -37,23 +38,26 @@ void find_serial_work(RunCase& run, LoadLedger& ledger, Charges& suspects) {
     if (is_serial(*charge)) serial[rank] += charge->by_rank[rank];
   }
   const std::size_t rank = largest_at(ledger.excess(serial));
-  std::vector<double> alone(serial.size());
-  alone[rank] = serial[rank];
-  const auto excess = ledger.excess(alone);
-  const Relief relief = ledger.relief(excess);
-  if (!run.matters(relief.saving, least_named_share)) return;
-
   const auto is_blamed = [&](const Charge* charge) {
     return largest_at(charge->by_rank) == rank && is_serial(*charge);
   };
+  std::vector<double> blamed(serial.size());
+  for (const Charge* charge : suspects) {
+    if (is_blamed(charge))
+      std::transform(blamed.begin(), blamed.end(), charge->by_rank.begin(), blamed.begin(), std::plus());
+  }
+  const auto excess = ledger.excess(blamed);
+  const Relief relief = ledger.relief(excess);
+  if (!run.matters(relief.saving, least_named_share)) return;
+
   const auto parts = run.parts(
       Activity::working, [&](const Charge& charge) { return is_blamed(&charge) ? charge.by_rank[rank] : 0; });
-  run.claim_waiting({"serial-work", first_event(parts), relief.saving,
-                     "serial work in " + parts.at(0).charge->label,
-                     fmt::format("Rank {} works for {} in regions that the other ranks do not run: {}.{}",
-                                 run.profile.ranks[rank].number, run.amount(serial[rank]),
-                                 run.parts_phrase(parts), waiting_sentence(relief)),
-                     run.commands.threads(run.trial, parts[0].charge->event)});
+  run.claim_waiting(
+      {"serial-work", first_event(parts), relief.saving, "serial work in " + parts.at(0).charge->label,
+       fmt::format("Rank {} works for {} in regions that the other ranks hardly run, or not at all: {}.{}",
+                   run.profile.ranks[rank].number, run.amount(serial[rank]), run.parts_phrase(parts),
+                   waiting_sentence(relief)),
+       run.commands.threads(run.trial, parts[0].charge->event)});
   ledger.even_out(excess, relief);
   std::erase_if(suspects, is_blamed);
 }

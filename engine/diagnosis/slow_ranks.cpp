@@ -15,7 +15,7 @@ namespace {
 constexpr double least_step = 0.08;          // between the slow ranks and the next, of the usual work
 constexpr double least_step_in_spreads = 3;  // of the others' interquartile range
 constexpr double least_slowed_share = 0.7;   // of the work, in regions that are slower too
-constexpr double least_region_share = 0.05;
+constexpr double least_region_share = 0.01;
 constexpr std::size_t peers_per_slow_rank = 8;
 
 struct Outliers {
@@ -60,9 +60,7 @@ std::size_t slowed_regions(const RankProfile& profile, const Outliers& outliers,
     slowed += usual;
     if (usual >= least_region_share * usual_work) ++regions;
   }
-  return slowed >= least_slowed_share * all
-             ? std::max<std::size_t>(regions, slowed > 0 && regions == 0 ? 2 : 0)
-             : 0;
+  return slowed > 0 && slowed >= least_slowed_share * all ? regions : 0;
 }
 
 /// The hosts that hold the slow ranks, if they hold no others and more than one each.
@@ -75,17 +73,17 @@ std::vector<std::string> slow_hosts(const RankProfile& profile, const Outliers& 
   return {hosts.begin(), hosts.end()};
 }
 
-Claim describe(const RunCase& run, const Outliers& outliers, std::vector<std::string> hosts,
-               double slowdown) {
+Claim describe(const RunCase& run, const Outliers& outliers, std::vector<std::string> hosts) {
+  const double slow = mean_over(run.profile.work, outliers.slow),
+               usual = mean_over(run.profile.work, outliers.others);
   std::vector<std::int64_t> numbers;
   for (const std::size_t rank : outliers.slow) numbers.push_back(run.profile.ranks[rank].number);
   const auto parts = run.parts(Activity::working, [&](const Charge& charge) {
     return mean_over(charge.by_rank, outliers.slow) - mean_over(charge.by_rank, outliers.others);
   });
   const std::string evidence = fmt::format(
-      "{} longer than the other {} ({} against {}), in nearly every region", percent_phrase(slowdown),
-      counted(outliers.others.size(), "rank"), run.amount(mean_over(run.profile.work, outliers.slow)),
-      run.amount(mean_over(run.profile.work, outliers.others)));
+      "{} longer than the other {} ({} against {}), in nearly every region", percent_phrase(slow / usual - 1),
+      counted(outliers.others.size(), "rank"), run.amount(slow), run.amount(usual));
   Claim claim{.id = "slow-host",
               .event = first_event(parts),
               .command = run.commands.threads(run.trial, parts.at(0).charge->event)};
@@ -120,6 +118,7 @@ void find_slow_ranks(RunCase& run, LoadLedger& ledger) {
     const auto outliers = outliers_of(ledger.peers()[group], ledger.work());
     if (!outliers) continue;
     const double usual = mean_over(ledger.work(), outliers->others);
+    if (!(usual > 0)) continue;
     const double slowdown = mean_over(ledger.work(), outliers->slow) / usual - 1;
     const auto hosts = slow_hosts(run.profile, *outliers);
     const bool few =
@@ -137,7 +136,7 @@ void find_slow_ranks(RunCase& run, LoadLedger& ledger) {
         relief.saving <= run.sampling_noise(usual, extra.size()))
       continue;
 
-    Claim claim = describe(run, *outliers, hosts, slowdown);
+    Claim claim = describe(run, *outliers, hosts);
     claim.cost = relief.saving;
     claim.message += waiting_sentence(relief);
     run.claim_waiting(std::move(claim));

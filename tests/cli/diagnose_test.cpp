@@ -98,6 +98,7 @@ TEST(Diagnose, ATinyRunIsNotJudged) {
   const Outcome outcome = vault.run({"diagnose", "@1"});
   EXPECT_THAT(outcome.out, HasSubstr("Too little was measured"));
   EXPECT_THAT(outcome.err, HasSubstr("too short"));
+  EXPECT_EQ(vault.run({"diagnose", "@1", "--metric", "tme"}).status, 1);
 }
 
 TEST(Diagnose, AnImbalancedRegionAndItsWaitAreOneFinding) {
@@ -126,6 +127,8 @@ TEST(Diagnose, WaitingForDiffuseImbalance) {
 TEST(Diagnose, SerialWorkOfOneRank) {
   only(findings_of(synchronised({{"solve", Values(4, 10)}, {"read", {4, 0, 0, 0}}}, "MPI_Bcast")),
        "serial-work", "read", 3);
+  only(findings_of(synchronised({{"solve", Values(4, 10)}, {"read", {4.3, 0.3, 0.3, 0.3}}})), "serial-work",
+       "read", 3);
 }
 
 TEST(Diagnose, ASlowRankOrHost) {
@@ -162,6 +165,14 @@ TEST(Diagnose, AMainThreadsSerialTimeIsNoImbalance) {
        "imbalanced-threads", "loop", 3);
   only(findings_of(as_threads(flat_trial({{"loop", {5, 5}}, {"gomp_mutex_lock_slow", {5, 5}}}))),
        "waiting-cost", "gomp_mutex_lock_slow", 5);
+}
+
+TEST(Diagnose, SerialWorkAndAnUnevenLoopBothCount) {
+  const auto findings = findings_of(as_threads(
+      flat_trial({{"loop", {2, 4, 6, 8}}, {"setup", {8, 0, 0, 0}}, {"gomp_barrier_wait", {6, 12, 10, 8}}})));
+  ASSERT_THAT(ids(findings), ElementsAre("serial-work", "imbalanced-threads"));
+  EXPECT_NEAR(findings[0].number("seconds"), 6, 1e-9);
+  EXPECT_NEAR(findings[1].number("seconds"), 3, 1e-9);
 }
 
 TEST(Diagnose, HelperThreadsDoNotCount) {

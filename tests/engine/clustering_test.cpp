@@ -124,6 +124,14 @@ TEST(Clustering, OneMemberWithAnExtraJobHidesNoKind) {
   EXPECT_THAT(sizes(kinds_of(32, 0.1, costs)), ElementsAre(16, 16));
 }
 
+TEST(Clustering, ASprinklingOfMastersIsNoKind) {
+  EXPECT_THAT(sizes(kinds_of(1024, 0.1,
+                             [](std::size_t member) {
+                               return Costs{5, member % 128 == 0 ? 5.0 : 0};
+                             })),
+              ElementsAre(1024));
+}
+
 TEST(Clustering, StopsAtTheMostKinds) {
   const auto own_job = [](std::size_t member) {
     Costs costs(30);
