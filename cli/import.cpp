@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <future>
 #include <set>
 
 #include "cli/filing.hpp"
+#include "cli/huge_pages.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/shared_options.hpp"
 #include "importers/common/input.hpp"
@@ -34,6 +36,13 @@ std::optional<double> seconds_per_time_unit(const Arguments& arguments) {
   return std::array{1.0, 1e-3, 1e-6, 1e-9}[arguments.choice("time-unit", {"s", "ms", "us", "ns"})];
 }
 
+/// What came of a path: a trial, or why there is none.
+struct Prepared {
+  std::string path;
+  std::optional<PackedTrial> packed;
+  std::string failure;
+};
+
 class Import {
  public:
   explicit Import(const Arguments& arguments)
@@ -41,53 +50,71 @@ class Import {
         store_options_(store_options(arguments)),
         time_unit_(seconds_per_time_unit(arguments)) {}
 
-  void add(const std::string& path) {
-    const Claim claim = recognise(path);
-    const Origin origin = origin_of(claim.source);
-    if (!sources_.insert(origin.source).second) return;  // a shell pattern names each file of one trial
-
-    auto bar = std::make_unique<ProgressBar>(path);
-    Trial trial = read_source(claim, {time_unit_, &bar->progress});
-    PackedTrial packed;
-    reading(path, [&] { packed = pack_and_label(std::move(trial), filing_, origin); });
-    std::vector<std::string> notes;
-    for (const Note& note : packed.trial.notes)
-      notes.push_back(fmt::format("{}: {}", claim.source.path, note.message));
-
-    // Made only now, so that bad input leaves no empty store behind.
-    if (!store_) store_.emplace(store_options_, Access::create);
-    const Stored stored = add_trial(*store_, std::move(packed));
-    bar.reset();
-    print_result(stored_line(stored, claim.source.path));
-    if (stored.is_new) print_notes(notes);
+  /// Each path is read while the one before it waits for the lock and the disk.
+  int run(const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) {
+      Prepared prepared = prepare(path);
+      finish_storing();
+      if (prepared.packed) start_storing(prepared.path, std::move(*prepared.packed), &path == &paths.back());
+      if (prepared.failure.empty()) continue;
+      print_error(prepared.failure);
+      status_ = exit_status::failed;
+    }
+    finish_storing();
+    return status_;
   }
 
  private:
+  Prepared prepare(const std::string& path) try {
+    const Claim claim = recognise(path);
+    const Origin origin = origin_of(claim.source);
+    if (!sources_.insert(origin.source).second) return {};  // a shell pattern names each file of one trial
+
+    ProgressBar bar(path);
+    Trial trial = read_source(claim, {time_unit_, &bar.progress});
+    Prepared prepared{claim.source.path};
+    reading(path, [&] { prepared.packed = pack_and_label(std::move(trial), filing_, origin); });
+    return prepared;
+  } catch (const Error& error) {
+    return {.failure = error.what()};
+  } catch (const std::bad_alloc&) {
+    return {.failure =
+                path + ": out of memory; check that it is not damaged, or import it where there is more"};
+  }
+
+  void start_storing(const std::string& path, PackedTrial packed, bool is_last) {
+    path_ = path;
+    notes_.clear();
+    for (const Note& note : packed.trial.notes) notes_.push_back(fmt::format("{}: {}", path, note.message));
+    storing_ = std::async(is_last ? std::launch::deferred : std::launch::async,
+                          [this, trial = std::move(packed)]() mutable {
+                            // Made only now, so that bad input leaves no empty store behind.
+                            if (!store_) store_.emplace(store_options_, Access::create);
+                            return add_trial(*store_, std::move(trial));
+                          });
+  }
+
+  void finish_storing() {
+    if (!storing_.valid()) return;
+    const Stored stored = storing_.get();
+    print_result(stored_line(stored, path_));
+    if (stored.is_new) print_notes(notes_);
+  }
+
   Filing filing_;
   StoreOptions store_options_;
   std::optional<double> time_unit_;
-  std::optional<Store> store_;
   std::set<std::string> sources_;
+  int status_ = exit_status::done;
+  std::optional<Store> store_;
+  std::string path_;  // of the trial that is being stored
+  std::vector<std::string> notes_;
+  std::future<Stored> storing_;
 };
 
 int run(const Arguments& arguments) {
-  Import job(arguments);
-  int status = exit_status::done;
-  for (const std::string& path : arguments.operands) {
-    try {
-      job.add(path);
-    } catch (const StoreError&) {
-      throw;
-    } catch (const Error& error) {
-      print_error(error.what());
-      status = exit_status::failed;
-    } catch (const std::bad_alloc&) {
-      print_error(fmt::format(
-          "{}: out of memory; check that it is not damaged, or import it where there is more", path));
-      status = exit_status::failed;
-    }
-  }
-  return status;
+  prefer_huge_pages();
+  return Import(arguments).run(arguments.operands);
 }
 
 Command describe() {

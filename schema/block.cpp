@@ -97,16 +97,20 @@ void append_integers(std::string& payload, std::span<const Integer> values, Bloc
   append_planes(payload, header, numbers);
 }
 
-/// False, with `numbers` spoilt, unless every value comes back from an integer with all its bits.
+/// False, with `numbers` spoilt, unless every value is a whole number from 0 to 2^52, and none is -0.
 bool to_whole_numbers(std::span<const double> values, std::span<std::uint64_t> numbers) {
+  if (values.empty()) return true;
+  if (values[0] != std::floor(values[0])) return false;
+  // Adding 2^52 leaves a small whole number in the low bits, which needs no branch or conversion.
+  constexpr auto shift_bits = std::bit_cast<std::uint64_t>(0x1p52);
+  std::uint64_t changed = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (!(std::abs(values[i]) < 0x1p63)) return false;
-    const auto whole = static_cast<std::int64_t>(values[i]);
-    const auto back = static_cast<double>(whole);
-    if (std::bit_cast<std::uint64_t>(back) != std::bit_cast<std::uint64_t>(values[i])) return false;
-    numbers[i] = static_cast<std::uint64_t>(whole);
+    const double shifted = values[i] + 0x1p52;
+    numbers[i] = std::bit_cast<std::uint64_t>(shifted) ^ shift_bits;
+    changed |= (std::bit_cast<std::uint64_t>(shifted - 0x1p52) ^ std::bit_cast<std::uint64_t>(values[i])) |
+               numbers[i] >> 52;
   }
-  return true;
+  return changed == 0;
 }
 
 std::string_view take(const std::string& payload, std::size_t& position, std::uint64_t size) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cstring>
 #include <ctime>
 #include <optional>
 
@@ -45,6 +46,8 @@ std::optional<DateSpan> read_as(const std::string& text, const std::string& form
   const char* rest = strptime(text.c_str(), format.c_str(), &fields);
   if (rest == nullptr || fields.tm_year < 0) return std::nullopt;  // a two-digit year could be a day
   if (seconds_covered == 86400 ? *rest != '\0' : !read_zone(rest, fields)) return std::nullopt;
+  // strptime takes a month or day of one digit even where nothing parts them.
+  if (format.starts_with("%4Y") && std::strspn(text.c_str(), "0123456789") < 8) return std::nullopt;
   const auto zone_seconds = fields.tm_gmtoff;
   const int day = fields.tm_mday;
   const std::int64_t first = timegm(&fields) - zone_seconds;
@@ -70,7 +73,6 @@ DateSpan parse_date(std::string_view text) {
       }
       if (span) found = span;
     }
-    if (found && day[1] != 'd') break;  // only spellings that start with the day have a rival
   }
   if (!found) {
     throw UsageError(fmt::format("'{}' is not a date; write it as 2025-03-31 or 2025-03-31T14:05:00Z", text));

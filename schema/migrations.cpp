@@ -49,10 +49,9 @@ CREATE TABLE stored_statistics (
 
 CREATE TABLE stored_key (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE);
 CREATE TABLE stored_metadata (
-  trial_id INTEGER NOT NULL REFERENCES trial, position INTEGER NOT NULL,
+  id INTEGER PRIMARY KEY,  -- trial id * 2^32 + position: appended fast, and needs no index
   thread_id INTEGER REFERENCES thread, key_id INTEGER NOT NULL REFERENCES stored_key,
-  value TEXT NOT NULL, number REAL,
-  PRIMARY KEY (trial_id, position)) WITHOUT ROWID;
+  value TEXT NOT NULL, number REAL);
 
 CREATE TABLE tag (
   trial_id INTEGER NOT NULL REFERENCES trial, key TEXT NOT NULL, value TEXT NOT NULL, number REAL,
@@ -83,8 +82,9 @@ SELECT e.id AS id, e.kind AS kind, coalesce(e.name, r.name) AS name,
 FROM stored_event e LEFT JOIN stored_event r ON r.id = e.region_id AND e.name IS NULL;
 
 CREATE VIEW metadata AS
-SELECT m.trial_id AS trial_id, m.thread_id AS thread_id, k.key AS key, m.value AS value, m.number AS number
-FROM stored_metadata m JOIN stored_key k ON k.id = m.key_id;
+SELECT t.id AS trial_id, m.thread_id AS thread_id, k.key AS key, m.value AS value, m.number AS number
+FROM trial t CROSS JOIN stored_metadata m ON m.id >= t.id << 32 AND m.id < (t.id + 1) << 32
+  CROSS JOIN stored_key k ON k.id = m.key_id;
 
 CREATE VIEW trial_metric AS
 SELECT s.trial_id AS trial_id, m.id AS metric_id, m.name AS metric, m.unit AS unit, s.sums_only AS sums_only,

@@ -8,6 +8,7 @@ namespace perfvault {
 namespace {
 
 /// A block closes at this many cells: enough to compress well, few enough to decode for one event.
+/// A column of a quarter as many gets a block to itself.
 constexpr std::size_t cells_per_block = 16384;
 constexpr auto rising = BlockEncoder::Order::rising;
 
@@ -21,12 +22,14 @@ void plan_runs(std::vector<ColumnRun>& runs, const Trial& trial, const Cells& ce
     bool open = false;
     for (const auto& entry : cells) {
       if (trial.events[entry.first].kind != kind || entry.second.size() == 0) continue;
-      if (!open) runs.push_back({{.kind = std::string(word(kind)), .owner = owner, .first = entry.first}});
+      if (!open || entry.second.size() >= cells_per_block / 4)
+        runs.push_back({{.kind = std::string(word(kind)), .owner = owner, .first = entry.first}});
       ColumnRun& run = runs.back();
       run.columns.push_back(&entry);
       run.key.last = entry.first;
       run.key.items += static_cast<std::int64_t>(entry.second.size());
-      open = run.key.items < static_cast<std::int64_t>(cells_per_block);
+      open = run.key.items < static_cast<std::int64_t>(cells_per_block) &&
+             entry.second.size() < cells_per_block / 4;
     }
   }
 }
@@ -36,25 +39,34 @@ void append(std::vector<Number>& to, const std::vector<Number>& from) {
   to.insert(to.end(), from.begin(), from.end());
 }
 
-Block encode(const ColumnRun& run) {
-  thread_local BlockEncoder encoder;
+/// The run's cells, one column after another. Valid until the next call on this thread.
+const Column& joined_cells(const ColumnRun& run) {
+  if (run.columns.size() == 1) return run.columns[0]->second;
   thread_local Column joined;
   joined.threads.clear();
   joined.exclusive.clear();
   joined.inclusive.clear();
-  std::vector<std::uint32_t> events, sizes;
   for (const auto* entry : run.columns) {
-    events.push_back(entry->first);
-    sizes.push_back(static_cast<std::uint32_t>(entry->second.size()));
     append(joined.threads, entry->second.threads);
     append(joined.exclusive, entry->second.exclusive);
     append(joined.inclusive, entry->second.inclusive);
   }
+  return joined;
+}
+
+Block encode(const ColumnRun& run) {
+  std::vector<std::uint32_t> events, sizes;
+  for (const auto* entry : run.columns) {
+    events.push_back(entry->first);
+    sizes.push_back(static_cast<std::uint32_t>(entry->second.size()));
+  }
+  const Column& cells = joined_cells(run);
+  thread_local BlockEncoder encoder;
   encoder.add_indexes(events, rising);
   encoder.add_indexes(sizes);
-  encoder.add_indexes(joined.threads, rising);
-  encoder.add_reals(joined.exclusive);
-  encoder.add_reals(joined.inclusive);
+  encoder.add_indexes(cells.threads, rising);
+  encoder.add_reals(cells.exclusive);
+  encoder.add_reals(cells.inclusive);
   return encoder.finish(run.key);
 }
 

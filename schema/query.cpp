@@ -53,8 +53,12 @@ void Query::bind(int position, std::string_view value) {
 }
 
 void Query::bind(int position, Blob value) {
-  check(
-      sqlite3_bind_blob64(statement_, position, start_of(value.bytes), value.bytes.size(), SQLITE_TRANSIENT));
+  check(sqlite3_bind_blob64(statement_, position, start_of(value.bytes), value.bytes.size(), SQLITE_STATIC));
+}
+
+void Query::bind(int position, KeptText value) {
+  check(sqlite3_bind_text64(statement_, position, start_of(value.text), value.text.size(), SQLITE_STATIC,
+                            SQLITE_UTF8));
 }
 
 }  // namespace perfvault

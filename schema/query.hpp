@@ -19,8 +19,12 @@ class SqliteError : public Error {
   int code;
 };
 
+/// Parameters that are not copied, and so must outlive the statement's run.
 struct Blob {
   std::string_view bytes;
+};
+struct KeptText {
+  std::string_view text;
 };
 
 /// A prepared statement on a borrowed connection. Unlike SQLiteCpp's, it also works inside the loadable
@@ -60,6 +64,7 @@ class Query {
   void bind(int position, double value);
   void bind(int position, std::string_view value);
   void bind(int position, Blob value);
+  void bind(int position, KeptText value);
   void bind(int position, TrialId id) { bind(position, number(id)); }
   template <std::integral Integer>
   void bind(int position, Integer value) {

@@ -57,6 +57,8 @@ Store::Store(StoreOptions options, Access access) : options_(std::move(options))
 Store::~Store() = default;
 
 void Store::open(Access access) {
+  // Counting its allocations costs SQLite a lock for each. This has no effect once it is in use.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   // Readers ask for write access too, to roll back what a killed writer left; SQLite settles for less.
   // The leading ./ keeps names such as :memory: and file:x from meaning something to SQLite.
   const int flags =

@@ -203,8 +203,8 @@ Tags StoreReader::tags(const TrialInfo& trial) {
 std::vector<Metadata> StoreReader::metadata(const TrialInfo& trial, bool with_threads) {
   const std::int64_t first_id = with_threads ? first_thread_id(trial) : 0;
   Query& query = prepared(
-      "SELECT key, value, thread_id FROM stored_metadata CROSS JOIN stored_key ON stored_key.id = key_id "
-      "WHERE trial_id = ? ORDER BY position");
+      "SELECT key, value, thread_id FROM stored_metadata m CROSS JOIN stored_key k ON k.id = key_id "
+      "WHERE m.id >= ?1 << 32 AND m.id < (?1 + 1) << 32 ORDER BY m.id");
   std::vector<Metadata> entries;
   for (query.with(trial.id); query.next() && (with_threads || query.is_null(2));) {
     entries.push_back({query.text(0), query.text(1), thread_index(query, 2, first_id, trial)});

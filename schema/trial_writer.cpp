@@ -157,20 +157,33 @@ class TrialWriter {
     }
   }
 
+  std::int64_t key_id(const std::string& key) {
+    std::int64_t& id = key_ids_[key];
+    if (id == 0 && !find_key_.with(key).next()) {
+      Query(connection_, "INSERT INTO stored_key VALUES (NULL, ?)").with(key).run();
+      find_key_.with(key).next();
+    }
+    return id != 0 ? id : id = find_key_.integer(0);
+  }
+
+  /// A large run has items by the hundred thousand, so they go in many rows to a statement.
   void write_metadata() {
-    Query add_key(connection_, "INSERT OR IGNORE INTO stored_key VALUES (NULL, ?)");
-    Query find_key(connection_, "SELECT id FROM stored_key WHERE key = ?");
-    Query insert(connection_, "INSERT INTO stored_metadata VALUES (?, ?, ?, ?, ?, ?)");
-    std::unordered_map<std::string_view, std::int64_t> key_ids;
-    std::size_t position = 0;
-    for (const Metadata& entry : trial_.metadata) {
-      std::int64_t& key_id = key_ids[entry.key];
-      if (key_id == 0) {
-        add_key.with(entry.key).run();
-        for (find_key.with(entry.key); find_key.next();) key_id = find_key.integer(0);
+    std::size_t next = 0;
+    for (const std::size_t rows : {std::size_t{32}, std::size_t{1}}) {
+      Query insert(connection_,
+                   "INSERT OR FAIL INTO stored_metadata VALUES " + join({rows, "(?, ?, ?, ?, ?)"}, ", "));
+      while (next + rows <= trial_.metadata.size()) {
+        insert.reset();
+        for (int parameter = 0; parameter < static_cast<int>(5 * rows); ++next) {
+          const Metadata& entry = trial_.metadata[next];
+          insert.bind(++parameter, (number(id_) << 32) + static_cast<std::int64_t>(next));
+          insert.bind(++parameter, thread_id(entry.thread));
+          insert.bind(++parameter, key_id(entry.key));
+          insert.bind(++parameter, KeptText{entry.value});
+          insert.bind(++parameter, number_in(entry.value));
+        }
+        insert.run();
       }
-      insert.with(id_, position++, thread_id(entry.thread), key_id, entry.value, number_in(entry.value))
-          .run();
     }
   }
 
@@ -207,6 +220,8 @@ class TrialWriter {
   PackedTrial& packed_;
   Trial& trial_;
   TrialId& id_;
+  Query find_key_{connection_, "SELECT id FROM stored_key WHERE key = ?"};
+  std::unordered_map<std::string_view, std::int64_t> key_ids_;
 };
 
 }  // namespace

@@ -40,13 +40,15 @@ void rename_trial(StoreReader& store, const TrialInfo& renamed) {
 }
 
 void remove_trials(StoreReader& store, const std::vector<TrialInfo>& trials) {
-  for (const std::string_view table :
-       {"stored_block", "stored_gauge", "import_note", "tag", "stored_metadata", "stored_statistics",
-        "stored_metric", "thread", "trial"}) {
+  for (const std::string_view table : {"stored_block", "stored_gauge", "import_note", "tag",
+                                       "stored_statistics", "stored_metric", "thread", "trial"}) {
     Query erase(store.connection(),
                 fmt::format("DELETE FROM {} WHERE {} = ?", table, table == "trial" ? "id" : "trial_id"));
     for (const TrialInfo& trial : trials) erase.with(trial.id).run();
   }
+  Query erase_metadata(store.connection(),
+                       "DELETE FROM stored_metadata WHERE id >= ?1 << 32 AND id < (?1 + 1) << 32");
+  for (const TrialInfo& trial : trials) erase_metadata.with(trial.id).run();
   Query(store.connection(), "DELETE FROM metric WHERE id NOT IN (SELECT metric_id FROM stored_metric)").run();
   Query(store.connection(), "DELETE FROM stored_key WHERE id NOT IN (SELECT key_id FROM stored_metadata)")
       .run();

@@ -56,6 +56,8 @@ class TableRows : public Rows {
 
   bool next() override { return next_++ < table_.rows.size(); }
 
+  RowKey key() override { return {.position = next_}; }
+
   Cell cell(std::size_t column) override {
     if (column >= fields_.size()) return {};
     const Value& value = table_.rows[next_ - 1][fields_[column]];

@@ -25,6 +25,11 @@ class MeasurementRows : public TrialRows {
 
   MeasurementRows(TableScan& scan, EventKind kind) : TrialRows(scan), kind_(kind) {}
 
+  RowKey key() override {
+    const auto& [index, values] = columns_.front();
+    return key_in_trial(std::uint64_t{blocks_.front().first->index} << 32 | index, values.threads[cell_]);
+  }
+
   Cell cell(std::size_t column) override {
     const auto& [index, values] = columns_.front();
     const StoredMetric& about = *blocks_.front().first;
@@ -165,6 +170,12 @@ class CounterRows : public TrialRows {
  public:
   using TrialRows::TrialRows;
 
+  RowKey key() override {
+    const auto [counter, values] = rows_[next_ - 1];
+    return key_in_trial(static_cast<std::uint64_t>(counter - counters_.data()),
+                        static_cast<std::uint64_t>(values - counter->cells.data()));
+  }
+
   Cell cell(std::size_t column) override {
     const Counter::Cell& values = *rows_[next_ - 1].second;
     const Cell cells[] = {number(trial().info().id),
@@ -199,6 +210,8 @@ class CounterRows : public TrialRows {
 class TrialEventRows : public TrialRows {
  public:
   using TrialRows::TrialRows;
+
+  RowKey key() override { return key_in_trial(0, next_); }
 
   Cell cell(std::size_t column) override {
     const Event& event = trial().events()[next_ - 1];

@@ -17,6 +17,10 @@ class LineRows : public TrialRows {
     std::tie(first_ns_, last_ns_) = scan.range("time_ns");
   }
 
+  RowKey key() final {
+    return key_in_trial(owner(), (next_block_ - 1) * std::size_t{records_per_block} + step());
+  }
+
  protected:
   /// The owners of the lines to visit.
   virtual std::vector<std::size_t> wanted_lines() = 0;

@@ -18,13 +18,13 @@ using Relation = TableScan::Relation;
 struct OpenTable : sqlite3_vtab {
   const VirtualTable* definition = nullptr;
   sqlite3* connection = nullptr;
+  std::map<std::pair<TrialId, std::uint64_t>, std::uint64_t> group_numbers;  // for row ids
 };
 
 struct OpenCursor : sqlite3_vtab_cursor {
   explicit OpenCursor(sqlite3* connection) : sqlite3_vtab_cursor{}, scan(connection) {}
   TableScan scan;
   std::unique_ptr<Rows> rows;
-  std::int64_t row_number = 0;
 };
 
 OpenTable& table_of(sqlite3_vtab* table) { return *static_cast<OpenTable*>(table); }
@@ -124,7 +124,6 @@ Value condition_value(sqlite3_value* value, const VirtualColumn& column, Relatio
 int advance(sqlite3_vtab_cursor* cursor) {
   return guarded(cursor->pVtab, [&] {
     OpenCursor& self = cursor_of(cursor);
-    ++self.row_number;
     if (!self.rows->next()) self.rows.reset();
   });
 }
@@ -140,7 +139,6 @@ int start_scan(sqlite3_vtab_cursor* cursor, int, const char* plan, int count, sq
     }
     OpenCursor& self = cursor_of(cursor);
     self.rows.reset();
-    self.row_number = 0;
     self.scan.start(std::move(conditions));
     self.rows = definition.open(self.scan);
   });
@@ -156,6 +154,15 @@ int give_cell(sqlite3_vtab_cursor* cursor, sqlite3_context* context, int column)
       sqlite3_result_text64(context, text->empty() ? "" : text->data(), text->size(), SQLITE_TRANSIENT,
                             SQLITE_UTF8);
     }
+  });
+}
+
+int give_row_id(sqlite3_vtab_cursor* cursor, sqlite3_int64* id) {
+  return guarded(cursor->pVtab, [&] {
+    const RowKey key = cursor_of(cursor).rows->key();
+    auto& numbers = table_of(cursor->pVtab).group_numbers;
+    *id = static_cast<sqlite3_int64>(numbers.try_emplace(key.group, numbers.size()).first->second << 36 |
+                                     key.position);
   });
 }
 
@@ -176,8 +183,7 @@ const sqlite3_module table_module{
     .xNext = advance,
     .xEof = [](sqlite3_vtab_cursor* cursor) { return cursor_of(cursor).rows ? 0 : 1; },
     .xColumn = give_cell,
-    .xRowid = [](sqlite3_vtab_cursor* cursor,
-                 sqlite3_int64* id) { return *id = cursor_of(cursor).row_number, SQLITE_OK; },
+    .xRowid = give_row_id,
 };
 
 }  // namespace

@@ -11,12 +11,20 @@ namespace perfvault {
 /// A text must stay valid until the next call on its `Rows`. A double that is not a number is NULL.
 using Cell = std::variant<std::monostate, std::int64_t, double, std::string_view>;
 
+/// Tells a row from all others, whatever conditions led to it. For `a OR b`, SQLite makes a pass for each
+/// side and drops the rows that it has seen.
+struct RowKey {
+  std::pair<TrialId, std::uint64_t> group;
+  std::uint64_t position = 0;  // below 2^36
+};
+
 class Rows {
  public:
   virtual ~Rows() = default;
   /// Moves to the next row, at first to the first. False at the end.
   virtual bool next() = 0;
   virtual Cell cell(std::size_t column) = 0;
+  virtual RowKey key() = 0;
 };
 
 enum class Pushdown : std::uint8_t {
@@ -85,6 +93,9 @@ class TrialRows : public Rows {
   virtual void start_trial() = 0;
   virtual bool next_in_trial() = 0;
 
+  RowKey key_in_trial(std::uint64_t part, std::uint64_t position) {
+    return {{trial().info().id, part}, position};
+  }
   TableScan& scan() { return scan_; }
   TrialView& trial() { return *trial_; }
   Cell thread_id(ThreadIndex thread) {

@@ -219,7 +219,10 @@ TEST(BalanceCorpus, OpenMpWaitsAreNotWork) {
   SKIP_WITHOUT_CORPUS();
   const Vault vault;
   vault.output({"import", corpus_path("hpctoolkit/v4-issue-233")});
-  EXPECT_NEAR(rows(vault, {"scaling", "@1"}).at(0).number("parallel_efficiency"), 0.67, 0.005);
+  EXPECT_NEAR(rows(vault, {"scaling", "@1"}).at(0).number("parallel_efficiency"), 0.64, 0.005);
+  // Without the main threads' spinning in the runtime's join barrier, which has no placeholder.
+  EXPECT_NEAR(rows(vault, {"scaling", "@1", "--idle", "^<omp"}).at(0).number("parallel_efficiency"), 0.67,
+              0.005);
   EXPECT_NEAR(rows(vault, {"scaling", "@1", "--idle", ""}).at(0).number("parallel_efficiency"), 0.95, 0.005);
 }
 
