@@ -42,13 +42,13 @@ int run(const Arguments& arguments) {
       read_trials(arguments, [&](StoreReader& reader, const std::vector<TrialInfo>& trials) {
         return diagnose(reader, trials, options);
       });
+  if (arguments.has("chart")) save_chart(diagnosis_figure(result), arguments);
   if (for_people(arguments)) {
     print_result(as_text(result));
     print_notes(result.notes);
   } else {
     print_table(diagnosis_table(result), arguments);
   }
-  if (arguments.has("chart")) save_chart(diagnosis_figure(result), arguments);
   return exit_status::done;
 }
 

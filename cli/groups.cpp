@@ -8,8 +8,8 @@ int run(const Arguments& arguments) {
   const AnalysisOptions options = analysis_options_of(arguments);
   const RankGroups result =
       read_trial_view(arguments, [&](TrialView& trial) { return rank_groups(trial, options); });
-  print_table(rank_groups_table(result), arguments);
   if (arguments.has("chart")) save_chart(rank_groups_figure(result), arguments);
+  print_table(rank_groups_table(result), arguments);
   return exit_status::done;
 }
 

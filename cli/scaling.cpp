@@ -31,7 +31,6 @@ void show_speedup(const Arguments& arguments) {
       read_study(arguments, [](StoreReader&, Scaling study, const ScalingOptions&) { return study; });
   if (arguments.has("chart")) save_chart(scaling_figure(result), arguments);
   print_table(scaling_table(result), arguments);
-  if (arguments.has("chart")) save_chart(scaling_figure(result), arguments);
 }
 
 void show_loss(const Arguments& arguments, LossBy by) {
@@ -40,12 +39,13 @@ void show_loss(const Arguments& arguments, LossBy by) {
       read_study(arguments, [&](StoreReader& reader, const Scaling& study, const ScalingOptions& options) {
         return scaling_loss(reader, study, options, by);
       });
-  print_table(scaling_loss_table(result, limit), arguments);
   if (arguments.has("chart")) save_chart(scaling_loss_figure(result), arguments);
+  print_table(scaling_loss_table(result, limit), arguments);
 }
 
 void show_pop(const Arguments& arguments) {
   const Pop result = read_study(arguments, pop);
+  if (arguments.has("chart")) save_chart(pop_figure(result), arguments);
   if (for_people(arguments)) {
     for (const PopSeries& series : result.series) {
       if (&series != result.series.data()) print_result("\n");
@@ -55,7 +55,6 @@ void show_pop(const Arguments& arguments) {
   } else {
     print_table(pop_table(result), arguments);
   }
-  if (arguments.has("chart")) save_chart(pop_figure(result), arguments);
 }
 
 void show_models(const Arguments& arguments, bool of_regions) {
@@ -67,8 +66,8 @@ void show_models(const Arguments& arguments, bool of_regions) {
         return of_regions ? scaling_models(reader, study, options, predict, limit)
                           : runtime_models(study, predict);
       });
-  print_table(scaling_models_table(result), arguments);
   if (arguments.has("chart")) save_chart(scaling_models_figure(result), arguments);
+  print_table(scaling_models_table(result), arguments);
 }
 
 int run(const Arguments& arguments) {

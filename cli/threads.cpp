@@ -23,11 +23,11 @@ int run(const Arguments& arguments) {
 
   if (arguments.has("histogram") || bin_count > 0) {
     const std::vector<HistogramBin> bins = histogram(values, bin_count);
-    print_table(histogram_table(values, bins), arguments);
     if (arguments.has("chart")) save_chart(histogram_figure(values, bins), arguments);
+    print_table(histogram_table(values, bins), arguments);
   } else {
-    print_table(thread_values_table(values, limit), arguments);
     if (arguments.has("chart")) save_chart(threads_figure(values), arguments);
+    print_table(thread_values_table(values, limit), arguments);
   }
   return exit_status::done;
 }

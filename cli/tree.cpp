@@ -19,10 +19,10 @@ int run(const Arguments& arguments) {
     return region ? callers(trial, options, *region, std::min(least_share, least_flame_share))
                   : top_down(trial, options);
   });
+  if (arguments.has("chart")) save_chart(flame_figure(pruned(tree, least_flame_share, levels)), arguments);
   print_table(
       tree_table(hot ? pruned(hot_path(tree), least_share, levels) : pruned(tree, least_share, levels)),
       arguments);
-  if (arguments.has("chart")) save_chart(flame_figure(pruned(tree, least_flame_share, levels)), arguments);
   return exit_status::done;
 }
 
