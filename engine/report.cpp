@@ -64,6 +64,7 @@ void take_activities_from_contexts(Top& profile, const CostTree& tree) {
 }
 
 void drop_trifles(Top& profile) {
+  if (profile.rows.empty() || profile.rows.front().share < least_region_share) return;
   std::erase_if(profile.rows, [](const TopRow& row) { return std::abs(row.share) < least_region_share; });
 }
 
@@ -237,30 +238,40 @@ class Gatherer {
   FeaturedTrial details_of(const TrialInfo& info) {
     TrialView trial(reader_, info);
     FeaturedTrial details{info, facts_of(trial)};
-    details.top = attempt("Regions", [&] { return top(trial, {options_, TopOrder::usual, top_regions}); });
-    if (details.top && !details.top->rows.empty() && details.top->rows.front().share >= least_region_share)
-      drop_trifles(*details.top);
-    if (info.processors > 1) {
-      details.uneven_regions = attempt("", [&] {
-        return region_imbalance(reader_, {info}, {options_, false, shared_regions});
-      });
-    }
-    if (details.uneven_regions && details.top)
-      drop_trifles(details.uneven_regions->trials.front(), details.top->sum);
-    if (info.ranks > 1) details.groups = attempt("", [&] { return rank_groups(trial, options_); });
-    if (details.groups && details.groups->groups.empty()) details.groups.reset();
-    if (info.call_tree != CallTree::none) {
-      if (const auto tree = attempt("Call tree", [&] { return top_down(trial, {options_}); })) {
-        if (details.top) take_activities_from_contexts(*details.top, *tree);
-        details.hot_path = hot_path(*tree);
-        details.tree = pruned(*tree, least_context_share);
-      }
-    }
     if (info.has_trace) gather_trace(trial, details);
-    if (details.top)
-      details.counters = attempt("Counters", [&] { return counter_profile(trial, *details.top); });
+    details.top = attempt("Regions", [&] { return top(trial, {options_, TopOrder::usual, top_regions}); });
+    if (!details.top) return details;
+    drop_trifles(*details.top);
+    if (info.call_tree != CallTree::none) gather_tree(trial, *details.top, details);
+    // A task runtime gives work to whoever is free, so an uneven task is no fault.
+    if (info.processors > 1 && !details.task_timeline) gather_balance(trial, details.top->sum, details);
+    details.counters = attempt("Counters", [&] { return counter_profile(trial, *details.top); });
     if (details.counters && details.counters->ratios.empty()) details.counters.reset();
     return details;
+  }
+
+  void gather_tree(TrialView& trial, Top& profile, FeaturedTrial& details) {
+    const auto tree = attempt("Call tree", [&] { return top_down(trial, {options_}); });
+    const auto is_called = [](const CostNode& node) { return node.depth > 0 && node.inclusive > 0; };
+    if (!tree) return;
+    CostTree shown = pruned(*tree, least_context_share);
+    if (std::none_of(shown.nodes.begin(), shown.nodes.end(), is_called)) return;
+    take_activities_from_contexts(profile, *tree);
+    details.hot_path = hot_path(*tree);
+    details.tree = std::move(shown);
+  }
+
+  void gather_balance(TrialView& trial, double sum, FeaturedTrial& details) {
+    details.uneven_regions = attempt("", [&] {
+      return region_imbalance(reader_, {trial.info()}, {options_, false, shared_regions});
+    });
+    if (!details.uneven_regions) return;
+    drop_trifles(details.uneven_regions->trials.front(), sum);
+    Measure measure(trial, options_.metric);
+    details.processors =
+        processor_activity(measure, options_.rules, "imbalance", details.uneven_regions->notes);
+    if (trial.info().ranks > 1) details.groups = attempt("", [&] { return rank_groups(trial, options_); });
+    if (details.groups && details.groups->groups.empty()) details.groups.reset();
   }
 
   void gather_trace(TrialView& trial, FeaturedTrial& details) {

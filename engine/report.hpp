@@ -29,6 +29,7 @@ struct FeaturedTrial {
   TrialInfo trial;
   std::vector<Fact> facts;
   std::optional<Top> top;
+  std::vector<ThreadActivity> processors;  // in the unit of `top`; none if there is just one
   std::optional<RegionImbalance> uneven_regions;
   std::optional<RankGroups> groups;  // only where there are some
   std::optional<CostTree> tree;      // without its smallest contexts

@@ -31,7 +31,7 @@ Ruler::Ruler(const Axis& axis, Extent data, double start, double end, bool verti
       start_(start),
       end_(end),
       title_(axis.label) {
-  const double spacing = vertical ? 20 : axis.scale == Scale::date ? 55 : 40;
+  const double spacing = vertical ? 18 : axis.scale == Scale::date ? 55 : 40;
   const double wanted = std::min(10.0, std::max(2.0, std::abs(end - start) / spacing));
   Graduation graduation = graduate(axis, data, static_cast<int>(wanted));
   range_ = graduation.range;

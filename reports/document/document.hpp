@@ -43,6 +43,9 @@ class Document {
   void contents();
   void new_page() { page_asked_ = true; }
 
+  /// What was added last goes on the same page as what is added next.
+  void keep_with_next() { pieces_.back().keep_with_next = true; }
+
   void paragraph(std::string_view text);
   /// Small and grey: what was left out or assumed.
   void note(std::string_view text);

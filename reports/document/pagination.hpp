@@ -19,7 +19,7 @@ struct Piece {
   bool starts_section = false;  // a floating piece never passes it
   /// It may shrink to `least_scale` to fill a page, or wait for the next while what follows fills this one.
   bool floats = false;
-  double least_scale = 0.85;
+  double least_scale = 0.82;
   bool continues = false;                 // it belongs to the same table or paragraph as the piece before
   std::shared_ptr<const Piece> repeated;  // goes above it at the top of a page: a table's headings
 };

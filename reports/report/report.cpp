@@ -34,14 +34,14 @@ Document report_document(const ReportResults& results, Paper paper) {
   add_summary(document, results);
   document.new_page();
   document.contents();
-  add_findings(document, results.diagnosis);
   add_comparison(document, results);
+  add_findings(document, results);
   add_history(document, results);
   for (const StudyResults& study : results.studies) add_study(document, study);
   add_breakdown(document, results);
   add_imbalance(document, results);
   for (const FeaturedTrial& featured : results.featured)
-    add_featured_trial(document, featured, opens_with_timeline(results));
+    add_featured_trial(document, featured, opens_with_one_trial(results));
   add_trials(document, results);
   add_definitions(document, results);
   return document;

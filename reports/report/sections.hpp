@@ -10,18 +10,19 @@ inline constexpr std::string_view history_caption =
     "alone is an outlier, not a change.";
 
 std::string timeline_caption(const Timeline& timeline);
-/// Whether the first page's chart is that of a task runtime's workers.
-bool opens_with_timeline(const ReportResults& results);
+/// Whether the first page's chart is of one trial, and not of a study, a history or a comparison.
+bool opens_with_one_trial(const ReportResults& results);
 bool has_recorded_dates(const std::vector<TrialInfo>& trials);
 
 void add_summary(Document& document, const ReportResults& results);
-void add_findings(Document& document, const Diagnosis& diagnosis);
+void add_findings(Document& document, const ReportResults& results);
 void add_comparison(Document& document, const ReportResults& results);
 void add_history(Document& document, const ReportResults& results);
 void add_study(Document& document, const StudyResults& study);
 void add_breakdown(Document& document, const ReportResults& results);
 void add_imbalance(Document& document, const ReportResults& results);
-void add_featured_trial(Document& document, const FeaturedTrial& featured, bool timeline_shown);
+/// A trial that is `on_first_page` has its workers or its processors drawn there already.
+void add_featured_trial(Document& document, const FeaturedTrial& featured, bool on_first_page);
 void add_trials(Document& document, const ReportResults& results);
 void add_definitions(Document& document, const ReportResults& results);
 

@@ -36,6 +36,7 @@ void add_comparison(Document& document, const ReportResults& results) {
   document.section("Comparison");
   document.paragraph(fmt::format("Side A is {}, and side B is {}. Every difference is B less A.",
                                  comparison.a.label, comparison.b.label));
+  document.keep_with_next();
   document.table(without_notes(compare_totals_table(comparison)), "The two sides as a whole.");
   Table regions = compare_table(comparison);
   std::erase_if(regions.notes, [](const std::string& note) { return note.starts_with("--limit"); });
@@ -134,6 +135,12 @@ void add_imbalance(Document& document, const ReportResults& results) {
         "Each thread's time is divided into computation and MPI, and each plot is one statistic of those "
         "shares over the threads. The further the minimum and the maximum of computation drift apart, the "
         "longer some threads wait for others.");
+  }
+  if (results.imbalance->trials.size() == 1) {
+    document.figure(imbalance_figure(*results.imbalance), "imbalance",
+                    "Each thread's time is divided into computation and MPI. A long line means that threads "
+                    "differ: those that "
+                    "compute least wait for those that compute most.");
   }
   const bool few = !study && results.imbalance->trials.size() <= 2;
   document.table(

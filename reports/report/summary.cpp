@@ -1,6 +1,7 @@
 // The first page, which stands alone: the verdict, the main figures, the top findings and one chart.
 #include <fmt/core.h>
 
+#include "reports/figures/activity_figure.hpp"
 #include "reports/figures/compare_figure.hpp"
 #include "reports/figures/history_figure.hpp"
 #include "reports/figures/profile_figures.hpp"
@@ -18,9 +19,9 @@ constexpr double width = page_text_width;
 constexpr double finding_gap = 6;
 constexpr double heading_room = 31;
 constexpr double caption_room = 42;
-constexpr double most_chart_room = 340;
-constexpr std::size_t most_top_findings = 5;
-constexpr std::size_t summary_regions = 10;
+constexpr double most_chart_room = 360;
+constexpr std::size_t most_top_findings = 6;
+constexpr std::size_t summary_regions = 6;
 
 std::string scope_of(const std::vector<TrialInfo>& trials) {
   Extent sizes;
@@ -131,12 +132,22 @@ std::optional<MainChart> main_chart(const ReportResults& results) {
   }
   if (results.featured.empty()) return std::nullopt;
   const FeaturedTrial& featured = results.featured.front();
-  if (featured.timeline && opens_with_timeline(results)) {
+  if (featured.timeline && featured.task_timeline && opens_with_one_trial(results)) {
     return MainChart{timeline_figure(*featured.timeline), "timeline", timeline_caption(*featured.timeline)};
   }
   if (!featured.top) return std::nullopt;
   Top few = *featured.top;
   few.rows.resize(std::min(few.rows.size(), summary_regions));
+  if (opens_with_one_trial(results) && !featured.processors.empty()) {
+    Figure regions = top_figure(few);
+    regions.subtitle.clear();
+    return MainChart{
+        grid_figure("Where the time goes", featured.trial.full_name(),
+                    {activity_figure(featured.processors, few.metric, few.unit), regions}, 1),
+        "summary",
+        "Above, each column is a processor, and only its green part advances the computation. Below are the "
+        "parts of the program that cost most, each with its share of the total."};
+  }
   return MainChart{top_figure(few), "summary",
                    "The parts of the program that cost most, each with its share of the total."};
 }
@@ -190,9 +201,17 @@ void add_finding(Document& document, const Finding& finding, bool with_command) 
   });
 }
 
+/// Where the report is of several experiments or sides, each says which run it is about.
+std::vector<Finding> findings_of(const ReportResults& results) {
+  std::vector<Finding> findings = results.diagnosis.findings;
+  if (results.featured.size() <= 1 && !results.comparison) return findings;
+  for (Finding& finding : findings) finding.message = finding.trial.full_name() + ": " + finding.message;
+  return findings;
+}
+
 /// As many as fit in `room`.
 void add_top_findings(Document& document, const ReportResults& results, double room) {
-  const std::vector<Finding>& findings = results.diagnosis.findings;
+  const std::vector<Finding> findings = findings_of(results);
   std::size_t count = 0;
   for (Canvas measuring; count < std::min(findings.size(), most_top_findings); ++count) {
     room -= finding_gap + draw_finding(measuring, findings[count], false);
@@ -211,11 +230,8 @@ void add_top_findings(Document& document, const ReportResults& results, double r
 
 }  // namespace
 
-bool opens_with_timeline(const ReportResults& results) {
-  if (results.comparison || results.changes || !results.studies.empty() || results.featured.size() != 1)
-    return false;
-  const std::optional<Timeline>& timeline = results.featured.front().timeline;
-  return timeline && timeline->of_workers();
+bool opens_with_one_trial(const ReportResults& results) {
+  return !results.comparison && !results.changes && results.studies.empty() && results.featured.size() == 1;
 }
 
 bool has_recorded_dates(const std::vector<TrialInfo>& trials) {
@@ -235,12 +251,14 @@ void add_summary(Document& document, const ReportResults& results) {
   if (chart) document.figure(chart->figure, chart->name, chart->caption, 0.5);
 }
 
-void add_findings(Document& document, const Diagnosis& diagnosis) {
+void add_findings(Document& document, const ReportResults& results) {
+  const Diagnosis& diagnosis = results.diagnosis;
   if (diagnosis.findings.empty()) return;
   document.section("Findings");
   document.paragraph(
       "Each has the time that mending it would save at best, the evidence, and the command that shows more.");
-  for (const Finding& finding : diagnosis.findings) add_finding(document, finding, true);
+  document.keep_with_next();
+  for (const Finding& finding : findings_of(results)) add_finding(document, finding, true);
   for (const std::string& note : diagnosis.notes) document.note(note);
 }
 

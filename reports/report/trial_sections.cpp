@@ -1,6 +1,7 @@
 // The sections on one trial, and on what was measured.
 #include <fmt/core.h>
 
+#include "reports/figures/activity_figure.hpp"
 #include "reports/figures/flame_figure.hpp"
 #include "reports/figures/imbalance_figures.hpp"
 #include "reports/figures/profile_figures.hpp"
@@ -24,6 +25,15 @@ void add_regions(Document& document, const FeaturedTrial& featured) {
                   "share of the total.");
   document.table(top_table(*featured.top),
                  "The regions that cost most. Inclusive cost adds what a region calls.");
+}
+
+void add_processors(Document& document, const FeaturedTrial& featured) {
+  if (!featured.top || featured.processors.empty()) return;
+  document.subsection("Processors");
+  document.figure(
+      activity_figure(featured.processors, featured.top->metric, featured.top->unit), "processors",
+      "Each column is a processor. The run can end no sooner than the one with the most work, so a ragged "
+      "green edge is time that the others spend waiting.");
 }
 
 void add_uneven_regions(Document& document, const FeaturedTrial& featured) {
@@ -73,10 +83,6 @@ Table hot_path_table(const CostTree& path) {
 
 void add_call_tree(Document& document, const FeaturedTrial& featured) {
   if (!featured.tree || !featured.hot_path) return;
-  const auto& nodes = featured.tree->nodes;
-  if (std::none_of(nodes.begin(), nodes.end(),
-                   [](const CostNode& node) { return node.depth > 0 && node.inclusive > 0; }))
-    return;
   document.subsection("Flame graph and hot path");
   document.figure(
       flame_figure(*featured.tree), "flame-graph",
@@ -176,13 +182,14 @@ std::string timeline_caption(const Timeline& timeline) {
                                 "were not given any.");
 }
 
-void add_featured_trial(Document& document, const FeaturedTrial& featured, bool timeline_shown) {
+void add_featured_trial(Document& document, const FeaturedTrial& featured, bool on_first_page) {
   document.section("Inside " + featured.trial.full_name());
   add_regions(document, featured);
+  if (!on_first_page) add_processors(document, featured);
   add_uneven_regions(document, featured);
   add_groups(document, featured);
   add_call_tree(document, featured);
-  add_timeline(document, featured, timeline_shown);
+  add_timeline(document, featured, on_first_page && featured.task_timeline);
   add_counters(document, featured);
 }
 

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "reports/figures/activity_figure.hpp"
 #include "reports/figures/imbalance_figures.hpp"
 #include "reports/figures/profile_figures.hpp"
 #include "reports/figures/scaling_figures.hpp"
@@ -72,6 +73,14 @@ TEST(TopFigure, ShowsTheMeanOverThreadsAndTheShare) {
       {.label = "solve", .values = {.exclusive = 12, .exclusive_statistics = {12, 3, 1, 6}}});
   EXPECT_THAT(words_of(top_figure(profile)),
               IsSupersetOf({"solve", "3.00 s (75.0%)", "app/strong/run: 1 of 9 regions"}));
+}
+
+TEST(ActivityFigure, NamesTheActivitiesPresentAndSaysWhenItAverages) {
+  const Figure figure =
+      activity_figure(std::vector(2048, ThreadActivity{.total = 4, .parts = {3, 1, 0, 0}}), "TIME", "s");
+  EXPECT_TRUE(is_legible(figure));
+  EXPECT_THAT(words_of(figure), ::testing::AllOf(Contains("Communication"), Not(Contains("Idle")),
+                                                 Contains(HasSubstr("the mean of 4"))));
 }
 
 TEST(TrialLabels, AreAsShortAsTellsTrialsApart) {
