@@ -19,7 +19,7 @@ function(perfvault_library name)
 endfunction()
 
 perfvault_library(schema)
-target_link_libraries(schema PUBLIC fmt::fmt SQLite::SQLite3
+target_link_libraries(schema PUBLIC fmt::fmt SQLite3::SQLite3
                       PRIVATE SQLiteCpp PkgConfig::zstd PkgConfig::xxhash PkgConfig::glib TBB::tbb)
 set_source_files_properties(schema/block.cpp PROPERTIES COMPILE_OPTIONS -O3)  # its loops vectorise
 

@@ -25,10 +25,12 @@ const StoredMetric* find_plain(TrialView& trial, std::string_view name) {
 
 /// Cycles are the nearest thing to time, and nearer than the little of a run that a GPU's clock sees.
 const StoredMetric* find_default(TrialView& trial) {
-  const StoredMetric* time = find_time(trial);
-  if (time != nullptr && time->clock != Clock::other) return time;
+  if (const auto* time = find_time(trial)) return time;
   if (const auto* cycles = find_counter(trial, HardwareCount::cycles)) return cycles;
-  return time != nullptr || trial.metrics().empty() ? time : &trial.metrics().front();
+  for (const StoredMetric& metric : trial.metrics()) {
+    if (metric.clock != Clock::none) return &metric;
+  }
+  return trial.metrics().empty() ? nullptr : &trial.metrics().front();
 }
 
 void to_unit(std::vector<double>& values, const Metric& metric) {

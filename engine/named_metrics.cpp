@@ -68,7 +68,7 @@ std::vector<NamedMetric> named_metrics(TrialView& trial) {
     const StoredMetric* numerator = find_counter(trial, recipe.numerator);
     const StoredMetric* denominator =
         recipe.denominator ? find_counter(trial, *recipe.denominator) : find_time(trial);
-    if (numerator == nullptr || denominator == nullptr || denominator->clock == Clock::other) continue;
+    if (numerator == nullptr || denominator == nullptr) continue;
     available.push_back({std::string(recipe.name), std::string(recipe.title), std::string(recipe.unit),
                          numerator, denominator});
   }

@@ -84,7 +84,7 @@ enum class CallTree : std::uint8_t {
   phases,
 };
 
-/// `time` stands for a trial's first wall clock, else its first CPU clock, else its first other one.
+/// `time` stands for a trial's first wall clock, else its first CPU clock; never a GPU's or another.
 enum class Clock : std::uint8_t { none, other, cpu, wall };
 
 struct Metric {

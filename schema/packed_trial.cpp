@@ -85,15 +85,13 @@ void describe_threads(PackedTrial& packed) {
 }
 
 void choose_time_metric(PackedTrial& packed) {
-  Clock best = Clock::none;
+  Clock best = Clock::other;  // time on a GPU is no measure of how long the run took
   for (std::size_t index = 0; index < packed.summaries.size(); ++index) {
     const Metric& metric = packed.trial.metrics[index].metric;
     if (metric.clock <= best || metric.unit != "s") continue;
     best = metric.clock;
     packed.info.time_metric = metric.name;
-    // Time on a GPU is no measure of how long the run took.
-    packed.info.runtime_s =
-        best == Clock::other ? unknown : packed.summaries[index].total_max / metric.stored_per_unit;
+    packed.info.runtime_s = packed.summaries[index].total_max / metric.stored_per_unit;
   }
 }
 

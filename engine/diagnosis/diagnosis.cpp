@@ -22,10 +22,7 @@ constexpr double same_work = 0.15;
 /// Waiting shows in a time or in cycles. In other counts it does not, so those must be asked for.
 void require_time_or_cycles(Measure& measure) {
   TrialView& trial = measure.trial();
-  const StoredMetric* time = find_time(trial);
-  if ((time != nullptr && time->clock != Clock::other) ||
-      find_counter(trial, HardwareCount::cycles) != nullptr)
-    return;
+  if (find_time(trial) != nullptr || find_counter(trial, HardwareCount::cycles) != nullptr) return;
   throw NotAvailable(
       fmt::format("the processors of {} cannot be judged: neither their time nor their cycles were measured; "
                   "--metric chooses another measure",

@@ -36,7 +36,7 @@ GpuUse use_in_profile(TrialView& trial) {
   const auto gpu_time = std::find_if(metrics.begin(), metrics.end(), [](const StoredMetric& metric) {
     return metric.clock == Clock::other && !metric.sums_only;
   });
-  if (host_time == nullptr || host_time->clock == Clock::other) return {};
+  if (host_time == nullptr) return {};
   const auto totals =
       Measure(trial, gpu_time == metrics.end() ? host_time->name : gpu_time->name).thread_totals();
   GpuUse use{{}, trial.info().runtime_s};

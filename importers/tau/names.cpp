@@ -184,7 +184,7 @@ Metric describe_metric(std::string_view name) {
   if (std::ranges::count(wall_clocks, lower) > 0 || lower.ends_with("timers")) {
     metric.clock = Clock::wall;
   } else {
-    metric.clock = lower.ends_with("cpu_time") || lower == "p_virtual_time" ? Clock::cpu : Clock::other;
+    metric.clock = contains(lower, "gpu") || contains(lower, "cuda") ? Clock::other : Clock::cpu;
   }
   return metric;
 }

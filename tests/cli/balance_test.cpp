@@ -126,6 +126,16 @@ TEST(Scaling, RepeatsWeakStudiesAndSeveralExperiments) {
               HasSubstr("did you mean 'nodes'"));
 }
 
+TEST(Scaling, TimeOnAGpuIsNoRunTime) {
+  const Vault vault;
+  Trial trial = flat_trial({{"kernel", {1e-5}}});
+  trial.metrics[0].metric.clock = Clock::other;
+  trial.metrics[0].metric.name = "GPUOP";
+  store_trial(vault, std::move(trial), "a/e/n");
+  EXPECT_THAT(vault.run({"scaling", "a"}).err, HasSubstr("no wall or CPU time; choose one of GPUOP"));
+  EXPECT_EQ(rows(vault, {"top", "a"}).at(0).text("metric"), "GPUOP");
+}
+
 class Counters : public ::testing::Test {
  protected:
   void SetUp() override {
