@@ -83,7 +83,7 @@ class Gatherer {
     const Trials measured = with_the_metric(results_.trials);
     const auto experiments = by_experiment(measured);
     if (baseline.empty()) {
-      results_.diagnosis = diagnose(reader_, measured, options_);
+      results_.diagnosis = diagnosis_of(measured);
       gather_studies(experiments);
       gather_changes(experiments);
       Trials shown;
@@ -97,8 +97,8 @@ class Gatherer {
     } else {
       results_.comparison = compare(reader_, baseline, trials, {options_, top_regions});
       const TrialInfo& after = largest(results_.comparison->b.trials);
-      results_.diagnosis = diagnose(reader_, {after}, options_);
-      gather_profiles(united({largest(results_.comparison->a.trials)}, {after}), {after});
+      results_.diagnosis = diagnosis_of({after});
+      gather_profiles({largest(results_.comparison->a.trials), after}, {after});
     }
     return std::move(results_);
   }
@@ -113,6 +113,13 @@ class Gatherer {
       if (!name.empty()) add_notes(results_.left_out, {fmt::format("{}: {}.", name, reason.what())});
       return std::nullopt;
     }
+  }
+
+  Diagnosis diagnosis_of(const Trials& trials) {
+    const auto found = attempt("Findings", [&] { return diagnose(reader_, trials, options_); });
+    return found.value_or(Diagnosis{
+        .verdict = fmt::format("The metric {} gives no verdict; the pages that follow show its values.",
+                               options_.metric)});
   }
 
   void list_trials() {
@@ -150,9 +157,8 @@ class Gatherer {
     Trials weak;
     for (const auto& entry : experiments) {
       if (!has_several_sizes(entry.second)) continue;
-      const bool is_weak =
-          options_.weak || (results_.diagnosis.weak &&
-                            (experiments.size() == 1 || diagnose(reader_, entry.second, options_).weak));
+      const bool is_weak = options_.weak || (results_.diagnosis.weak &&
+                                             (experiments.size() == 1 || diagnosis_of(entry.second).weak));
       Trials& kind = is_weak ? weak : strong;
       kind.insert(kind.end(), entry.second.begin(), entry.second.end());
     }

@@ -7,6 +7,12 @@
 #include "schema/text.hpp"
 
 namespace perfvault {
+namespace {
+
+/// With more than this left under the summary, the contents follow it on the first page.
+constexpr double most_blank_height = 420;
+
+}  // namespace
 
 Table without(Table table, const std::vector<std::string_view>& keys) {
   for (Field& field : table.fields) {
@@ -32,7 +38,7 @@ Document report_document(const ReportResults& results, Paper paper) {
   Document document("Performance report: " + common_name(results.trials), paper);
   document.bookmark("Summary");
   add_summary(document, results);
-  document.new_page();
+  if (document.room_on_first_page() < most_blank_height) document.new_page();
   document.contents();
   add_comparison(document, results);
   add_findings(document, results);

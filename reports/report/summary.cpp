@@ -81,7 +81,7 @@ std::vector<Term> main_figures(const ReportResults& results) {
     if (results.changes) add(std::to_string(results.changes->changes.size()), "Lasting changes");
     for (std::size_t part = 0; results.breakdown && part < activity_count && figures.size() < 4; ++part) {
       const double share = results.breakdown->rows.back().activities[part];
-      if (share >= 0.0005)
+      if (share >= 0.0005 && share < 0.9995)
         add(format_percent(share),
             std::array{"Time working", "Time communicating", "Time idle", "Time in the task runtime"}[part]);
     }
@@ -149,21 +149,24 @@ std::optional<MainChart> main_chart(const ReportResults& results) {
         "parts of the program that cost most, each with its share of the total."};
   }
   return MainChart{top_figure(few), "summary",
-                   "The parts of the program that cost most, each with its share of the total."};
+                   few.additive ? "The parts of the program that cost most, each with its share of the total."
+                                : "The values in the parts of the program that cost most."};
 }
 
 std::string verdict_on(const Comparison& comparison) {
   const MeanDifference& judged = comparison.judged;
-  const double worsening = comparison.higher_is_better ? -judged.change() : judged.change();
-  if (std::isnan(worsening))
-    return fmt::format("B is {}, and A is {}.", comparison.b.label, comparison.a.label);
-  const std::string_view certainty = std::isnan(judged.low) ? " With one run on each side, that may be noise."
+  const std::string sides = fmt::format("A is {}, and B is {}.", comparison.a.label, comparison.b.label);
+  const double change = judged.change();
+  if (!std::isfinite(change)) return sides;
+  if (std::abs(change) < 0.0005)
+    return fmt::format("{} is the same in B as in A. {}", comparison.judged_quantity, sides);
+  const std::string_view certainty = std::isnan(judged.low) ? "with one run on each side, that may be noise"
                                      : judged.low <= 0 && judged.high >= 0
-                                         ? " That is within the noise of the runs."
-                                         : " That is beyond the noise of the runs.";
-  return fmt::format("{} is {} in B against A, where B is {} and A is {}.{}", comparison.judged_quantity,
-                     worse_or_better(worsening), comparison.b.label, comparison.a.label,
-                     worsening == 0 ? "" : certainty);
+                                         ? "that is within the noise of the runs"
+                                         : "that is beyond the noise of the runs";
+  return fmt::format("{} is {} {} in B than in A; {}. {}", comparison.judged_quantity,
+                     format_percent(std::abs(change)),
+                     (change > 0) == comparison.higher_is_better ? "better" : "worse", certainty, sides);
 }
 
 void add_verdict(Document& document, const std::string& verdict) {
@@ -244,9 +247,9 @@ void add_summary(Document& document, const ReportResults& results) {
   add_verdict(document, results.comparison ? verdict_on(*results.comparison) : results.diagnosis.verdict);
   add_main_figures(document, main_figures(results));
   const std::optional<MainChart> chart = main_chart(results);
-  // A tall chart shrinks, so that it neither crowds the findings out nor leaves the page.
+  // The chart gives way: a little for one more finding, and further if it is tall.
   const double chart_room =
-      chart ? std::min(figure_height(chart->figure, width), most_chart_room) + caption_room : 0;
+      chart ? std::min(0.9 * figure_height(chart->figure, width), most_chart_room) + caption_room : 0;
   add_top_findings(document, results, document.room_on_first_page() - chart_room);
   if (chart) document.figure(chart->figure, chart->name, chart->caption, 0.5);
 }

@@ -16,13 +16,15 @@ namespace {
 
 constexpr std::size_t most_rows = 24;
 constexpr std::size_t most_metadata = 20;
+constexpr double least_timeline_scale = 0.75;  // it is tall, and would often leave half a page empty
 
 void add_regions(Document& document, const FeaturedTrial& featured) {
   if (!featured.top) return;
   document.subsection("Top regions");
-  document.figure(top_figure(*featured.top), "top-regions",
-                  "Each bar is a region's own cost, without what it calls. Beside it are that value and its "
-                  "share of the total.");
+  document.figure(
+      top_figure(*featured.top), "top-regions",
+      fmt::format("Each bar is a region's own value, without what it calls.{}",
+                  featured.top->additive ? " Beside it are that value and its share of the total." : ""));
   document.table(top_table(*featured.top),
                  "The regions that cost most. Inclusive cost adds what a region calls.");
 }
@@ -99,7 +101,8 @@ void add_timeline(Document& document, const FeaturedTrial& featured, bool shown_
   const Timeline& timeline = *featured.timeline;
   const bool workers = timeline.of_workers();
   document.subsection(workers ? "Workers and tasks" : "Timeline");
-  if (!shown_already) document.figure(timeline_figure(timeline), "timeline", timeline_caption(timeline));
+  if (!shown_already)
+    document.figure(timeline_figure(timeline), "timeline", timeline_caption(timeline), least_timeline_scale);
   if (!workers) {
     for (const std::string& note : timeline.notes) document.note(note);
     return;

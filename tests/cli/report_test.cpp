@@ -54,10 +54,12 @@ TEST(Report, OfAStudyOpensWithItsMainFiguresAndEndsWithDefinitions) {
   EXPECT_THAT(pages[1], HasSubstr("Contents"));
   EXPECT_THAT(pages.back(),
               AllOf(HasSubstr("Definitions"), HasSubstr(fmt::format("Page {0} of {0}", pages.size()))));
-  EXPECT_THAT(report_text(vault, {"app"}),
-              AllOf(HasSubstr("Scaling loss by region"), HasSubstr("Where the time goes"),
-                    HasSubstr("Standard deviation (lower is better)"), HasSubstr("Inside app/strong/8"),
-                    HasSubstr("Scaling models: they need five"), Not(HasSubstr("History"))));
+  EXPECT_THAT(
+      report_text(vault, {"app"}),
+      AllOf(HasSubstr("Scaling loss by region"),
+            HasSubstr("1 processor 89% 11% 2 processors 80% 20% 4 processors 67% 33% 8 processors 50% 50%"),
+            HasSubstr("Standard deviation (lower is better)"), HasSubstr("Inside app/strong/8"),
+            HasSubstr("Scaling models: they need five"), Not(HasSubstr("History"))));
 }
 
 TEST(Report, AndItsFiguresAreTheSameFromRunToRun) {
@@ -90,6 +92,16 @@ TEST(Report, OfOneThreadHasWhatAppliesAndKeepsNamesAsText) {
   EXPECT_THAT(report_text(vault, {"app", "--paper", "letter"}),
               AllOf(HasSubstr("<b>&amp;\\x1b[0m"), HasSubstr("=solve 25.0% 0.750"),
                     Not(HasSubstr("Kernel MPI")), Not(HasSubstr("Speedup"))));
+}
+
+TEST(Report, OfARatioHasItsValuesAndNoVerdict) {
+  const Vault vault;
+  Trial trial = flat_trial({{"solve", {1, 2}}});
+  add_count(trial, "PAPI_TOT_INS", {{"solve", {300, 300}}});
+  add_count(trial, "PAPI_TOT_CYC", {{"solve", {100, 300}}});
+  store_trial(vault, std::move(trial), "app/e/n");
+  EXPECT_THAT(report_pages(vault, {"app", "--metric", "ipc"}).at(0),
+              AllOf(HasSubstr("gives no verdict"), HasSubstr("solve 1.50")));
 }
 
 TEST(Report, OfAHistoryNamesTheChangeAndOfTwoSelectionsComparesThem) {
