@@ -101,12 +101,13 @@ void add_timeline(Document& document, const FeaturedTrial& featured, bool shown_
   const Timeline& timeline = *featured.timeline;
   const bool workers = timeline.of_workers();
   document.subsection(workers ? "Workers and tasks" : "Timeline");
-  if (!shown_already)
-    document.figure(timeline_figure(timeline), "timeline", timeline_caption(timeline), least_timeline_scale);
-  if (!workers) {
-    for (const std::string& note : timeline.notes) document.note(note);
-    return;
+  // Workers have a table, which carries the notes.
+  const std::string notes = workers ? "" : " " + join(timeline.notes, " ");
+  if (!shown_already) {
+    document.figure(timeline_figure(timeline), "timeline", timeline_caption(timeline) + notes,
+                    least_timeline_scale);
   }
+  if (!workers) return;
   document.table(
       first_rows(timeline_table(timeline), most_rows),
       "Each worker's time. Idle time with no task ready is due to the task graph, and with tasks waiting "
