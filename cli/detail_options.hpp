@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "engine/call_graph.hpp"
+#include "engine/tree/call_graph.hpp"
 
 namespace perfvault {
 

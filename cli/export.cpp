@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "cli/shared_options.hpp"
-#include "engine/cell_rows.hpp"
+#include "engine/profile/cell_rows.hpp"
 #include "importers/tau/tau.hpp"
 #include "reports/chrome_trace.hpp"
 #include "reports/table/render.hpp"

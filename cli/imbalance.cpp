@@ -1,4 +1,4 @@
-#include "engine/imbalance.hpp"
+#include "engine/balance/imbalance.hpp"
 
 #include "cli/shared_options.hpp"
 #include "reports/figures/imbalance_figures.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/shared_options.hpp"
-#include "engine/changes.hpp"
+#include "engine/regression/changes.hpp"
 
 namespace perfvault {
 

@@ -1,4 +1,4 @@
-#include "engine/scaling.hpp"
+#include "engine/scaling/scaling.hpp"
 
 #include "cli/scaling_options.hpp"
 #include "reports/figures/pop_figure.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/shared_options.hpp"
-#include "engine/scaling.hpp"
+#include "engine/scaling/scaling.hpp"
 
 namespace perfvault {
 

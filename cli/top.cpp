@@ -1,4 +1,4 @@
-#include "engine/top.hpp"
+#include "engine/profile/top.hpp"
 
 #include "cli/shared_options.hpp"
 #include "reports/figures/profile_figures.hpp"
@@ -9,6 +9,7 @@ namespace {
 int run(const Arguments& arguments) {
   TopOptions options{analysis_options_of(arguments)};
   options.limit = arguments.count("limit").value_or(options.limit);
+  options.activity_by_context = arguments.has("chart");
   if (arguments.has("sort")) {
     options.order = static_cast<TopOrder>(1 + arguments.choice("sort", {"exclusive", "inclusive", "calls"}));
   }
@@ -38,8 +39,8 @@ Command describe() {
               Options{{"sort", "KEY", "exclusive (default), inclusive or calls"},
                       {"by", "WHAT",
                        "event (default), or device: each task's count and mean duration, CPU beside GPU"}} +
-              limit_option(TopOptions{}.limit) + metric_option() + selection_options() + format_option() +
-              chart_option(),
+              limit_option(TopOptions{}.limit) + metric_option() + activity_options() + selection_options() +
+              format_option() + chart_option(),
           .examples = {"perfvault top gromacs/strong/256", "perfvault top @12 --metric ipc -n 10",
                        "perfvault top cholesky --last 1 --by device"},
           .run = run};

@@ -51,18 +51,6 @@ std::map<std::string, Trials> by_experiment(const Trials& trials) {
   return experiments;
 }
 
-/// A sample under an MPI call lands in a callee, whose own name says nothing of communication.
-void take_activities_from_contexts(Top& profile, const CostTree& tree) {
-  std::map<std::int64_t, std::array<double, activity_count>> costs;
-  for (const CostNode& node : tree.nodes)
-    costs[tree.code(node).event.id][static_cast<std::size_t>(node.activity)] += node.exclusive;
-  for (TopRow& row : profile.rows) {
-    const auto& parts = costs[row.region.id];
-    const auto most = std::max_element(parts.begin(), parts.end());
-    if (*most > 0) row.activity = static_cast<Activity>(most - parts.begin());
-  }
-}
-
 void drop_trifles(Top& profile) {
   if (profile.rows.empty() || profile.rows.front().share < least_region_share) return;
   std::erase_if(profile.rows, [](const TopRow& row) { return std::abs(row.share) < least_region_share; });
@@ -245,10 +233,12 @@ class Gatherer {
     TrialView trial(reader_, info);
     FeaturedTrial details{info, facts_of(trial)};
     if (info.has_trace) gather_trace(trial, details);
-    details.top = attempt("Regions", [&] { return top(trial, {options_, TopOrder::usual, top_regions}); });
+    details.top = attempt("Regions", [&] {
+      return top(trial, {options_, TopOrder::usual, top_regions, true});
+    });
     if (!details.top) return details;
     drop_trifles(*details.top);
-    if (info.call_tree != CallTree::none) gather_tree(trial, *details.top, details);
+    if (info.call_tree != CallTree::none) gather_tree(trial, details);
     // A task runtime gives work to whoever is free, so an uneven task is no fault.
     if (info.processors > 1 && !details.task_timeline) gather_balance(trial, details.top->sum, details);
     details.counters = attempt("Counters", [&] { return counter_profile(trial, *details.top); });
@@ -256,13 +246,12 @@ class Gatherer {
     return details;
   }
 
-  void gather_tree(TrialView& trial, Top& profile, FeaturedTrial& details) {
+  void gather_tree(TrialView& trial, FeaturedTrial& details) {
     const auto tree = attempt("Call tree", [&] { return top_down(trial, {options_}); });
     const auto is_called = [](const CostNode& node) { return node.depth > 0 && node.inclusive > 0; };
     if (!tree) return;
     CostTree shown = pruned(*tree, least_context_share);
     if (std::none_of(shown.nodes.begin(), shown.nodes.end(), is_called)) return;
-    take_activities_from_contexts(profile, *tree);
     details.hot_path = hot_path(*tree);
     details.tree = std::move(shown);
   }

@@ -1,21 +1,21 @@
 // Everything that a report shows, gathered in one go so that the store is free while pages are drawn.
 #pragma once
 
-#include "engine/breakdown.hpp"
-#include "engine/changes.hpp"
-#include "engine/compare.hpp"
-#include "engine/cost_tree.hpp"
-#include "engine/counter_profile.hpp"
+#include "engine/balance/imbalance.hpp"
+#include "engine/balance/rank_groups.hpp"
+#include "engine/balance/region_imbalance.hpp"
 #include "engine/diagnosis/diagnosis.hpp"
-#include "engine/imbalance.hpp"
 #include "engine/inventory.hpp"
-#include "engine/pop.hpp"
-#include "engine/rank_groups.hpp"
-#include "engine/region_imbalance.hpp"
-#include "engine/scaling_loss.hpp"
-#include "engine/scaling_models.hpp"
-#include "engine/timeline.hpp"
-#include "engine/top.hpp"
+#include "engine/profile/breakdown.hpp"
+#include "engine/profile/counter_profile.hpp"
+#include "engine/profile/top.hpp"
+#include "engine/regression/changes.hpp"
+#include "engine/regression/compare.hpp"
+#include "engine/scaling/pop.hpp"
+#include "engine/scaling/scaling_loss.hpp"
+#include "engine/scaling/scaling_models.hpp"
+#include "engine/timeline/timeline.hpp"
+#include "engine/tree/cost_tree.hpp"
 
 namespace perfvault {
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "engine/activity.hpp"
-#include "engine/call_stacks.hpp"
+#include "engine/timeline/call_stacks.hpp"
 #include "schema/error.hpp"
 #include "schema/output_file.hpp"
 #include "schema/trace_reader.hpp"

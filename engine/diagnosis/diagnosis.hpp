@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/diagnosis/finding.hpp"
-#include "engine/scaling.hpp"
+#include "engine/scaling/scaling.hpp"
 
 namespace perfvault {
 

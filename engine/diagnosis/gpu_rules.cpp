@@ -6,7 +6,7 @@
 #include "engine/diagnosis/phrases.hpp"
 #include "engine/diagnosis/rules.hpp"
 #include "engine/named_metrics.hpp"
-#include "engine/timeline.hpp"
+#include "engine/timeline/timeline.hpp"
 #include "schema/text.hpp"
 
 namespace perfvault {

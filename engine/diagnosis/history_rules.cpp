@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/changes.hpp"
 #include "engine/diagnosis/phrases.hpp"
 #include "engine/diagnosis/rules.hpp"
+#include "engine/regression/changes.hpp"
 #include "schema/text.hpp"
 
 namespace perfvault {

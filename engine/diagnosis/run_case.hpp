@@ -1,8 +1,8 @@
 // One run under examination: the evidence that its rules share, and the account of what they have claimed.
 #pragma once
 
+#include "engine/balance/rank_groups.hpp"
 #include "engine/diagnosis/commands.hpp"
-#include "engine/rank_groups.hpp"
 
 namespace perfvault {
 

@@ -6,8 +6,8 @@
 #include "engine/diagnosis/phrases.hpp"
 #include "engine/diagnosis/rules.hpp"
 #include "engine/event_names.hpp"
-#include "engine/scaling_loss.hpp"
-#include "engine/study_regions.hpp"
+#include "engine/scaling/scaling_loss.hpp"
+#include "engine/scaling/study_regions.hpp"
 #include "schema/text.hpp"
 
 namespace perfvault {

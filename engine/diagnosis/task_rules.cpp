@@ -5,7 +5,7 @@
 
 #include "engine/diagnosis/phrases.hpp"
 #include "engine/diagnosis/rules.hpp"
-#include "engine/timeline.hpp"
+#include "engine/timeline/timeline.hpp"
 #include "schema/text.hpp"
 
 namespace perfvault {

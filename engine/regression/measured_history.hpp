@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/history.hpp"
+#include "engine/regression/history.hpp"
 #include "engine/regression/matched_regions.hpp"
 
 namespace perfvault {

@@ -4,10 +4,10 @@
 
 #include <cmath>
 
-#include "engine/changes.hpp"
-#include "engine/compare.hpp"
-#include "engine/imbalance.hpp"
-#include "engine/scaling.hpp"
+#include "engine/balance/imbalance.hpp"
+#include "engine/regression/changes.hpp"
+#include "engine/regression/compare.hpp"
+#include "engine/scaling/scaling.hpp"
 #include "engine/selection.hpp"
 #include "schema/text.hpp"
 

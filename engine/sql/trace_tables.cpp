@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "engine/activity.hpp"
-#include "engine/call_stacks.hpp"
+#include "engine/timeline/call_stacks.hpp"
 #include "schema/trace_reader.hpp"
 
 namespace perfvault {

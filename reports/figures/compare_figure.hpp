@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/compare.hpp"
+#include "engine/regression/compare.hpp"
 #include "reports/chart/figure.hpp"
 
 namespace perfvault {

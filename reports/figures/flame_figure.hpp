@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/cost_tree.hpp"
+#include "engine/tree/cost_tree.hpp"
 #include "reports/chart/figure.hpp"
 
 namespace perfvault {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/changes.hpp"
+#include "engine/regression/changes.hpp"
 #include "reports/chart/figure.hpp"
 
 namespace perfvault {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/imbalance.hpp"
-#include "engine/region_imbalance.hpp"
+#include "engine/balance/imbalance.hpp"
+#include "engine/balance/region_imbalance.hpp"
 #include "reports/chart/figure.hpp"
 
 namespace perfvault {

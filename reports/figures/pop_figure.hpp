@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/pop.hpp"
+#include "engine/scaling/pop.hpp"
 #include "reports/chart/figure.hpp"
 
 namespace perfvault {

@@ -1,9 +1,9 @@
 // Charts of where the cost lies: in one trial's regions, and across trials.
 #pragma once
 
-#include "engine/breakdown.hpp"
-#include "engine/counter_profile.hpp"
-#include "engine/top.hpp"
+#include "engine/profile/breakdown.hpp"
+#include "engine/profile/counter_profile.hpp"
+#include "engine/profile/top.hpp"
 #include "reports/chart/figure.hpp"
 
 namespace perfvault {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/rank_groups.hpp"
+#include "engine/balance/rank_groups.hpp"
 #include "reports/chart/figure.hpp"
 
 namespace perfvault {

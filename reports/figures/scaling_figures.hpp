@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/scaling.hpp"
+#include "engine/scaling/scaling.hpp"
 #include "reports/chart/figure.hpp"
 
 namespace perfvault {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/scaling_loss.hpp"
+#include "engine/scaling/scaling_loss.hpp"
 #include "reports/chart/figure.hpp"
 
 namespace perfvault {

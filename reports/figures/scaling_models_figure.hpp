@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/scaling_models.hpp"
+#include "engine/scaling/scaling_models.hpp"
 #include "reports/chart/figure.hpp"
 
 namespace perfvault {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/thread_values.hpp"
+#include "engine/profile/thread_values.hpp"
 #include "reports/chart/figure.hpp"
 
 namespace perfvault {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/timeline.hpp"
+#include "engine/timeline/timeline.hpp"
 #include "reports/chart/figure.hpp"
 
 namespace perfvault {

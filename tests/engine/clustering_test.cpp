@@ -1,4 +1,4 @@
-#include "engine/clustering.hpp"
+#include "engine/balance/clustering.hpp"
 
 #include <gmock/gmock.h>
 

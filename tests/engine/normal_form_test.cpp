@@ -1,4 +1,4 @@
-#include "engine/normal_form.hpp"
+#include "engine/scaling/normal_form.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,205 @@
+#include "engine/profile/top.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "engine/event_names.hpp"
+#include "engine/trial_fields.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault {
+namespace {
+
+double rank_value(const RegionSummary& region, TopOrder order) {
+  // Where exclusive values are unknown, the inclusive ones still give an order.
+  const bool inclusive = order == TopOrder::inclusive || std::isnan(region.exclusive);
+  const double value = order == TopOrder::calls ? region.calls
+                       : inclusive              ? region.inclusive
+                                                : region.exclusive;
+  return std::isnan(value) ? -HUGE_VAL : value;
+}
+
+std::unordered_map<const Event*, double> ranks(const std::vector<RegionSummary>& regions, TopOrder order) {
+  std::unordered_map<const Event*, double> by_region;
+  for (const RegionSummary& region : regions) by_region[region.region] = rank_value(region, order);
+  return by_region;
+}
+
+/// A sample under an MPI call lands in a callee, whose own name says nothing of communication.
+void take_activities_from_contexts(Top& profile, Measure& measure, const ActivityRules& rules) {
+  const std::vector<Event>& events = measure.trial().events();
+  const auto activities = event_activities(events, rules);
+  std::unordered_map<std::int64_t, std::array<double, activity_count>> costs;
+  measure.scan(EventKind::path, [&](EventIndex path, const Column& column) {
+    costs[events[events[path].region].id][static_cast<std::size_t>(activities[path])] +=
+        statistics(column.exclusive).sum;
+  });
+  for (TopRow& row : profile.rows) {
+    const auto& parts = costs[row.region.id];
+    const auto most = std::max_element(parts.begin(), parts.end());
+    if (*most > 0) row.activity = static_cast<Activity>(most - parts.begin());
+  }
+}
+
+struct DeviceTotals {
+  double calls = 0;
+  double sum = 0;
+  double per_call() const { return calls > 0 ? sum / calls : unknown; }
+};
+
+bool on_gpu(const Thread& thread) {
+  return thread.kind == ThreadKind::gpu || (!thread.device.empty() && thread.device != "CPU");
+}
+
+Value whole_if_it_is(double calls) {
+  return std::abs(calls) < 0x1p53 && calls == std::floor(calls) ? Value(static_cast<std::int64_t>(calls))
+                                                                : Value(calls);
+}
+
+}  // namespace
+
+Top top(TrialView& trial, const TopOptions& options) {
+  Measure measure(trial, options.metric);
+  std::vector<RegionSummary> regions = measure.regions();
+  Top result{trial.info(),        measure.name(), measure.unit(), measure.additive(),
+             measure.sums_only(), measure.sum(),  regions.size()};
+  result.notes = measure.notes();
+
+  auto rank = ranks(regions, options.order);
+  if (options.order == TopOrder::usual && !measure.additive()) {
+    Measure weight(trial, "");
+    rank = ranks(weight.regions(), options.order);
+    result.notes.push_back(fmt::format("Regions are ranked by {}; --sort exclusive ranks them by {}.",
+                                       weight.name(), measure.name()));
+  }
+  std::sort(regions.begin(), regions.end(), [&](const RegionSummary& a, const RegionSummary& b) {
+    const double first = rank[a.region], second = rank[b.region];
+    return first != second ? first > second : a.region->name < b.region->name;
+  });
+
+  std::vector<const Event*> events;
+  for (const RegionSummary& region : regions) events.push_back(region.region);
+  const auto labels = region_labels(events);
+  const ActivityClassifier classifier(options.rules);
+  for (std::size_t at = 0; at < regions.size() && (at < options.limit || options.limit == 0); ++at) {
+    const double share = result.additive && result.sum != 0 ? regions[at].exclusive / result.sum : unknown;
+    result.rows.push_back({*events[at], labels[at], classifier.activity(*events[at]), regions[at], share});
+    result.rows.back().values.region = nullptr;
+  }
+  if (options.activity_by_context && result.additive && trial.info().call_tree == CallTree::complete) {
+    take_activities_from_contexts(result, measure, options.rules);
+  }
+  return result;
+}
+
+Table top_table(const Top& profile) {
+  const auto shown_if = [](bool shown) { return shown ? Audience::all : Audience::programs; };
+  const auto any = [&](auto test) { return std::any_of(profile.rows.begin(), profile.rows.end(), test); };
+  const bool by_thread = profile.additive && !profile.sums_only && profile.trial.threads > 1;
+  const bool has_calls = any([](const TopRow& row) { return !std::isnan(row.values.calls); });
+  const auto quantity = [&](std::string key, std::string heading, bool shown) {
+    const Style style = profile.unit.empty() ? Style::number : Style::quantity;
+    return Field{std::move(key), std::move(heading), style, shown_if(shown), profile.unit};
+  };
+  Table table{
+      trial_fields(Audience::programs, {for_programs("event"),
+                                        {"label", "Region", Style::name},
+                                        for_programs("metric"),
+                                        for_programs("unit"),
+                                        {"share", "Share", Style::percent, shown_if(profile.additive)},
+                                        quantity("exclusive", "Exclusive", !by_thread),
+                                        quantity("inclusive", "Inclusive", !by_thread),
+                                        for_programs("exclusive_sum"),
+                                        quantity("exclusive_mean", "Excl. mean", by_thread),
+                                        quantity("exclusive_min", "Min", by_thread),
+                                        quantity("exclusive_max", "Max", by_thread),
+                                        for_programs("exclusive_stddev"),
+                                        for_programs("inclusive_sum"),
+                                        quantity("inclusive_mean", "Incl. mean", by_thread),
+                                        for_programs("inclusive_min"),
+                                        for_programs("inclusive_max"),
+                                        for_programs("inclusive_stddev"),
+                                        {"calls", "Calls", Style::count, shown_if(has_calls)},
+                                        {"threads_present", "Threads", Style::count, shown_if(by_thread)}}),
+      {},
+      profile.notes};
+  for (const TopRow& row : profile.rows) {
+    const Statistics& exclusive = row.values.exclusive_statistics;
+    const Statistics& inclusive = row.values.inclusive_statistics;
+    table.rows.push_back(trial_row(
+        profile.trial,
+        {row.region.name, row.label, profile.metric, profile.unit, row.share, row.values.exclusive,
+         row.values.inclusive, exclusive.sum, exclusive.mean, exclusive.min, exclusive.max, exclusive.stddev,
+         inclusive.sum, inclusive.mean, inclusive.min, inclusive.max, inclusive.stddev,
+         whole_if_it_is(row.values.calls), optional_value(row.values.threads_present)}));
+  }
+  return table;
+}
+
+Table top_by_device(TrialView& trial, const TopOptions& options) {
+  Measure measure(trial, options.metric);
+  measure.require_additive("a profile by device");
+  measure.require_threads("a profile by device");
+  const auto& threads = trial.threads();
+  const auto& events = trial.events();
+  const auto activities = event_activities(events, options.rules);
+
+  std::map<EventIndex, std::array<DeviceTotals, 2>> totals;
+  const auto add = [&](EventIndex event, const Column& column, const std::vector<double>& values,
+                       double DeviceTotals::*member) {
+    if (activities[event] != Activity::working) return;
+    for (std::size_t cell = 0; cell < column.size(); ++cell) {
+      totals[event][on_gpu(threads.at(column.threads[cell])) ? 1 : 0].*member += values[cell];
+    }
+  };
+  measure.scan(EventKind::region, [&](EventIndex event, const Column& column) {
+    add(event, column, column.inclusive, &DeviceTotals::sum);
+  });
+  bool has_calls = false;
+  trial.reader().scan(trial.info(), calls_owner, EventKind::region,
+                      [&](EventIndex event, const Column& column) {
+                        has_calls = true;
+                        add(event, column, column.exclusive, &DeviceTotals::calls);
+                      });
+
+  std::vector<const Event*> regions;
+  for (const auto& entry : totals) regions.push_back(&events[entry.first]);
+  const auto totals_of = [&](const Event* region) {
+    return totals[static_cast<EventIndex>(region - events.data())];
+  };
+  const auto size = [&](const Event* region) {
+    return std::fmax(totals_of(region)[0].sum + totals_of(region)[1].sum, -HUGE_VAL);
+  };
+  std::stable_sort(regions.begin(), regions.end(), [&](auto* a, auto* b) { return size(a) > size(b); });
+  if (options.limit > 0 && regions.size() > options.limit) regions.resize(options.limit);
+
+  const std::string& unit = measure.unit();
+  Table table{
+      trial_fields(Audience::programs, {for_programs("event"),
+                                        {"label", "Task", Style::name},
+                                        for_programs("metric"),
+                                        for_programs("unit"),
+                                        {"cpu_calls", "CPU count", Style::count},
+                                        {"cpu_per_call", "CPU mean", Style::quantity, Audience::all, unit},
+                                        {"cpu_sum", "CPU total", Style::quantity, Audience::all, unit},
+                                        {"gpu_calls", "GPU count", Style::count},
+                                        {"gpu_per_call", "GPU mean", Style::quantity, Audience::all, unit},
+                                        {"gpu_sum", "GPU total", Style::quantity, Audience::all, unit},
+                                        {"gpu_speedup", "GPU speedup", Style::number}}),
+      {},
+      measure.notes()};
+  const auto labels = region_labels(regions);
+  for (std::size_t at = 0; at < regions.size(); ++at) {
+    const auto [cpu, gpu] = totals_of(regions[at]);
+    const auto calls = [&](double count) { return has_calls ? whole_if_it_is(count) : Value(); };
+    table.rows.push_back(trial_row(
+        trial.info(), {regions[at]->name, labels[at], measure.name(), unit, calls(cpu.calls), cpu.per_call(),
+                       cpu.sum, calls(gpu.calls), gpu.per_call(), gpu.sum, cpu.per_call() / gpu.per_call()}));
+  }
+  return table;
+}
+
+}  // namespace perfvault

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "engine/activity.hpp"
+#include "engine/table.hpp"
+
+namespace perfvault {
+
+enum class TopOrder : std::uint8_t { usual, exclusive, inclusive, calls };
+
+struct TopOptions : AnalysisOptions {
+  /// `usual` is by exclusive value. A ratio is ranked by time, since trivial regions have the extreme ratios.
+  TopOrder order = TopOrder::usual;
+  std::size_t limit = 20;  // 0: all
+  /// Gives each row the activity that most of its cost has in the call tree, which must then be read.
+  bool activity_by_context = false;
+};
+
+struct TopRow {
+  Event region;
+  std::string label;
+  Activity activity = Activity::working;
+  RegionSummary values;    // without its `region`
+  double share = unknown;  // of the sum over all regions
+};
+
+/// A flat profile.
+struct Top {
+  TrialInfo trial;
+  std::string metric, unit;
+  bool additive = true;
+  bool sums_only = false;
+  double sum = unknown;
+  std::size_t regions = 0;  // before the limit
+  std::vector<TopRow> rows;
+  std::vector<std::string> notes;
+};
+
+Top top(TrialView& trial, const TopOptions& options);
+Table top_table(const Top& profile);
+
+/// Each task's count and mean duration on CPUs beside those on GPUs, largest total first.
+Table top_by_device(TrialView& trial, const TopOptions& options);
+
+}  // namespace perfvault

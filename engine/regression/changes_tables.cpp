@@ -1,0 +1,118 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/regression/changes.hpp"
+#include "engine/regression/student.hpp"
+#include "engine/trial_fields.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault {
+namespace {
+
+/// Every table here starts with the first trial after the change.
+Table table_of(const Changes& found, std::vector<Field> more) {
+  more.insert(more.begin(), {"series", "Series", Style::name,
+                             found.history.series.size() > 1 ? Audience::all : Audience::programs});
+  return {trial_fields(Audience::all, more), {}, found.notes};
+}
+
+void add_row(Table& table, const Changes& found, const Change& change, std::vector<Value> more) {
+  more.insert(more.begin(), found.history.series[change.series].label);
+  table.rows.push_back(trial_row(found.history.runs[change.run].trial, more));
+}
+
+template <class Item, class Describe>
+Value listed(const std::vector<Item>& items, Describe describe) {
+  std::vector<std::string> texts(items.size());
+  std::ranges::transform(items, texts.begin(), describe);
+  return text_or_null(join(texts, "; "));
+}
+
+std::string describe_cause(const Cause& cause) {
+  return fmt::format("{} {:+.1f}%", cause.label, cause.contribution * 100);
+}
+
+}  // namespace
+
+Table changes_table(const Changes& found) {
+  const History& history = found.history;
+  Table table = table_of(found, {{"started_at", "Started"},
+                                 {"before", "Before", Style::quantity, Audience::all, history.unit()},
+                                 {"after", "After", Style::quantity, Audience::all, history.unit()},
+                                 {"change", "Change", Style::change},
+                                 {"direction", "Is"},
+                                 for_programs("p_value"),
+                                 {"significance", "p-value", Style::text, Audience::people},
+                                 {"cause", "Main cause", Style::name, Audience::people}});
+  for (const char* key :
+       {"event", "event_change", "causes", "metadata", "previous_trial_id", "runs_before", "runs_after",
+        "order_value", "metric", "unit", "application", "experiment", "processors", "group"}) {
+    table.fields.push_back(for_programs(key));
+  }
+  for (const Change& change : found.changes) {
+    const HistoryRun& run = history.runs[change.run];
+    const RunSeries& series = history.series[change.series];
+    const Cause cause = change.causes.empty() ? Cause{} : change.causes.front();
+    add_row(table, found, change,
+            {run.trial.started_at,
+             change.before,
+             change.after,
+             change.change,
+             change.hidden  ? "hidden"
+             : change.worse ? "worse"
+                            : "better",
+             change.p_value,
+             change.p_value < 1e-9 ? "<1e-09" : fmt::format("{:.1g}", change.p_value),
+             text_or_null(cause.label),
+             text_or_null(cause.region.name),
+             relative_change(cause.before, cause.after),
+             listed(change.causes, describe_cause),
+             listed(change.circumstances, describe_circumstance),
+             number(history.runs[change.previous_run].trial.id),
+             count_value(change.runs_before),
+             count_value(change.runs_after),
+             history.order_value(run),
+             series.metric,
+             text_or_null(series.unit),
+             run.trial.application,
+             run.trial.experiment,
+             optional_value(run.trial.processors),
+             text_or_null(series.group)});
+  }
+  return table;
+}
+
+Table causes_table(const Changes& found) {
+  const std::string unit = found.history.unit();
+  Table table = table_of(found, {for_programs("event"),
+                                 {"label", "Region", Style::name, Audience::people},
+                                 {"before", "Before", Style::quantity, Audience::all, unit},
+                                 {"after", "After", Style::quantity, Audience::all, unit},
+                                 {"event_change", "Its change", Style::change},
+                                 {"contribution", "Of the total", Style::change},
+                                 for_programs("metric"),
+                                 for_programs("unit")});
+  for (const Change& change : found.changes) {
+    const RunSeries& series = found.history.series[change.series];
+    for (const Cause& cause : change.causes) {
+      add_row(table, found, change,
+              {cause.region.name, cause.label, cause.before, cause.after,
+               relative_change(cause.before, cause.after), cause.contribution, series.metric,
+               text_or_null(series.unit)});
+    }
+  }
+  return table;
+}
+
+Table changed_metadata_table(const Changes& found) {
+  Table table = table_of(
+      found, circumstance_fields({"before", "Before", Style::sentence}, {"after", "After", Style::sentence}));
+  for (const Change& change : found.changes) {
+    for (const Circumstance& circumstance : change.circumstances)
+      add_row(table, found, change, circumstance_row(circumstance));
+  }
+  return table;
+}
+
+}  // namespace perfvault

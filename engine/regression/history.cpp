@@ -1,0 +1,278 @@
+#include "engine/regression/history.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "engine/regression/measured_history.hpp"
+#include "engine/regression/run_order.hpp"
+#include "engine/trial_fields.hpp"
+#include "schema/error.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault {
+namespace {
+
+constexpr std::size_t most_trial_notes = 10;
+
+class HistoryReader {
+ public:
+  HistoryReader(StoreReader& reader, RegionMatcher& matcher, const HistoryOptions& options)
+      : reader_(reader), matcher_(matcher), options_(options) {}
+
+  MeasuredHistory read(const std::vector<TrialInfo>& trials) {
+    history_.order_by = options_.order_by;
+    if (trials.empty()) return {std::move(history_)};
+    for (const std::string& key : options_.group_by) expect_key(reader_, trials, key);
+    if (!options_.event.empty()) functions_ = matcher_.named(options_.event);
+    history_.runs.reserve(trials.size());
+
+    const auto add = [&](TrialView& trial) { add_run(trial.info()); };
+    if (options_.order_by.empty()) {
+      for_each_available(reader_, trials, history_.notes, add);
+    } else {
+      for_each_available(reader_, in_tag_order(trials), history_.notes, add);
+    }
+    if (!options_.event.empty() && !history_.region)
+      throw NotAvailable(
+          fmt::format("none of these trials has the region '{}'; 'perfvault top' shows a trial's regions",
+                      options_.event));
+    label_series();
+    add_closing_notes();
+    return {std::move(history_), std::move(trials_)};
+  }
+
+ private:
+  std::vector<TrialInfo> in_tag_order(const std::vector<TrialInfo>& trials) {
+    expect_key(reader_, trials, options_.order_by);
+    std::vector<const TrialInfo*> tagged;
+    std::vector<std::string> values;
+    for (const TrialInfo& trial : trials) {
+      const auto value = tag_or_metadata(reader_, trial, options_.order_by);
+      if (!value) continue;
+      tagged.push_back(&trial);
+      values.push_back(order_values_[trial.id] = *value);
+    }
+    if (tagged.size() < trials.size()) {
+      history_.notes.push_back(fmt::format(
+          "Left out: {} without '{}'.", counted(trials.size() - tagged.size(), "trial"), options_.order_by));
+    }
+    history_.numeric_order = are_numbers(values);
+    std::vector<TrialInfo> ordered;
+    for (const std::size_t at : order_of(values)) ordered.push_back(*tagged[at]);
+    return ordered;
+  }
+
+  /// A name may stand for one function after another, as when its file is renamed, but not for two at once.
+  std::optional<MatchedRegion> find_region(Measure& measure) {
+    std::optional<MatchedRegion> found;
+    for (const std::size_t function : functions_) {
+      const auto one = matcher_.find(measure, function);
+      if (!one) continue;
+      if (found) {
+        throw Error(fmt::format("'{}' names several regions of {}; choose one, such as '{}'", options_.event,
+                                measure.trial().info().label(),
+                                join(matcher_.labels({found->function, function}), "' or '")));
+      }
+      found = one;
+    }
+    return found;
+  }
+
+  /// Each of thousands of trials may have a note that names it.
+  void note_once(const std::vector<std::string>& notes) {
+    for (const std::string& note : notes) {
+      if (trial_notes_.insert(note).second && trial_notes_.size() <= most_trial_notes)
+        history_.notes.push_back(note);
+    }
+  }
+
+  void add_run(const TrialInfo& info) {
+    auto trial = std::make_unique<MeasuredTrial>(reader_, info, options_.metric);
+    Measure& measure = trial->measure;
+    note_once(measure.notes());
+    double value = unknown;
+    bool summed = false;
+    if (options_.event.empty()) {
+      value = measure.total();
+      summed = std::isnan(value) && measure.sums_only();
+      if (summed) value = measure.sum();
+    } else {
+      summed = std::isnan(processors_sharing(measure));
+      if (const auto region = find_region(measure)) {
+        value = (options_.inclusive ? region->inclusive : region->exclusive) /
+                (summed ? 1 : processors_sharing(measure));
+        if (!history_.region || region->function != named_function_)
+          history_.region = matcher_.region(region->function);
+        named_function_ = region->function;
+      }
+    }
+    const std::size_t series = series_of(measure, summed);
+    if (std::isfinite(value)) history_.series[series].runs.push_back(history_.runs.size());
+    history_.runs.push_back({info, series, options_.order_by.empty() ? "" : order_values_[info.id], value});
+    trials_.push_back(std::move(trial));
+  }
+
+  std::string quantity(const Measure& measure, bool summed) const {
+    const bool is_time = measure.unit() == "s" && measure.additive();
+    const std::string kind = options_.event.empty() ? "" : options_.inclusive ? "Inclusive " : "Exclusive ";
+    const bool is_default = options_.metric.empty() || options_.metric == "time";
+    if (!is_time) return kind + measure.name();
+    const std::string name = !is_default               ? measure.name()
+                             : kind.empty() && !summed ? "Run time"
+                             : kind.empty()            ? "Time"
+                                                       : "time";
+    return kind + name + (summed ? " summed over threads" : kind.empty() ? "" : " per processor");
+  }
+
+  std::size_t series_of(const Measure& measure, bool summed) {
+    const TrialInfo& info = measure.trial().info();
+    std::vector<std::string> settings;
+    for (const std::string& key : options_.group_by)
+      settings.push_back(key + "=" + tag_or_metadata(reader_, info, key).value_or("(not set)"));
+    const std::string group = join(settings, ", ");
+
+    auto& candidates = series_by_key_[{info.application, info.experiment, info.processors, group}];
+    for (const std::size_t series : candidates) {
+      const Founder& founder = founders_[series];
+      if (founder.summed != summed || !are_comparable(*founder.measure, measure)) continue;
+      if (measure.name() != founder.measure->name() &&
+          lower_case(measure.name()) != lower_case(founder.measure->name()))
+        add_notes(history_.notes, {fmt::format("Time is {} in some trials and {} in others.",
+                                               founder.measure->name(), measure.name())});
+      return series;
+    }
+    candidates.push_back(founders_.size());
+    founders_.push_back({&measure, summed});
+    history_.series.push_back(
+        {.group = group,
+         .metric = measure.name(),
+         .unit = measure.unit(),
+         .quantity = quantity(measure, summed),
+         .higher_is_better = options_.higher_is_better.value_or(is_higher_better(measure))});
+    return candidates.back();
+  }
+
+  void label_series() {
+    std::vector<std::vector<std::string>> parts;
+    for (std::size_t at = 0; at < founders_.size(); ++at) {
+      const TrialInfo& info = founders_[at].measure->trial().info();
+      parts.push_back(
+          {info.application + "/" + info.experiment,
+           info.processors ? counted(static_cast<std::size_t>(*info.processors), "processor") : "",
+           history_.series[at].group, history_.series[at].quantity});
+    }
+    for (std::size_t part = 0; part < parts[0].size(); ++part) {
+      const bool differs =
+          std::ranges::any_of(parts, [&](const auto& one) { return one[part] != parts[0][part]; });
+      for (std::size_t at = 0; at < parts.size(); ++at) {
+        const bool shown = differs || (part == 0 && parts.size() == 1);
+        std::string& label = history_.series[at].label;
+        if (shown && !parts[at][part].empty()) label += (label.empty() ? "" : ", ") + parts[at][part];
+      }
+    }
+  }
+
+  void add_closing_notes() {
+    if (trial_notes_.size() > most_trial_notes)
+      history_.notes.push_back(fmt::format("Not shown: {} on single trials.",
+                                           counted(trial_notes_.size() - most_trial_notes, "more note")));
+    std::set<std::string> quantities;
+    std::size_t valued = 0;
+    for (const RunSeries& series : history_.series) {
+      quantities.insert(series.unit.empty() ? series.quantity
+                                            : fmt::format("{} ({})", series.quantity, series.unit));
+      valued += series.runs.size();
+    }
+    if (quantities.size() > 1) {
+      history_.notes.push_back(
+          fmt::format("These trials give different things, which are separate series: {}.",
+                      join({quantities.begin(), quantities.end()}, "; ")));
+    } else if (founders_[0].summed) {
+      history_.notes.emplace_back("These trials have sums only, so a value is a sum over all threads.");
+    }
+    if (valued < history_.runs.size()) {
+      history_.notes.push_back(fmt::format("There is no value for {}, where {}it is unknown.",
+                                           counted(history_.runs.size() - valued, "trial"),
+                                           options_.event.empty() ? "" : "the region is absent or "));
+    }
+  }
+
+  /// The first trial of a series.
+  struct Founder {
+    const Measure* measure;
+    bool summed;
+  };
+
+  StoreReader& reader_;
+  RegionMatcher& matcher_;
+  const HistoryOptions& options_;
+  History history_;
+  std::vector<std::unique_ptr<MeasuredTrial>> trials_;
+  std::vector<std::size_t> functions_;
+  std::size_t named_function_ = 0;
+  std::map<TrialId, std::string> order_values_;
+  std::set<std::string> trial_notes_;
+  std::vector<Founder> founders_;
+  std::map<std::tuple<std::string, std::string, std::optional<std::int64_t>, std::string>,
+           std::vector<std::size_t>>
+      series_by_key_;
+};
+
+}  // namespace
+
+std::string History::unit() const {
+  const bool same =
+      std::ranges::all_of(series, [&](const RunSeries& one) { return one.unit == series[0].unit; });
+  return same && !series.empty() ? series[0].unit : "";
+}
+
+Value History::order_value(const HistoryRun& run) const {
+  if (!numeric_order) return text_or_null(run.order_value);
+  if (const auto whole = parse_integer(trim(run.order_value))) return *whole;
+  return parse_real(trim(run.order_value)).value_or(unknown);
+}
+
+MeasuredHistory measure_history(StoreReader& reader, RegionMatcher& matcher,
+                                const std::vector<TrialInfo>& trials, const HistoryOptions& options) {
+  return HistoryReader(reader, matcher, options).read(trials);
+}
+
+History history(StoreReader& reader, const std::vector<TrialInfo>& trials, const HistoryOptions& options) {
+  RegionMatcher matcher(reader);
+  return measure_history(reader, matcher, trials, options).history;
+}
+
+Table history_table(const History& history) {
+  const auto shown_if = [](bool shown) { return shown ? Audience::all : Audience::programs; };
+  const bool alike = std::ranges::all_of(
+      history.series, [&](const RunSeries& one) { return one.quantity == history.series[0].quantity; });
+  Table table{.notes = history.notes};
+  table.fields = trial_fields(
+      Audience::all, {{"started_at", "Started"},
+                      {"order_value", history.order_by, Style::name, shown_if(!history.order_by.empty())},
+                      {"series", "Series", Style::name, shown_if(history.series.size() > 1)},
+                      {"value", alike && !history.series.empty() ? history.series[0].quantity : "Value",
+                       Style::quantity, Audience::all, history.unit()},
+                      for_programs("metric"),
+                      for_programs("unit"),
+                      for_programs("event"),
+                      for_programs("application"),
+                      for_programs("experiment"),
+                      for_programs("processors"),
+                      for_programs("group")});
+  const Value event = history.region ? Value(history.region->name) : Value();
+  table.rows.reserve(history.runs.size());
+  for (const HistoryRun& run : history.runs) {
+    const RunSeries& series = history.series[run.series];
+    table.rows.push_back(trial_row(
+        run.trial, {run.trial.started_at, history.order_value(run), series.label, run.value, series.metric,
+                    text_or_null(series.unit), event, run.trial.application, run.trial.experiment,
+                    optional_value(run.trial.processors), text_or_null(series.group)}));
+  }
+  return table;
+}
+
+}  // namespace perfvault

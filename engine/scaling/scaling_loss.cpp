@@ -1,0 +1,218 @@
+#include "engine/scaling/scaling_loss.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "engine/event_names.hpp"
+#include "engine/scaling/study_regions.hpp"
+#include "engine/tree/cost_tree.hpp"
+#include "engine/trial_fields.hpp"
+#include "schema/error.hpp"
+#include "schema/text.hpp"
+
+namespace perfvault {
+namespace {
+
+/// Naming every path of a very deep chain in full would take quadratic room.
+constexpr std::size_t most_named_frames = 100;
+constexpr std::size_t most_labelled_frames = 3;
+
+/// A row before its losses are known. Index 0 is the baseline, 1 the larger run.
+struct Costs {
+  std::string event, label;
+  Activity activity = Activity::working;
+  std::array<double, 2> exclusive{}, inclusive{};
+};
+
+/// The call paths of two runs in one tree.
+class MergedPaths {
+ public:
+  void add(std::size_t side, const CostTree& tree) {
+    std::vector<std::size_t> frame_of;  // by the tree's code
+    for (const Code& code : tree.codes) {
+      const auto [found, is_new] = by_key_.emplace(match_key(code.event), frames_.size());
+      if (is_new) frames_.emplace_back();
+      frames_[frame_of.emplace_back(found->second)] = {code.event.name, code.label};
+    }
+    std::vector<std::size_t> merged;  // by the tree's node
+    double rest = tree.total;
+    for (const CostNode& node : tree.nodes) {
+      const std::size_t parent = node.parent == no_node ? none : merged[node.parent];
+      const auto [found, is_new] = children_.emplace(std::pair(parent, frame_of[node.code]), nodes_.size());
+      if (is_new) nodes_.push_back({parent, frame_of[node.code], {.activity = node.activity}});
+      Costs& costs = nodes_[merged.emplace_back(found->second)].costs;
+      costs.exclusive[side] += node.exclusive;
+      costs.inclusive[side] += node.inclusive;
+      rest -= node.exclusive;
+    }
+    if (std::abs(rest) > 1e-9 * tree.total) unplaced_[side] = rest;
+  }
+
+  std::vector<Costs> rows() const {
+    std::vector<Costs> rows;
+    for (std::size_t at = 0; at < nodes_.size(); ++at) {
+      Costs& row = rows.emplace_back(nodes_[at].costs);
+      row.event = path(at, most_named_frames, &Frame::name);
+      row.label = path(at, most_labelled_frames, &Frame::label);
+    }
+    if (unplaced_ != std::array<double, 2>{})
+      rows.push_back({"<other paths>", "<other paths>", Activity::working, unplaced_, unplaced_});
+    return rows;
+  }
+
+ private:
+  static constexpr std::size_t none = SIZE_MAX;
+  struct Frame {
+    std::string name, label;
+  };
+  struct Node {
+    std::size_t parent = none;
+    std::size_t frame = 0;
+    Costs costs;
+  };
+
+  std::string path(std::size_t node, std::size_t most_frames, std::string Frame::*text) const {
+    std::vector<std::string> texts;
+    for (; node != none && texts.size() < most_frames; node = nodes_[node].parent)
+      texts.push_back(frames_[nodes_[node].frame].*text);
+    if (node != none) texts.emplace_back("...");
+    std::reverse(texts.begin(), texts.end());
+    return join(texts, " => ");
+  }
+
+  std::vector<Frame> frames_;
+  std::unordered_map<std::string, std::size_t> by_key_;
+  std::vector<Node> nodes_;
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> children_;
+  std::array<double, 2> unplaced_{};
+};
+
+std::vector<Costs> region_costs(StoreReader& reader, const std::vector<TrialInfo>& runs,
+                                const ScalingOptions& options) {
+  const ActivityClassifier classifier(options.rules);
+  std::vector<Costs> rows;
+  for (const StudyRegion& region : study_regions(reader, runs, options)) {
+    rows.push_back({region.region.name,
+                    region.label,
+                    classifier.activity(region.region),
+                    {region.exclusive[0], region.exclusive[1]},
+                    {region.inclusive[0], region.inclusive[1]}});
+  }
+  return rows;
+}
+
+std::vector<Costs> path_costs(StoreReader& reader, const std::vector<TrialInfo>& runs,
+                              const ScalingOptions& options, std::vector<std::string>& notes) {
+  MergedPaths paths;
+  for (std::size_t side = 0; side < runs.size(); ++side) {
+    TrialView trial(reader, runs[side]);
+    const CostTree tree = top_down(trial, {{options.metric_or_time(), options.rules}});
+    add_notes(notes, tree.notes);
+    paths.add(side, tree);
+  }
+  return paths.rows();
+}
+
+SeriesLoss loss_of(StoreReader& reader, const ScalingSeries& series, const ScalingOptions& options, LossBy by,
+                   std::vector<std::string>& notes) {
+  const ScalingPoint& baseline = series.points[series.baseline];
+  const ScalingPoint& largest = series.points.back();
+  if (&baseline == &largest) {
+    throw NotAvailable(
+        fmt::format("scaling loss is not available for {}/{}: no run is larger than the baseline",
+                    series.application, series.experiment));
+  }
+  SeriesLoss result{
+      baseline.trial, largest.trial, baseline.processors, largest.processors, series.metric, series.unit, 0};
+  const std::vector<TrialInfo> runs{baseline.trial, largest.trial};
+  auto rows =
+      by == LossBy::path ? path_costs(reader, runs, options, notes) : region_costs(reader, runs, options);
+  const double growth =
+      options.weak ? static_cast<double>(largest.processors) / static_cast<double>(baseline.processors) : 1;
+  double whole = 0;
+  for (const Costs& row : rows) whole += row.exclusive[1];
+  for (Costs& row : rows) {
+    const double loss = scaling_loss_of(row.exclusive[0] * growth, row.exclusive[1], whole);
+    result.loss += loss;
+    result.rows.push_back({std::move(row.event), std::move(row.label), row.activity, row.exclusive[0],
+                           row.exclusive[1], loss,
+                           scaling_loss_of(row.inclusive[0] * growth, row.inclusive[1], whole)});
+  }
+  if (!std::isfinite(result.loss)) {
+    throw NotAvailable(
+        fmt::format("scaling loss is not available for {}/{}: some of its values of {} are unknown",
+                    series.application, series.experiment, series.metric));
+  }
+  std::stable_sort(result.rows.begin(), result.rows.end(), [](auto& a, auto& b) { return a.loss > b.loss; });
+  return result;
+}
+
+}  // namespace
+
+ScalingLoss scaling_loss(StoreReader& reader, const Scaling& study, const ScalingOptions& options,
+                         LossBy by) {
+  ScalingLoss result{study.weak, by, {}, study.notes};
+  for_each_study(study, "scaling loss", result.notes, [&](const ScalingSeries& series) {
+    result.series.push_back(loss_of(reader, series, options, by, result.notes));
+  });
+  return result;
+}
+
+std::vector<const LossRow*> largest_losses(const SeriesLoss& series, std::size_t limit) {
+  std::vector<const LossRow*> rows;
+  for (const LossRow& row : series.rows) rows.push_back(&row);
+  if (limit == 0 || limit >= rows.size()) return rows;
+  std::stable_sort(rows.begin(), rows.end(),
+                   [](auto* a, auto* b) { return std::abs(a->loss) > std::abs(b->loss); });
+  rows.resize(limit);
+  std::sort(rows.begin(), rows.end());
+  return rows;
+}
+
+Table scaling_loss_table(const ScalingLoss& result, std::size_t limit) {
+  const Audience series_names = result.series.size() > 1 ? Audience::all : Audience::programs;
+  const std::string& unit = result.series.front().unit;
+  Table table{trial_fields(Audience::programs,
+                           {{"application", "Application", Style::name, series_names},
+                            {"experiment", "Experiment", Style::name, series_names},
+                            for_programs("baseline_trial_id"),
+                            for_programs("baseline_processors"),
+                            for_programs("processors"),
+                            for_programs("event"),
+                            {"label", result.by == LossBy::path ? "Call path" : "Region", Style::name},
+                            for_programs("activity"),
+                            for_programs("metric"),
+                            for_programs("unit"),
+                            {"scaling_loss", "Loss", Style::percent},
+                            {"inclusive_scaling_loss", "With callees", Style::percent},
+                            {"baseline_exclusive_sum", "Baseline sum", Style::quantity, Audience::all, unit},
+                            {"exclusive_sum", "Largest run's sum", Style::quantity, Audience::all, unit}}),
+              {},
+              result.notes};
+  for (const SeriesLoss& series : result.series) {
+    const auto rows = largest_losses(series, limit);
+    double shown = 0;
+    for (const LossRow* row : rows) {
+      shown += row->loss;
+      table.rows.push_back(trial_row(
+          series.trial, {series.trial.application, series.trial.experiment, number(series.baseline_trial.id),
+                         series.baseline_processors, series.processors, row->event, row->label,
+                         std::string(word(row->activity)), series.metric, series.unit, row->loss,
+                         row->inclusive_loss, row->baseline_sum, row->sum}));
+    }
+    std::string note = fmt::format("The {} scaling loss of {} at {} processors against {} is {:.1f}%",
+                                   result.weak ? "weak" : "strong", series.trial.experiment_name(),
+                                   series.processors, series.baseline_processors, 100 * series.loss);
+    if (rows.size() < series.rows.size()) {
+      note += fmt::format("; {:.1f} points of it are in {} not shown", 100 * (series.loss - shown),
+                          counted(series.rows.size() - rows.size(), "row"));
+    }
+    table.notes.push_back(note + ".");
+  }
+  return table;
+}
+
+}  // namespace perfvault

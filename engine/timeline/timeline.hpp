@@ -1,0 +1,85 @@
+// What each thread did in a window of a trial's trace.
+#pragma once
+
+#include <array>
+
+#include "engine/activity.hpp"
+#include "engine/table.hpp"
+#include "engine/timeline/timeline_picture.hpp"
+
+namespace perfvault {
+
+enum class Colouring : std::uint8_t {
+  function,
+  task,  // by function while working, otherwise by activity
+  activity,
+};
+
+struct RankRange {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+};
+
+/// Times are seconds from the start of the whole trace, whichever ranks are chosen.
+struct TimelineOptions {
+  std::optional<double> from_s;
+  std::optional<double> to_s;
+  std::vector<RankRange> ranks;  // all, if empty
+  /// The frame that names a stack, where 1 is the outermost. Without it, the MPI call or else the innermost.
+  std::optional<std::size_t> depth;
+  ActivityRules rules;
+  bool picture = false;
+  std::optional<Colouring> colouring;  // by default `activity` for task workers, otherwise `function`
+};
+
+struct Timeline {
+  /// The activities and `untraced_s` add up to the window.
+  struct Lane {
+    Thread thread;
+    std::array<double, activity_count> activity_s{};
+    double untraced_s = 0;                  // before the thread's first record, or after its last
+    std::optional<std::size_t> queue;       // its rank's, in `queues`
+    double idle_tasks_waiting_s = unknown;  // idle while tasks were waiting: the scheduler's doing
+    double idle_no_task_ready_s = unknown;  // idle while none was ready: the task graph's
+
+    double seconds(Activity activity) const { return activity_s[static_cast<std::size_t>(activity)]; }
+  };
+  struct Queue {
+    Gauge gauge;
+    double max = unknown;
+    double mean = unknown;  // weighted by time
+  };
+  struct Function {
+    std::string name;
+    std::string short_name;
+    double seconds = 0;  // summed over the lanes
+  };
+
+  TrialInfo trial;
+  double from_s = 0;
+  double to_s = 0;
+  std::optional<std::size_t> depth;
+  Colouring colouring = Colouring::function;
+  std::vector<Lane> lanes;  // the chosen threads that have records; never empty
+  std::vector<Queue> queues;
+  std::vector<Function> functions;  // at the depth, longest first
+  TimelinePicture picture;          // empty unless asked for
+  std::vector<std::string> notes;
+
+  bool of_workers() const;
+};
+
+/// Throws NotAvailable for a trial without a trace, and Error for a window or ranks outside it.
+/// A window or a picture is read on all cores, which an SQL function must not ask for (see TraceReader).
+Timeline timeline(TrialView& trial, const TimelineOptions& options = {});
+
+Table timeline_table(const Timeline& timeline);           // a row a thread
+Table timeline_function_table(const Timeline& timeline);  // a row a function
+/// A row a ready queue, for people: programs get its figures in each thread's row.
+Table timeline_queue_table(const Timeline& timeline);
+
+/// Each chosen thread's call stack at a time, from the last record at or before it. Of the options, it uses
+/// the ranks, the depth and the rules.
+Table stacks_at(TrialView& trial, double at_s, const TimelineOptions& options = {});
+
+}  // namespace perfvault

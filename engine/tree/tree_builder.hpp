@@ -1,0 +1,42 @@
+// What the top-down tree and the tree of callers share.
+#pragma once
+
+#include "engine/tree/cost_tree.hpp"
+
+namespace perfvault {
+
+class TreeBuilder {
+ public:
+  TreeBuilder(TrialView& trial, const AnalysisOptions& options, Detail detail);
+
+  const std::vector<Event>& events() const { return events_; }
+  const CallGraph& graph() const { return graph_; }
+  CallTree kind() const { return tree_.trial.call_tree; }
+  double total() const { return tree_.total; }
+  Measure& measure() { return measure_; }
+
+  /// Adds a node for the code of `event`, in any order but after its parent. Fills in all but its values.
+  std::uint32_t add(CostNode node, EventIndex event);
+  const CostNode& node(std::uint32_t index) const { return tree_.nodes[index]; }
+  std::size_t size() const { return tree_.nodes.size(); }
+  void note(std::string text) { tree_.notes.push_back(std::move(text)); }
+  void turn_bottom_up() { tree_.bottom_up = true; }
+
+  CostTree finish();
+
+ private:
+  std::uint32_t code_of(EventIndex event);
+  void label_codes();
+
+  Measure measure_;
+  const std::vector<Event>& events_;
+  std::vector<Activity> activities_;
+  CallGraph graph_;
+  CostTree tree_;
+  std::vector<std::uint32_t> codes_;  // by event
+};
+
+/// For sorting: an unknown cost comes last.
+double cost_order(double cost);
+
+}  // namespace perfvault
