@@ -40,6 +40,12 @@ set_target_properties(cli PROPERTIES OUTPUT_NAME perfvault)
 target_link_libraries(cli PRIVATE reports importers Boost::program_options)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS PERFVAULT_VERSION="${PROJECT_VERSION}")
 
+if(with_libfuzzer)
+  foreach(target engine reports cli)
+    target_compile_options(${target} PRIVATE ${not_fuzzed})
+  endforeach()
+endif()
+
 include(cmake/extension.cmake)
 include(cmake/install.cmake)
 

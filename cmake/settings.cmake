@@ -31,6 +31,7 @@ if(PERFVAULT_SANITIZE)
   if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     set(with_libfuzzer ON)
     add_compile_options(-fsanitize=fuzzer-no-link)
+    set(not_fuzzed -O0 -fno-sanitize=fuzzer-no-link)  # builds twice as fast
   endif()
 endif()
 

@@ -12,12 +12,12 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(perfvault_tests ${test_sources})
 target_link_libraries(perfvault_tests PRIVATE test_support reports GTest::gmock GTest::gtest_main rapidcheck)
-target_compile_options(perfvault_tests PRIVATE -O0)  # compiling the tests takes longer than running them
+target_compile_options(perfvault_tests PRIVATE -O0 ${not_fuzzed})  # compiling the tests takes longer than running them
 if(PERFVAULT_SANITIZE)
   target_compile_definitions(perfvault_tests PRIVATE PERFVAULT_SANITIZED)
 endif()
 add_dependencies(perfvault_tests cli extension perfvault-simulate)
-gtest_discover_tests(perfvault_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+gtest_discover_tests(perfvault_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 
 # Folders that build programs of their own.

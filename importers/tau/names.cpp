@@ -184,7 +184,8 @@ Metric describe_metric(std::string_view name) {
   if (std::ranges::count(wall_clocks, lower) > 0 || lower.ends_with("timers")) {
     metric.clock = Clock::wall;
   } else {
-    metric.clock = contains(lower, "gpu") || contains(lower, "cuda") ? Clock::other : Clock::cpu;
+    const bool other = contains(lower, "gpu") || contains(lower, "cuda") || lower.starts_with("other_time");
+    metric.clock = other ? Clock::other : Clock::cpu;
   }
   return metric;
 }

@@ -59,7 +59,7 @@ std::string metric_name(const Metric& metric, const UniqueNames& names) {
     const auto byte = static_cast<unsigned char>(letter);
     letter = byte < 0x80 && std::isalnum(byte) != 0 ? static_cast<char>(std::toupper(byte)) : '_';
   }
-  if (is_time) return "TIME_" + name;
+  if (is_time) return (metric.clock == Clock::other ? "OTHER_TIME_" : "TIME_") + name;
   replace_all(name, "TIME", "TM");
   return name;
 }

@@ -221,10 +221,13 @@ void add_top_findings(Document& document, const ReportResults& results, double r
     if (room < heading_room) break;
   }
   if (count == 0) return;
+  const bool overlap = std::any_of(findings.begin(), findings.end(), [&](const Finding& finding) {
+    return count > 1 && finding.scope != Scope::run;
+  });
   const std::string heading =
       (count < findings.size() ? fmt::format("The top {} of {} findings", count, findings.size())
                                : counted(count, "finding")) +
-      (results.comparison ? " in B" : "") + ", by what is at stake";
+      (results.comparison ? " in B" : "") + ", by what is at stake" + (overlap ? " (they overlap)" : "");
   document.add_drawing(16, [heading](Canvas& canvas) {
     return canvas.paragraph({0, 0}, width, heading, {.size = 11, .colour = colours::accent, .bold = true});
   });
