@@ -14,6 +14,13 @@
 #include "schema/error.hpp"
 #include "schema/limits.hpp"
 
+// Adds a copy of a function for processors with AVX2, which the loader chooses.
+#if defined(__x86_64__) && !defined(__clang__)
+#define WITH_AVX2 [[gnu::target_clones("avx2", "default")]]
+#else
+#define WITH_AVX2
+#endif
+
 namespace perfvault {
 namespace {
 
@@ -45,25 +52,48 @@ std::span<std::uint64_t> scratch(std::size_t count) {
   return {numbers.data(), count};
 }
 
+/// Divides the multiples of one number by multiplying with its inverse modulo 2^64, which is many times
+/// faster.
+class ExactDivisor {
+ public:
+  explicit ExactDivisor(std::uint64_t divisor)
+      : twos_(std::countr_zero(divisor)), most_(UINT64_MAX / divisor) {
+    const std::uint64_t odd = divisor >> twos_;
+    inverse_ = odd;
+    for (int right_bits = 3; right_bits < 64; right_bits *= 2)
+      inverse_ *= 2 - odd * inverse_;  // Newton's method
+  }
+  std::uint64_t quotient(std::uint64_t multiple) const { return std::rotr(multiple * inverse_, twos_); }
+  bool divides(std::uint64_t number) const { return quotient(number) <= most_; }
+
+ private:
+  int twos_;
+  std::uint64_t most_;
+  std::uint64_t inverse_;
+};
+
 /// Takes out the smallest number and the common factor, such as a sampling period or 1000 ns.
-void narrow(ArrayHeader& header, std::span<std::uint64_t> numbers) {
+WITH_AVX2 void narrow(ArrayHeader& header, std::span<std::uint64_t> numbers) {
   auto least = INT64_MAX;
   for (const auto number : numbers) least = std::min(least, static_cast<std::int64_t>(number));
-  header.base = static_cast<std::uint64_t>(least);
-  for (auto& number : numbers) number -= header.base;
+  const std::uint64_t base = header.base = static_cast<std::uint64_t>(least);
+  for (auto& number : numbers) number -= base;
 
-  std::uint64_t factor = 0;
-  for (const auto number : numbers) {
-    if (number != 0 && (factor == 0 || number % factor != 0)) factor = std::gcd(factor, number);
-    if (factor == 1) break;
+  const auto first = std::find_if(numbers.begin(), numbers.end(), [](auto number) { return number != 0; });
+  if (first == numbers.end()) return;
+  std::uint64_t factor = *first;
+  ExactDivisor divisor(factor);
+  for (auto number = first; number != numbers.end() && factor > 1; ++number) {
+    if (!divisor.divides(*number)) divisor = ExactDivisor(factor = std::gcd(factor, *number));
   }
-  if (factor <= 1) return;
+  if (factor == 1) return;
   header.step = factor;
-  for (auto& number : numbers) number /= factor;
+  for (auto& number : numbers) number = divisor.quotient(number);
 }
 
 /// Writes all the lowest bytes, then all the next ones: high bytes are alike, and compress to little.
-void append_planes(std::string& payload, ArrayHeader header, std::span<const std::uint64_t> numbers) {
+WITH_AVX2 void append_planes(std::string& payload, ArrayHeader header,
+                             std::span<const std::uint64_t> numbers) {
   std::uint64_t bits = 1;
   for (const auto number : numbers) bits |= number;
   header.width = static_cast<std::uint8_t>((std::bit_width(bits) + 7) / 8);
@@ -98,7 +128,7 @@ void append_integers(std::string& payload, std::span<const Integer> values, Bloc
 }
 
 /// False, with `numbers` spoilt, unless every value is a whole number from 0 to 2^52, and none is -0.
-bool to_whole_numbers(std::span<const double> values, std::span<std::uint64_t> numbers) {
+WITH_AVX2 bool to_whole_numbers(std::span<const double> values, std::span<std::uint64_t> numbers) {
   if (values.empty()) return true;
   if (values[0] != std::floor(values[0])) return false;
   // Adding 2^52 leaves a small whole number in the low bits, which needs no branch or conversion.

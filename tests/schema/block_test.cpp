@@ -15,7 +15,7 @@ namespace {
 /// Arrays of every width, sign and common factor.
 std::vector<std::int64_t> random_integers(std::mt19937_64& random) {
   const auto shift = random() % 64;
-  const auto factor = random() % 3 == 0 ? 1000U : 1U;
+  const auto factor = random() % 3 == 0 ? 1 + random() % 5000 : 1;
   const auto base = random() % 2 == 0 ? random() : 0;
   std::vector<std::int64_t> values(random() % 40);
   for (auto& value : values) value = static_cast<std::int64_t>(base + factor * (random() >> shift));
