@@ -28,7 +28,7 @@ static_assert(std::endian::native == std::endian::little, "headers are copied as
 
 constexpr std::string_view codec_name = "planes+zstd";
 constexpr int zstd_level = 1;
-constexpr Limit array_items{1U << 25, "values in one block"};
+constexpr Limit array_items{limits::events.most, "values in one block"};
 
 enum class Form : std::uint8_t { integers, differences, whole_reals, real_bits };
 

@@ -10,6 +10,7 @@
 #include "importers/tau/java_text.hpp"
 #include "importers/tau/names.hpp"
 #include "importers/tau/run_metadata.hpp"
+#include "importers/tau/sample_summaries.hpp"
 #include "schema/error.hpp"
 #include "schema/text.hpp"
 
@@ -112,6 +113,7 @@ std::vector<std::size_t> plan_flat_timers(const Trial& trial, PpkPlan& plan) {
   for (EventIndex index = 0; index < trial.events.size(); ++index) {
     const Event& event = trial.events[index];
     if (event.kind == EventKind::path) continue;
+    if (event.kind == EventKind::overlay && event.groups == added_summary_groups) continue;
     timer_of[index] = plan.timers.size();
     const std::string name = timer_name(event);
     plan.timers.push_back(

@@ -51,7 +51,7 @@ void add_sample_summaries(Trial& trial) {
   for (const auto& [name, samples] : samples_of) {
     const auto summary = static_cast<EventIndex>(trial.events.size());
     trial.events.push_back(describe_timer(name, EventKind::overlay));
-    trial.events.back().groups = "TAU_SAMPLE | TAU_DERIVED";
+    trial.events.back().groups = added_summary_groups;
     add_sum(trial.calls, samples, summary);
     for (MetricValues& values : trial.metrics) {
       if (values.metric.additive) add_sum(values.cells, samples, summary);

@@ -198,6 +198,26 @@ TEST_F(Archive, ExportToCsvAndPpk) {
   EXPECT_EQ(rows(vault, {"top", "default"}).at(0).number("exclusive"), 3);
 }
 
+TEST(ExportCorpus, APpkComesBackWithEveryValueAndNoOther) {
+  SKIP_WITHOUT_CORPUS();
+  for (const char* name : {"xgc", "phases", "matmult"}) {
+    const Vault vault;
+    vault.output({"import", corpus_path(std::string("tau/ppk/") + name + ".ppk")});
+    vault.output({"export", "@1", "-o", "back.ppk"});
+    vault.output({"import", "--experiment", "back", "back.ppk"});
+    for (const std::string table : {"measurement", "path_measurement", "overlay_measurement"}) {
+      const std::string cells = "SELECT rank, thread, event_id, metric, calls, exclusive, inclusive FROM " +
+                                table + " m JOIN thread t ON t.id = thread_id WHERE m.trial_id = ";
+      EXPECT_THAT(query(vault, cells + "1 EXCEPT " + cells + "2"), ::testing::IsEmpty())
+          << name << " " << table;
+    }
+    // Each note tells of something that the import added, and so that the file lacks.
+    EXPECT_EQ(
+        query(vault, "SELECT sum(3 - 2 * trial_id) AS n FROM import_note").at(0).numbers.at("n").value_or(0),
+        0);
+  }
+}
+
 /// Every command that prints names or draws, on a selection of one trial.
 std::vector<std::vector<std::string>> commands_on(const std::string& event) {
   return {{"top", "@1"},
