@@ -47,7 +47,7 @@ class ChromeWriter {
   template <class... Values>
   void add(fmt::format_string<Values...> format, Values&&... values) {
     line_ = std::exchange(separator_, ",\n");
-    fmt::format_to(std::back_inserter(line_), format, std::forward<Values>(values)...);
+    line_ += fmt::format(format, std::forward<Values>(values)...);
     file_.write(line_);
   }
 

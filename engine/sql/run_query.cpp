@@ -66,7 +66,7 @@ std::vector<std::string> known_names(sqlite3* connection, bool columns) {
 }
 
 std::string explain(sqlite3* connection, const SqliteError& error) {
-  const std::string message = error.what();
+  std::string message = error.what();
   if (error.code == SQLITE_AUTH || error.code == SQLITE_READONLY || message.starts_with("not authorized")) {
     return read_only_message;
   }

@@ -146,7 +146,7 @@ std::tm calendar(double seconds) {
 }
 
 std::string month_name(int month) {
-  return std::string("JanFebMarAprMayJunJulAugSepOctNovDec" + 3 * std::ptrdiff_t{month}, 3);
+  return std::string("JanFebMarAprMayJunJulAugSepOctNovDec").substr(3 * static_cast<std::size_t>(month), 3);
 }
 
 std::vector<Tick> month_ticks(Extent range, double rough_months) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 #include <set>
 
 #include "reports/table/characters.hpp"
@@ -17,9 +16,9 @@ namespace {
 /// The shortest digits that read back as the same number.
 void append_number(std::string& out, const Value& value) {
   if (const auto* whole = std::get_if<std::int64_t>(&value)) {
-    fmt::format_to(std::back_inserter(out), "{}", *whole);
+    out += std::to_string(*whole);
   } else {
-    fmt::format_to(std::back_inserter(out), "{}", std::get<double>(value));
+    out += fmt::format("{}", std::get<double>(value));
   }
 }
 
