@@ -66,7 +66,7 @@ class Import {
 
  private:
   Prepared prepare(const std::string& path) try {
-    const Claim claim = recognise(path);
+    const Recognised claim = recognise(path);
     const Origin origin = origin_of(claim.source);
     if (!sources_.insert(origin.source).second) return {};  // a shell pattern names each file of one trial
 

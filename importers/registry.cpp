@@ -28,8 +28,8 @@ Source look_at(const std::string& path) {
 
 }  // namespace
 
-Claim recognise(const std::string& path) {
-  Claim claim;
+Recognised recognise(const std::string& path) {
+  Recognised claim;
   reading(path, [&] {
     const Source source = look_at(path);
     for (const Importer* importer : importers) {
@@ -45,7 +45,7 @@ Claim recognise(const std::string& path) {
   return claim;
 }
 
-Trial read_source(const Claim& claim, const ImportOptions& options) {
+Trial read_source(const Recognised& claim, const ImportOptions& options) {
   Trial trial;
   reading(claim.source.path, [&] { trial = claim.importer->read(claim.source, options); });
   papi::describe_metrics(trial);

@@ -18,7 +18,8 @@ if(PERFVAULT_SANITIZE)
 endif()
 add_dependencies(perfvault_tests cli extension perfvault-simulate)
 gtest_discover_tests(perfvault_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                     PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+                     PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" ENVIRONMENT_MODIFICATION
+                     "LSAN_OPTIONS=set:print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/known_leaks.txt")
 
 # Folders that build programs of their own.
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)

@@ -25,7 +25,7 @@ std::string note_on(const MeanDifference& values, Presence presence, const std::
 
 std::string subtitle_of(const Comparison& comparison) {
   const MeanDifference& runtime = comparison.runtime_s;
-  const std::string sides = fmt::format("A: {}. B: {}.", comparison.a.label, comparison.b.label);
+  std::string sides = fmt::format("A: {}. B: {}.", comparison.a.label, comparison.b.label);
   if (std::isnan(runtime.difference())) return sides;
   return fmt::format("{} Run time: {} in A, {} in B ({}).", sides, format_quantity(runtime.a, "s"),
                      format_quantity(runtime.b, "s"), format_change(runtime.change()));

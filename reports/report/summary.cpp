@@ -155,7 +155,7 @@ std::optional<MainChart> main_chart(const ReportResults& results) {
 
 std::string verdict_on(const Comparison& comparison) {
   const MeanDifference& judged = comparison.judged;
-  const std::string sides = fmt::format("A is {}, and B is {}.", comparison.a.label, comparison.b.label);
+  std::string sides = fmt::format("A is {}, and B is {}.", comparison.a.label, comparison.b.label);
   const double change = judged.change();
   if (!std::isfinite(change)) return sides;
   if (std::abs(change) < 0.0005)

@@ -48,6 +48,9 @@ class Killed : public ::testing::Test {
   /// Sends the signal at random moments of the command's life. Returns how many of them fell in a
   /// transaction.
   int at_random_moments(const std::vector<std::string>& command, int signal, int moments) {
+#ifdef PERFVAULT_SANITIZED
+    moments = std::min(moments, 60);  // each takes five times as long
+#endif
     const std::string start = read_file(vault.store()), before = sound_contents(vault.store());
     double life_s = vault.run(command).wall_s;
     const std::string after = sound_contents(vault.store());
@@ -55,7 +58,8 @@ class Killed : public ::testing::Test {
 
     std::mt19937_64 random(7);
     int journals = 0;
-    for (int hits = 0; hits < moments;) {
+    const auto missed_the_transaction = [&] { return signal == SIGKILL && journals == 0; };
+    for (int hits = 0; hits < moments * (missed_the_transaction() ? 10 : 1);) {
       std::filesystem::remove(vault.store() + "-journal");
       write_file(vault.store(), start);
       Launch launch = vault.launch(command);

@@ -20,7 +20,7 @@ void import_files(const std::vector<File>& files, const std::string& path) {
   static const testing::Scratch scratch;
   std::filesystem::remove_all(scratch.path("input"));
   for (const File& file : files) scratch.write("input/" + file.name, file.bytes);
-  const Claim claim = recognise(scratch.path("input/" + path));
+  const Recognised claim = recognise(scratch.path("input/" + path));
   pack(claim.importer->read(claim.source, {}));
 }
 

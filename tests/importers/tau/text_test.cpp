@@ -69,7 +69,7 @@ TEST(TauText, AnyOfItsFilesMeansTheWholeTrial) {
   write_ranks(scratch, "run/MULTI__TIME", {0, 1});
   write_ranks(scratch, "run/MULTI__PAPI_TOT_INS", {0, 1}, replaced(profile, ">TIME<", ">PAPI_TOT_INS<"));
   for (const char* path : {"run", "run/MULTI__TIME", "run/MULTI__TIME/", "run/MULTI__TIME/profile.1.0.0"}) {
-    const Claim claim = recognise(scratch.path(path));
+    const Recognised claim = recognise(scratch.path(path));
     EXPECT_TRUE(std::filesystem::equivalent(claim.source.path, scratch.path("run"))) << path;
     const Facts values = values_of(read_source(claim));
     EXPECT_EQ(values.at("PAPI_TOT_INS/region/main/rank 1"), "500 1000");
