@@ -85,22 +85,27 @@ bool doubles(const std::vector<double>& values) {
     if (std::isfinite(value)) distinct.insert(value);
   }
   const auto too_close = [](double low, double high) { return low <= 0 || high < 2 * low; };
-  return distinct.size() >= 3 && std::adjacent_find(distinct.begin(), distinct.end(), too_close) == distinct.end();
+  return distinct.size() >= 3 &&
+         std::adjacent_find(distinct.begin(), distinct.end(), too_close) == distinct.end();
 }
 
-Figure lines(const Table& table, const std::vector<Selection>& selections, const std::vector<double>& x, Plot plot) {
-  const bool whole = std::all_of(x.begin(), x.end(), [](double value) { return !(value > std::floor(value)); });
+Figure lines(const Table& table, const std::vector<Selection>& selections, const std::vector<double>& x,
+             Plot plot) {
+  const bool whole =
+      std::all_of(x.begin(), x.end(), [](double value) { return !(value > std::floor(value)); });
   plot.x.whole = whole;
   if (plot.x.scale == Scale::linear && whole && doubles(x)) plot.x.scale = Scale::log2;
   for (const Selection& selection : selections) {
     Series series{.name = selection.name};
     for (const std::size_t row : selection.rows) {
-      if (std::isfinite(x[row])) series.points.push_back({x[row], as_number(table.rows[row][selection.field])});
+      if (std::isfinite(x[row]))
+        series.points.push_back({x[row], as_number(table.rows[row][selection.field])});
     }
     auto& points = series.points;
     std::stable_sort(points.begin(), points.end(), [](Point a, Point b) { return a.x < b.x; });
     // A line through several values at one x would claim an order that they lack.
-    if (std::adjacent_find(points.begin(), points.end(), [](Point a, Point b) { return a.x == b.x; }) != points.end()) {
+    if (std::adjacent_find(points.begin(), points.end(), [](Point a, Point b) { return a.x == b.x; }) !=
+        points.end()) {
       series.shape = Shape::points;
     }
     plot.series.push_back(std::move(series));
@@ -132,25 +137,34 @@ Figure table_figure(const Table& table) {
   if (table.rows.empty()) return plot_figure({.title = "No rows"});
   const Roles roles = roles_of(table);
   if (roles.numbers.empty()) {
-    throw Error("cannot chart this result: the first column is the x axis, and a column of numbers must follow it");
+    throw Error(
+        "cannot chart this result: the first column is the x axis, and a column of numbers must follow it");
   }
   std::vector<Selection> series = series_of(table, roles);
   std::string subtitle;
   if (series.size() > series_colour_count) {
-    subtitle = fmt::format("The first {} of {} series", series_colour_count, format_number(static_cast<double>(series.size())));
+    subtitle = fmt::format("The first {} of {} series", series_colour_count,
+                           format_number(static_cast<double>(series.size())));
     series.resize(series_colour_count);
   }
 
   std::vector<std::string> keys;
   for (const std::size_t field : roles.numbers) keys.push_back(table.fields[field].key);
-  const bool seconds = std::all_of(keys.begin(), keys.end(), [](const auto& key) { return key.ends_with("_s"); });
+  const bool seconds =
+      std::all_of(keys.begin(), keys.end(), [](const auto& key) { return key.ends_with("_s"); });
   const Axis values{.label = keys.size() == 1 ? keys[0] : "Value", .unit = seconds ? "s" : ""};
   const std::string title = join(keys, ", ") + " by " + table.fields[0].key;
 
-  Plot plot{.title = title, .subtitle = subtitle, .x = {.label = table.fields[0].key, .zero = false}, .y = values, .height = 220};
-  if (const std::vector<double> x = positions(table, as_number); !x.empty()) return lines(table, series, x, plot);
+  Plot plot{.title = title,
+            .subtitle = subtitle,
+            .x = {.label = table.fields[0].key, .zero = false},
+            .y = values,
+            .height = 220};
+  if (const std::vector<double> x = positions(table, as_number); !x.empty())
+    return lines(table, series, x, plot);
   plot.x.scale = Scale::date;
-  if (const std::vector<double> x = positions(table, as_date); !x.empty()) return lines(table, series, x, plot);
+  if (const std::vector<double> x = positions(table, as_date); !x.empty())
+    return lines(table, series, x, plot);
   return bars(table, series, {.title = title, .subtitle = subtitle, .axis = values});
 }
 

@@ -17,13 +17,14 @@ namespace {
 using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using ::testing::StartsWith;
 using testing::is_legible;
+using ::testing::StartsWith;
 using testing::words_of;
 
 const char* const long_name =
     "std::vector<std::pair<unsigned long, std::basic_string<char>>, std::allocator<mesh::Cell<3>>>::"
-    "emplace_back<mesh::refinement::Criterion<double>, solver::Preconditioner<mesh::Cell<3>>>(int, double) const";
+    "emplace_back<mesh::refinement::Criterion<double>, solver::Preconditioner<mesh::Cell<3>>>(int, double) "
+    "const";
 
 std::vector<std::string> labels(const Graduation& graduation) {
   std::vector<std::string> found;
@@ -83,7 +84,8 @@ TEST(Palette, TellsActivitiesApartByLightness) {
     levels.push_back(lightness(activity_colour(static_cast<Activity>(index))));
   }
   std::sort(levels.begin(), levels.end());
-  for (std::size_t index = 1; index < levels.size(); ++index) EXPECT_GT(levels[index] - levels[index - 1], 14);
+  for (std::size_t index = 1; index < levels.size(); ++index)
+    EXPECT_GT(levels[index] - levels[index - 1], 14);
   for (int step = 0; step < 10; ++step) {
     EXPECT_GT(lightness(heat_colour(step / 10.0)), lightness(heat_colour((step + 1) / 10.0)));
   }
@@ -91,7 +93,8 @@ TEST(Palette, TellsActivitiesApartByLightness) {
 
 TEST(Thinning, KeepsPeaksAndGaps) {
   std::vector<Point> points;
-  for (int index = 0; index < 10'000; ++index) points.push_back({index / 100.0, index == 4321 ? 99.0 : index % 7});
+  for (int index = 0; index < 10'000; ++index)
+    points.push_back({index / 100.0, index == 4321 ? 99.0 : index % 7});
   points[8000].y = unknown;
   const std::vector<Point> kept = thin_line(points, 1);
   EXPECT_LE(kept.size(), 405U);
@@ -101,12 +104,14 @@ TEST(Thinning, KeepsPeaksAndGaps) {
 
 TEST(PlotFigure, SaysWhatItCannotShow) {
   EXPECT_THAT(words_of(plot_figure({})), ElementsAre("Nothing to show"));
-  const Plot plot{.y = {.scale = Scale::log2}, .series = {{.points = {{1, 2}, {2, INFINITY}, {3, -1}, {4, unknown}}}}};
+  const Plot plot{.y = {.scale = Scale::log2},
+                  .series = {{.points = {{1, 2}, {2, INFINITY}, {3, -1}, {4, unknown}}}}};
   EXPECT_THAT(words_of(plot_figure(plot)), Contains(StartsWith("Not shown: 2 values")));
 }
 
 TEST(PlotFigure, StaysLegibleForAnyValues) {
-  const std::vector<double> odd{0, -1, 1, 1 + 1e-15, 3, 1e-320, 1e-9, 16384, 1.7e9, 1e18, -1.7e308, 1.7e308, unknown, INFINITY};
+  const std::vector<double> odd{0,     -1,    1,    1 + 1e-15, 3,       1e-320,  1e-9,
+                                16384, 1.7e9, 1e18, -1.7e308,  1.7e308, unknown, INFINITY};
   const std::vector<std::string> units{"", "s", "B", "%", "count", "FLOP/s"};
   std::mt19937 random(1);
   const auto value = [&] { return odd[random() % odd.size()]; };
@@ -145,7 +150,8 @@ TEST(SaveFigure, WritesEachFormatAndKeepsMarkupAsText) {
   const testing::Scratch scratch;
   const Figure figure = plot_figure({.title = "<b>a & b</b>\x1b", .series = {{.points = {{1, 1}}}}});
   for (const char* name : {"a.svg", "a.PDF", "a.png"}) save_figure(figure, scratch.path(name));
-  EXPECT_THAT(testing::read_file(scratch.path("a.svg")), HasSubstr("<title>&lt;b&gt;a &amp; b&lt;/b&gt;\\x1b</title>"));
+  EXPECT_THAT(testing::read_file(scratch.path("a.svg")),
+              HasSubstr("<title>&lt;b&gt;a &amp; b&lt;/b&gt;\\x1b</title>"));
   EXPECT_THAT(testing::read_file(scratch.path("a.png")), StartsWith("\x89PNG"));
   const std::string pdf = testing::read_file(scratch.path("a.PDF"));
   EXPECT_TRUE(pdf.starts_with("%PDF"));

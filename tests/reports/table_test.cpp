@@ -67,7 +67,8 @@ TEST(TextTable, AlignsByDisplayWidth) {
 }
 
 TEST(TextTable, ShortensNamesAndWrapsSentencesToFit) {
-  EXPECT_THAT(render_table(regions(), TableFormat::table, 37), HasSubstr("\na_rather_l…er_routine  12.3 ms  86.3%\n"));
+  EXPECT_THAT(render_table(regions(), TableFormat::table, 37),
+              HasSubstr("\na_rather_l…er_routine  12.3 ms  86.3%\n"));
   const Table sentences{.fields = {{"n", "N", Style::id}, {"message", "Message", Style::sentence}},
                         .rows = {{std::int64_t{1}, "Half of the ranks wait for the other half to finish."}}};
   EXPECT_THAT(render_table(sentences, TableFormat::table, 35),
@@ -111,7 +112,8 @@ TEST(Json, ReadsBackForAnyBytesAndAnyNumber) {
     EXPECT_EQ(rows.at(0).text("text"), valid_utf8(bytes));
     EXPECT_EQ(rows.at(0).number("number"), number);
     const std::string safe = terminal_safe(bytes);
-    for (std::size_t width = 0; width < 10; ++width) EXPECT_LE(display_width(shorten_middle(safe, width)), width);
+    for (std::size_t width = 0; width < 10; ++width)
+      EXPECT_LE(display_width(shorten_middle(safe, width)), width);
   }
 }
 

@@ -19,6 +19,8 @@ struct Row {
 std::vector<Row> parse_rows(std::string_view json);
 /// Runs a command with `--format json`.
 std::vector<Row> rows(const Vault& vault, std::vector<std::string> arguments);
-inline std::vector<Row> query(const Vault& vault, const std::string& sql) { return rows(vault, {"sql", sql}); }
+inline std::vector<Row> query(const Vault& vault, const std::string& sql) {
+  return rows(vault, {"sql", sql});
+}
 
 }  // namespace perfvault::testing
