@@ -82,8 +82,7 @@ void Store::open(Access access) {
         });
       database_ = std::move(copy);
     }
-    // SQLite writes a page at a time. Larger ones would be faster still, but swell a small store.
-    if (format == 0) database_->exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL");
+    if (format == 0) database_->exec("PRAGMA auto_vacuum = FULL");
     migrate();
   }
   if (access == Access::read) database_->exec("PRAGMA query_only = ON");

@@ -90,7 +90,7 @@ TEST(Store, RemovingGivesSpaceBackAndNeverReusesAnId) {
   ASSERT_GT(std::filesystem::file_size(vault.store()), size_before + 200'000);
 
   store.write([&](StoreReader& writer) { remove_trials(writer, {large}); });
-  EXPECT_LE(std::filesystem::file_size(vault.store()), size_before + 2 * 8192);
+  EXPECT_LE(std::filesystem::file_size(vault.store()), size_before + 8192);
   EXPECT_EQ(number_from(store, "SELECT count(*) FROM event"), 1);
   EXPECT_EQ(number(add_trial(store, labelled(flat_trial({{"f", {1}}}), "a/e/next")).info.id), 3);
 }
