@@ -1,6 +1,7 @@
 // What --fail-above decides.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "engine/regression/signal.hpp"
