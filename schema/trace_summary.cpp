@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstring>
 #include <optional>
 
 namespace perfvault {
@@ -43,130 +45,186 @@ class Mixer {
   /// Appends the events and shares of one step that stands for `steps` from `first` up to `end`.
   void mix(const TraceSteps& steps, std::size_t first, std::size_t end, TraceSteps& summary) {
     gather(steps, first, end);
-    if (added_.size() <= few) {
+    if (count_ <= few) {
       place_by_counting();
     } else {
       place_by_sorting();
     }
-    keep_if([](Part& part) { return part.ns > 0; });
-    if (parts_.size() > events_per_step) sample(steps.edges[first]);
+    sample(steps.edges[first]);
     pour(summary);
   }
 
  private:
+  using Integers = std::int32_t __attribute__((vector_size(16)));
+  using Reals = float __attribute__((vector_size(16)));
   static constexpr std::size_t few = 128;
-  struct Part {
-    EventIndex event;
-    float ns;
+
+  /// Events and their times. The arrays are padded, so that they can be read eight at a time.
+  struct Parts {
+    std::vector<EventIndex> events;
+    std::vector<float> ns;
   };
 
+  template <class Lanes, class Number>
+  static Lanes four_at(const std::vector<Number>& numbers, std::size_t first) {
+    Lanes lanes;
+    std::memcpy(&lanes, &numbers[first], sizeof lanes);
+    return lanes;
+  }
+
   void gather(const TraceSteps& steps, std::size_t first, std::size_t end) {
-    added_.resize(steps.first_event(end) - steps.first_event(first));
-    Part* next = added_.data();
-    for (std::size_t step = first; step < end; ++step) {
-      const auto ns = static_cast<float>(steps.edges[step + 1] - steps.edges[step]);
-      steps.for_each_event(step, [&](EventIndex event, float share) { *next++ = {event, ns * share}; });
+    count_ = steps.first_event(end) - steps.first_event(first);
+    if (const std::size_t room = count_ + 8; added_.ns.size() < room) {
+      added_ = placed_ = {std::vector<EventIndex>(room), std::vector<float>(room)};
     }
-    parts_.assign(added_.size(), {});
+    if (steps.ends.empty()) {
+      gather_records(steps, first, end);
+    } else {
+      std::copy_n(steps.events.data() + steps.first_event(first), count_, added_.events.data());
+      float* next = added_.ns.data();
+      for (std::size_t step = first; step < end; ++step) {
+        const auto ns = static_cast<float>(steps.edges[step + 1] - steps.edges[step]);
+        steps.for_each_event(step, [&](EventIndex, float share) { *next++ = ns * share; });
+      }
+    }
+    std::fill_n(added_.events.data() + count_, 8, INT32_MAX);
+    std::fill_n(added_.ns.data() + count_, 8, 0.0F);
+    std::fill_n(placed_.ns.data(), count_ + 8, 0.0F);
+  }
+
+  /// Neighbouring samples often have one event, and then make one part.
+  void gather_records(const TraceSteps& steps, std::size_t first, std::size_t end) {
+    const std::int64_t* const edges = steps.edges.data();
+    const EventIndex* const events = steps.events.data();
+    std::size_t part = 0;
+    std::int64_t start = edges[first];
+    EventIndex event = events[first];
+    for (std::size_t step = first; step < end; ++step) {
+      const std::int64_t is_new = events[step] != event ? 1 : 0;
+      part += static_cast<std::size_t>(is_new);
+      start += (edges[step] - start) & -is_new;
+      added_.events[part] = event = events[step];
+      added_.ns[part] = static_cast<float>(edges[step + 1] - start);
+    }
+    count_ = part + 1;
   }
 
   /// A part's place is the number of lower events, which sorts the parts and adds up equal events at once.
   void place_by_counting() {
-    using Lanes = std::int32_t __attribute__((vector_size(16)));
-    std::array<Lanes, few / 4> events;
-    const std::size_t count = added_.size();
-    events[(count - 1) / 4] = Lanes{} + INT32_MAX;
-    for (std::size_t i = 0; i < count; ++i) events[i / 4][i % 4] = static_cast<std::int32_t>(added_[i].event);
-    for (std::size_t i = 0; i < count; i += 4) {
-      Lanes places{};
-      for (std::size_t j = 0; j < count; j += 4) {
-        const Lanes others = events[j / 4];
-        const Lanes own = events[i / 4];
-        places -= (others[0] < own) + (others[1] < own) + (others[2] < own) + (others[3] < own);
+    for (std::size_t i = 0; i < count_; i += 8) {
+      const auto own =
+          std::array{four_at<Integers>(added_.events, i), four_at<Integers>(added_.events, i + 4)};
+      Integers low{}, high{};
+      for (std::size_t j = 0; j < count_; j += 4) {
+        const auto others = four_at<Integers>(added_.events, j);
+        low -= (others[0] < own[0]) + (others[1] < own[0]) + (others[2] < own[0]) + (others[3] < own[0]);
+        high -= (others[0] < own[1]) + (others[1] < own[1]) + (others[2] < own[1]) + (others[3] < own[1]);
       }
-      for (std::size_t k = i; k < std::min(i + 4, count); ++k) put(added_[k], places[k - i]);
+      put_four(own[0], four_at<Reals>(added_.ns, i), low);
+      put_four(own[1], four_at<Reals>(added_.ns, i + 4), high);
     }
+  }
+
+  void put_four(Integers events, Reals ns, Integers places) {
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; ++k)
+      put(static_cast<EventIndex>(events[k]), ns[k], static_cast<std::uint32_t>(places[k]));
   }
 
   void place_by_sorting() {
-    std::ranges::sort(added_, {}, &Part::event);
-    std::int32_t place = 0;
-    for (std::size_t i = 0; i < added_.size(); ++i) {
-      place += i > 0 && added_[i].event != added_[i - 1].event ? 1 : 0;
-      put(added_[i], place);
+    std::vector<std::uint64_t> order(count_);
+    for (std::size_t i = 0; i < count_; ++i) order[i] = std::uint64_t{added_.events[i]} << 32 | i;
+    std::ranges::sort(order);
+    std::size_t place = 0;
+    for (std::size_t i = 0; i < count_; ++i) {
+      place += i > 0 && order[i] >> 32 != order[i - 1] >> 32 ? 1 : 0;
+      const auto part = static_cast<std::uint32_t>(order[i]);
+      put(added_.events[part], added_.ns[part], place);
     }
   }
 
-  void put(Part part, std::int32_t place) {
-    Part& placed = parts_[static_cast<std::size_t>(place)];
-    placed = {part.event, placed.ns + part.ns};
+  void put(EventIndex event, float ns, std::size_t place) {
+    placed_.events[place] = event;
+    placed_.ns[place] += ns;
   }
 
-  template <class Test>
-  void keep_if(Test test) {
-    std::size_t kept = 0;
-    for (Part part : parts_) {
-      const bool keep = test(part);
-      parts_[kept] = part;
-      kept += keep ? 1 : 0;
+  struct Split {
+    std::size_t heavy = 0;  // the events with `least_ns` or more
+    float light_ns = 0;     // the time of the others
+  };
+
+  Split split(float least_ns) const {
+    Integers heavy{};
+    Reals light{};
+    for (std::size_t i = 0; i < count_; i += 4) {
+      const auto ns = four_at<Reals>(placed_.ns, i);
+      heavy -= ns >= least_ns;
+      light += ns >= least_ns ? Reals{} : ns;
     }
-    parts_.resize(kept);
-  }
-
-  float total_ns() const {
-    float total = 0;
-    for (const Part& part : parts_) total += part.ns;
-    return total;
+    return {static_cast<std::size_t>(heavy[0] + heavy[1] + heavy[2] + heavy[3]),
+            light[0] + light[1] + light[2] + light[3]};
   }
 
   /// The time that one sample stands for, once every event with at least that much has a place of its own.
   float sample_ns() const {
-    float step = total_ns() / events_per_step;
+    constexpr float any_time = 1e-6F;
+    if (split(any_time).heavy <= events_per_step) return any_time;
+    float step = split(HUGE_VALF).light_ns / events_per_step;
     for (std::size_t heavy_before = 0;;) {
-      std::size_t heavy = 0;
-      float light_ns = 0;
-      for (const Part& part : parts_) {
-        heavy += part.ns >= step ? 1 : 0;
-        light_ns += part.ns >= step ? 0 : part.ns;
-      }
+      const auto [heavy, light_ns] = split(step);
       if (heavy <= heavy_before || heavy >= events_per_step) return step;
       heavy_before = heavy;
       step = light_ns / static_cast<float>(events_per_step - heavy);
     }
   }
 
+  /// Moves the events that a sample falls on to the front. Samples are counted in 65,536ths.
   void sample(std::int64_t seed) {
+    constexpr float one = 65536;
     const float step = sample_ns();
+    const float per_ns = one / step;
     // The first sample's place varies from step to step, or the same events would always be missed.
     std::uint64_t hash = static_cast<std::uint64_t>(seed) * 0x9E3779B97F4A7C15U;
     hash = (hash ^ (hash >> 32)) * 0x9E3779B97F4A7C15U;
-    float samples = (static_cast<float>(hash >> 56) + 0.5F) / 256;
-    const float per_ns = 1 / step;
-    keep_if([&](Part& part) {
-      const auto before = static_cast<int>(samples);
-      samples += std::min(part.ns * per_ns, 1.0F);
-      part.ns = std::max(part.ns, step);
-      return static_cast<int>(samples) > before;
-    });
+    auto samples = static_cast<std::uint32_t>(hash >> 48);
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < count_; i += 4) {
+      const auto ns = four_at<Reals>(placed_.ns, i);
+      const auto weights = __builtin_convertvector(ns >= step ? Reals{} + one : ns * per_ns + 0.5F, Integers);
+      const auto events = four_at<Integers>(placed_.events, i);
+      const Reals stands_for = ns >= step ? ns : Reals{} + step;
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < 4; ++k) {
+        placed_.events[kept] = static_cast<EventIndex>(events[k]);
+        placed_.ns[kept] = stands_for[k];
+        const std::uint32_t before = samples >> 16;
+        samples += static_cast<std::uint32_t>(weights[k]);
+        kept += (samples >> 16) - before;
+      }
+    }
+    count_ = kept;
   }
 
   void pour(TraceSteps& summary) const {
-    const float scale = TraceSteps::whole_share / total_ns();
+    float total_ns = 0;
+    for (std::size_t i = 0; i < count_; ++i) total_ns += placed_.ns[i];
+    const float scale = TraceSteps::whole_share / total_ns;
     float so_far = 0.5F;
     std::uint32_t given = 0;
-    for (const Part& part : parts_) {
-      so_far += part.ns * scale;
+    for (std::size_t i = 0; i < count_; ++i) {
+      so_far += placed_.ns[i] * scale;
       const auto due = static_cast<std::uint32_t>(so_far);
       if (due == given) continue;
-      summary.events.push_back(part.event);
+      summary.events.push_back(placed_.events[i]);
       summary.shares.push_back(due - given);
       given = due;
     }
     summary.ends.push_back(static_cast<std::uint32_t>(summary.events.size()));
   }
 
-  std::vector<Part> added_;
-  std::vector<Part> parts_;
+  std::size_t count_ = 0;
+  Parts added_;
+  Parts placed_;  // by event; places that no event took have no time
 };
 
 /// Calls `visit(first step, end step)` for each group that takes time, and returns their edges.
@@ -219,6 +277,8 @@ Grouping group_steps(std::span<const std::int64_t> edges, std::size_t most) {
 
 TraceSteps summarise(const TraceSteps& steps, const Grouping& grouping) {
   TraceSteps summary;
+  summary.events.reserve(events_per_step * grouping.cuts.size());
+  summary.shares.reserve(events_per_step * grouping.cuts.size());
   Mixer mixer;
   summary.edges = for_each_group(steps.edges, grouping, [&](std::size_t first, std::size_t end) {
     mixer.mix(steps, first, end, summary);

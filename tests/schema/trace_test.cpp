@@ -255,6 +255,30 @@ TEST(Trace, AHeavyEventKeepsItsShareAmongManyLightOnes) {
   EXPECT_NEAR(summary.shares.at(heavy), 0.6 * TraceSteps::whole_share, 1);
 }
 
+TEST(Trace, AStepOfFewEventsKeepsEachOnesShare) {
+  std::mt19937_64 random(2);
+  for (std::size_t records = 1; records < 400; records += 1 + records / 8) {
+    TraceSteps steps{.edges = {0}};
+    std::map<EventIndex, double> ns;
+    for (EventIndex event = no_event; steps.events.size() < records;) {
+      if (random() % 2 == 0) event = static_cast<EventIndex>(random() % events_per_step) - 1;
+      const auto length = static_cast<std::int64_t>(1 + random() % 1000);
+      steps.events.push_back(event);
+      steps.edges.push_back(steps.edges.back() + length);
+      ns[event] += static_cast<double>(length);
+    }
+    std::map<EventIndex, double> shares;
+    summarise(steps, {{0, records}}).for_each_event(0, [&](EventIndex event, float share) {
+      shares[event] += share;
+    });
+    for (const auto& [event, time] : ns) {
+      EXPECT_NEAR(shares[event], time / static_cast<double>(steps.edges.back()),
+                  1.01 / TraceSteps::whole_share);
+    }
+    EXPECT_EQ(shares.size(), ns.size());
+  }
+}
+
 TEST(Trace, TakesMoreRecordsAtOneTimeThanABlockHolds) {
   BlockSpool spool;
   TraceWriter writer(spool, 0);
