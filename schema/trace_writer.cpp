@@ -175,6 +175,15 @@ TraceWriter::TraceWriter(TraceWriter&&) noexcept = default;
 TraceWriter& TraceWriter::operator=(TraceWriter&&) noexcept = default;
 TraceWriter::~TraceWriter() = default;
 
+void TraceWriter::add(std::span<const std::int64_t> times_ns, std::span<const EventIndex> events) {
+  for (std::size_t first = 0, end = 0; first < events.size(); first = end) {
+    if (held_.events.size() == records_per_block) flush(times_ns[first]);
+    end = std::min(events.size(), first + records_per_block - held_.events.size());
+    held_.edges.insert(held_.edges.end(), times_ns.data() + first, times_ns.data() + end);
+    held_.events.insert(held_.events.end(), events.data() + first, events.data() + end);
+  }
+}
+
 void TraceWriter::flush(std::int64_t end_ns) {
   held_.edges.push_back(end_ns);
   state_->line.add(held_);

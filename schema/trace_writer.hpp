@@ -28,6 +28,9 @@ class TraceWriter {
     held_.edges.push_back(time_ns);
     held_.events.push_back(event);
   }
+  /// The same for many records, which is faster.
+  void add(std::span<const std::int64_t> times_ns, std::span<const EventIndex> events);
+
   /// Call once. Without `end_ns`, the last record's duration is unknown. Without records, it writes nothing.
   void finish(std::optional<std::int64_t> end_ns = std::nullopt);
 

@@ -7,7 +7,6 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <array>
 #include <condition_variable>
 #include <filesystem>
 #include <mutex>
@@ -65,8 +64,9 @@ struct InputStream::State {
 
   XXH3_state_t hash{};
   UnzippingReader reader;
-  std::array<std::string, 8> buffers;
-  std::array<std::string_view, 8> pieces;
+  /// Unzipping has enough of them to go on while the reader grows its arrays.
+  std::vector<std::string> buffers = std::vector<std::string>(reader.zipped() ? 24 : 4);
+  std::vector<std::string_view> pieces = std::vector<std::string_view>(buffers.size());
   std::size_t filled = 0;
   std::size_t taken = 0;
   bool finished = false;
@@ -137,8 +137,11 @@ FileBytes::~FileBytes() {
 
 void FileBytes::release(std::string_view part) const {
   if (!mapped_ || part.empty()) return;
-  const auto into_page = static_cast<std::size_t>((part.data() - bytes_.data()) % getpagesize());
-  madvise(const_cast<char*>(part.data() - into_page), part.size() + into_page, MADV_DONTNEED);
+  // The kernel maps a file in pieces of up to 2 MiB, so reading a part brings back the end of the one before.
+  const auto offset = static_cast<std::size_t>(part.data() - bytes_.data());
+  std::size_t first = offset - std::min<std::size_t>(offset, 2U << 20);
+  first -= first % static_cast<std::size_t>(getpagesize());
+  madvise(const_cast<char*>(bytes_.data() + first), offset + part.size() - first, MADV_DONTNEED);
 }
 
 std::string read_prefix(const std::string& path, std::size_t size) {

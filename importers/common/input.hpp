@@ -61,7 +61,7 @@ std::string_view without_byte_order_mark(std::string_view text);
 std::string hash_bytes(std::string_view bytes);
 
 /// Runs `read`, and puts "`name`: " before the message of any Error. An importer names the files inside a
-/// folder this way; the path that the user gave is added by `import_trial`.
+/// folder this way; the path that the user gave is added by `read_source`.
 void reading(std::string_view name, const std::function<void()>& read);
 
 }  // namespace perfvault

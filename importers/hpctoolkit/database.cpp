@@ -12,13 +12,6 @@ std::string plain_name(std::string_view name) {
   return plain;
 }
 
-void release_behind(const FileBytes& file, std::string_view part) {
-  if (part.empty()) return;
-  const auto offset = static_cast<std::size_t>(part.data() - file.bytes().data());
-  const std::size_t before = std::min<std::size_t>(offset, 2U << 20);
-  file.release(file.bytes().substr(offset - before, before + part.size()));
-}
-
 std::string_view Database::find(std::string_view name) const {
   for (const std::string& entry : entries) {
     if (plain_name(entry) == name) return entry;

@@ -24,10 +24,6 @@ struct Database {
   void advance(std::uint64_t bytes) const;
 };
 
-/// Gives back the memory behind a part that has been read, and behind what lies just before it: the kernel
-/// maps a file in pieces of up to 2 MiB, so reading a part brings back the end of the one before.
-void release_behind(const FileBytes& file, std::string_view part);
-
 /// `xml` is the entry that holds the tree: experiment.xml, unless it was renamed.
 Trial read_legacy(const Database& database, const std::string& xml);
 Trial read_v4(const Database& database);

@@ -117,7 +117,7 @@ class Reader {
       part.visit(database_, [&](const FileBytes& file, std::string_view bytes) {
         read_metric_db(bytes, experiment_, part.group, costs);
         hashes[index] = trial_.threads[costs.thread].name + hash_bytes(bytes);
-        release_behind(file, bytes);
+        file.release(bytes);
         database_.advance(bytes.size());
       });
     });

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
+#include <utility>
 
 #include "importers/common/input.hpp"
 #include "schema/error.hpp"
@@ -13,6 +15,10 @@ namespace {
 
 bool is_node(std::string_view element) {
   return element == "C" || element == "S" || element == "PF" || element == "L" || element == "Pr";
+}
+
+bool is_part_of_number(char letter) {
+  return (letter >= '0' && letter <= '9') || letter == '.' || letter == 'e' || letter == '+' || letter == '-';
 }
 
 /// "12", or "12-20".
@@ -62,6 +68,24 @@ class ExperimentReader : public XmlHandler {
     }
   }
 
+  /// Most of a file is often statistics that are not read, and passing over them is far quicker than parsing
+  /// them. Only hpcprof's own spelling is cut out, which holds no line break; any other is left to the
+  /// parser.
+  std::string_view without_unread_values(std::string_view text) {
+    if (!has_tree_) return text;
+    kept_.clear();
+    for (std::size_t start = text.find('<'); start != std::string_view::npos; start = text.find('<', start)) {
+      const std::size_t length = unread_value_length(text.substr(start));
+      if (length == 0) {
+        ++start;
+        continue;
+      }
+      kept_.append(text.data(), start);
+      text.remove_prefix(std::exchange(start, 0) + length);
+    }
+    return kept_ += text;
+  }
+
   void finish() {
     if (!has_tree_) throw Error("it holds no call tree; run hpcprof on measurements made by hpcrun");
     tree_.close();
@@ -78,6 +102,21 @@ class ExperimentReader : public XmlHandler {
     Node node;
     std::string_view file;
   };
+
+  // <M n="6" v="2.20618e+09"/>
+  std::size_t unread_value_length(std::string_view text) const {
+    std::size_t end = 0;
+    const auto take = [&](std::string_view part) {
+      return text.substr(std::exchange(end, end + part.size())).starts_with(part);
+    };
+    if (!take("<M n=\"")) return 0;
+    std::uint32_t id = 0;
+    const auto [digits_end, error] = std::from_chars(text.data() + end, text.data() + text.size(), id);
+    end = static_cast<std::size_t>(digits_end - text.data());
+    if (error != std::errc() || !take("\" v=\"") || experiment_.tables.column_of(id)) return 0;
+    while (end < text.size() && is_part_of_number(text[end])) ++end;
+    return take("\"/>") ? end : 0;
+  }
 
   void start_heading(std::string_view element, XmlAttributes attributes) {
     if (experiment_.version.empty()) {
@@ -178,6 +217,7 @@ class ExperimentReader : public XmlHandler {
   NameTable files_;
   std::vector<Open> open_;
   bool has_tree_ = false;
+  std::string kept_;
 };
 
 }  // namespace
@@ -187,7 +227,16 @@ Experiment read_experiment(const std::string& path, Progress* progress, ContextT
   ExperimentReader reader(experiment, tree);
   XmlParser parser(reader);
   InputStream input(path, progress);
-  for (std::string_view piece = input.next(); !piece.empty(); piece = input.next()) parser.feed(piece);
+  constexpr std::size_t longest_step = 1U << 19;
+  std::size_t step = 256;
+  for (std::string_view piece = input.next(); !piece.empty(); piece = input.next()) {
+    // Steps start short, so that little goes by before the metrics are known.
+    for (; !piece.empty(); step = std::min(2 * step, longest_step)) {
+      const std::string_view part = piece.substr(0, step);
+      parser.feed(reader.without_unread_values(part));
+      piece.remove_prefix(part.size());
+    }
+  }
   parser.finish();
   reader.finish();
   experiment.hash = input.hash();

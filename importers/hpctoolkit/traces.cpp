@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "importers/common/cursor.hpp"
 #include "schema/error.hpp"
@@ -13,6 +14,10 @@ namespace {
 
 /// A piece is hashed, converted and released while it is still in the cache.
 constexpr std::size_t records_per_piece = 1U << 15;
+
+[[noreturn]] void fail_time(std::uint64_t ticks) {
+  throw Error(fmt::format("a trace record has the impossible time {}; the file is damaged", ticks));
+}
 
 }  // namespace
 
@@ -30,25 +35,31 @@ template <std::endian order>
 void Traces::convert(std::string_view records, const RecordLayout& layout, Line& line,
                      TraceWriter& writer) const {
   const std::uint64_t most_ticks = INT64_MAX / layout.ns_per_tick;
-  for (std::size_t offset = 0; offset < records.size(); offset += layout.size) {
-    const std::uint64_t ticks = load<std::uint64_t, order>(&records[offset]) & layout.time_mask;
-    if (ticks >= most_ticks) {
-      throw Error(fmt::format("a trace record has the impossible time {}; the file is damaged", ticks));
+  std::array<std::int64_t, 512> times_ns;
+  std::array<EventIndex, times_ns.size()> events;
+  while (!records.empty()) {
+    const std::size_t count = std::min(events.size(), records.size() / layout.size);
+    std::int64_t last_ns = line.last_ns;
+    for (std::size_t index = 0; index < count; ++index) {
+      const char* record = &records[index * layout.size];
+      const std::uint64_t ticks = load<std::uint64_t, order>(record) & layout.time_mask;
+      if (ticks >= most_ticks) fail_time(ticks);
+      const auto time_ns = static_cast<std::int64_t>(ticks * layout.ns_per_tick);
+      if (time_ns < last_ns) ++line.reversals;
+      times_ns[index] = last_ns = std::max(last_ns, time_ns);
+      const Node node = ids_.find(load<std::uint32_t, order>(record + 8));
+      if (node == IdTable::none) ++line.strays;
+      events[index] = node == IdTable::none ? stray_path_ : tree_.path(node);
     }
-    auto time_ns = static_cast<std::int64_t>(ticks * layout.ns_per_tick);
-    if (time_ns < line.last_ns) {
-      time_ns = line.last_ns;
-      ++line.reversals;
+    for (std::size_t index = 0; needs_profile_ && index < count; ++index) {
+      if (line.last_event != no_event) line.durations_ns[line.last_event] += times_ns[index] - line.last_ns;
+      line.last_ns = times_ns[index];
+      line.last_event = events[index];
     }
-    const Node node = ids_.find(load<std::uint32_t, order>(&records[offset + 8]));
-    if (node == IdTable::none) ++line.strays;
-    const EventIndex event = node == IdTable::none ? stray_path_ : tree_.path(node);
-    if (needs_profile_ && line.last_event != no_event)
-      line.durations_ns[line.last_event] += time_ns - line.last_ns;
-    line.first_ns = std::min(line.first_ns, time_ns);
-    line.last_ns = time_ns;
-    line.last_event = event;
-    writer.add(time_ns, event);
+    line.first_ns = std::min(line.first_ns, times_ns[0]);
+    line.last_ns = last_ns;
+    writer.add(std::span(times_ns).first(count), std::span(events).first(count));
+    records.remove_prefix(count * layout.size);
   }
 }
 
@@ -64,7 +75,7 @@ void Traces::read(ThreadIndex thread, const FileBytes& file, std::string_view re
     } else {
       convert<std::endian::little>(piece, layout, line, writer);
     }
-    release_behind(file, piece);
+    file.release(piece);
     database_.advance(piece.size());
   }
   writer.finish();

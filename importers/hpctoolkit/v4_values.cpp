@@ -107,8 +107,8 @@ class SparseValues {
   }
 
   void release(const V4File& file) const {
-    release_behind(file.file(), values_);
-    release_behind(file.file(), index_);
+    file.file().release(values_);
+    file.file().release(index_);
   }
 
  private:

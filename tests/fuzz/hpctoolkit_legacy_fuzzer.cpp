@@ -27,7 +27,9 @@ std::vector<std::string> seeds() {
           R"xml(<HPCToolkitExperiment version="2.1"><Metric i="0" n="c.[0,1]" v="raw"><NV n="period" v="9"/>
           <MetricFormula t="view"/></Metric><Metric i="1" n="d" v="derived"/><MetricDB n="e" db-id="0" db-glob="2.*"/>
           <SecCallPathProfileData><PF i="2" n="main"><Pr i="3" n="&lt;inline&gt;"><S i="4" l="5-6"><M n="0" v="3"/>
-          </S></Pr></PF></SecCallPathProfileData></HPCToolkitExperiment>)xml"};
+          <M n="1" v="2e+09"/></S></Pr>)xml" +
+              std::string(400, ' ') +
+              R"(<M n="1" v="7"/></PF></SecCallPathProfileData></HPCToolkitExperiment>)"};
 }
 
 void run(std::string_view bytes) {

@@ -213,6 +213,22 @@ TEST(HpctoolkitLegacy, ReadsRawMetricsOfThreadsAndLiteralNames) {
   EXPECT_EQ(costs(trial, 0), (Costs{{"main", {2, 2}}}));
 }
 
+TEST(HpctoolkitLegacy, PassesOverStatisticsAndKeepsEveryOtherValue) {
+  std::string xml = R"xml(<HPCToolkitExperiment version="2.0"><Metric i="1" n="c.[0,0]" v="raw"/>
+    <Metric i="11" n="c:Max (I)" v="derived-incr"/><SecCallPathProfileData><PF i="2" n="main">)xml";
+  constexpr int lines = 5000;  // enough that elements straddle the pieces in which the file is read
+  for (int line = 1; line <= lines; ++line) {
+    const std::string number = std::to_string(line);
+    xml += "\n<S i=\"" + std::to_string(line + 2) + "\" l=\"" + number +
+           R"("><M n="11" v="7e+09"/><M n="1" v=")" + number +
+           R"("/><M v="7" n="11" /><M n="11" v="inf"/></S>)";
+  }
+  const Trial trial =
+      imported({{"experiment.xml", xml + "</PF></SecCallPathProfileData></HPCToolkitExperiment>"}});
+  EXPECT_EQ(costs(trial, 0).at("main").first, lines * (lines + 1.0) / 2);
+  EXPECT_THAT(refusal({{"experiment.xml", xml + R"(<M n="11" v="7"/<)"}}), HasSubstr("line 5002"));
+}
+
 TEST(HpctoolkitLegacy, RepairsTracesAndSaysSo) {
   HpcRun run = small_run();
   run.threads[0].trace = {{5000, 4}, {4000, 7}, {6000, 99}, {7000, 4}};
