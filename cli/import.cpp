@@ -43,6 +43,11 @@ struct Prepared {
   std::string failure;
 };
 
+/// The end of the process gives a large trial's memory back much sooner than freeing it piece by piece.
+void leave_to_exit(PackedTrial packed) {
+  [[maybe_unused]] static const PackedTrial* volatile kept = new PackedTrial(std::move(packed));
+}
+
 class Import {
  public:
   explicit Import(const Arguments& arguments)
@@ -86,12 +91,15 @@ class Import {
     path_ = path;
     notes_.clear();
     for (const Note& note : packed.trial.notes) notes_.push_back(fmt::format("{}: {}", path, note.message));
-    storing_ = std::async(is_last ? std::launch::deferred : std::launch::async,
-                          [this, trial = std::move(packed)]() mutable {
-                            // Made only now, so that bad input leaves no empty store behind.
-                            if (!store_) store_.emplace(store_options_, Access::create);
-                            return add_trial(*store_, std::move(trial));
-                          });
+    packed_ = std::move(packed);
+    storing_ = std::async(is_last ? std::launch::deferred : std::launch::async, [this, is_last] {
+      // Made only now, so that bad input leaves no empty store behind.
+      if (!store_) store_.emplace(store_options_, Access::create);
+      Stored stored = add_trial(*store_, std::move(*packed_));
+      if (is_last) leave_to_exit(std::move(*packed_));
+      packed_.reset();
+      return stored;
+    });
   }
 
   void finish_storing() {
@@ -109,6 +117,7 @@ class Import {
   std::optional<Store> store_;
   std::string path_;  // of the trial that is being stored
   std::vector<std::string> notes_;
+  std::optional<PackedTrial> packed_;
   std::future<Stored> storing_;
 };
 

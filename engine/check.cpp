@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "engine/trial_fields.hpp"
+#include "schema/packed_trial.hpp"
 #include "schema/query.hpp"
 #include "schema/trace_blocks.hpp"
 
@@ -125,9 +126,8 @@ std::optional<Damage> check_trial(StoreReader& reader, const TrialInfo& trial) {
     const auto metrics = reader.metrics(trial);
     expect(metrics.size() == reader.find_blocks(trial, {thread_totals_kind}).size(), "a metric is missing");
     for (const StoredMetric& metric : metrics) check_metric(reader, trial, skeleton, metric);
-    reader.metadata(trial);
     reader.counters(trial);
-    reader.gauges(trial);
+    read_verified_rows(reader, trial);
     return std::nullopt;
   } catch (const DamagedTrial& error) {
     return Damage{trial, error.reason};

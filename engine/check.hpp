@@ -13,8 +13,8 @@ struct Damage {
 /// SQLite's own check of its pages and indexes.
 std::vector<Damage> check_file(StoreReader& reader);
 
-/// Decodes every block, recomputes the statistics and totals from them, and checks that the paths add up to
-/// the regions. Gives the first thing that is wrong.
+/// Decodes every block, recomputes the statistics and totals from them, checks that the paths add up to
+/// the regions, and verifies the rows' checksums. Gives the first thing that is wrong.
 std::optional<Damage> check_trial(StoreReader& reader, const TrialInfo& trial);
 
 Table damage_table(const std::vector<Damage>& damage);

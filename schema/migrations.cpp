@@ -50,7 +50,8 @@ CREATE TABLE stored_statistics (
 CREATE TABLE stored_key (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE);
 CREATE TABLE stored_metadata (
   id INTEGER PRIMARY KEY,  -- trial id * 2^32 + position: appended fast, and needs no index
-  thread_id INTEGER REFERENCES thread, key_id INTEGER NOT NULL REFERENCES stored_key,
+  thread_id INTEGER REFERENCES thread, threads INTEGER NOT NULL,  -- that share the item, from thread_id on
+  key_id INTEGER NOT NULL REFERENCES stored_key,
   value TEXT NOT NULL, number REAL);
 
 CREATE TABLE tag (
@@ -82,9 +83,10 @@ SELECT e.id AS id, e.kind AS kind, coalesce(e.name, r.name) AS name,
 FROM stored_event e LEFT JOIN stored_event r ON r.id = e.region_id AND e.name IS NULL;
 
 CREATE VIEW metadata AS
-SELECT t.id AS trial_id, m.thread_id AS thread_id, k.key AS key, m.value AS value, m.number AS number
+SELECT t.id AS trial_id, h.id AS thread_id, k.key AS key, m.value AS value, m.number AS number
 FROM trial t CROSS JOIN stored_metadata m ON m.id >= t.id << 32 AND m.id < (t.id + 1) << 32
-  CROSS JOIN stored_key k ON k.id = m.key_id;
+  CROSS JOIN stored_key k ON k.id = m.key_id
+  LEFT JOIN thread h ON h.id >= m.thread_id AND h.id < m.thread_id + m.threads;
 
 CREATE VIEW trial_metric AS
 SELECT s.trial_id AS trial_id, m.id AS metric_id, m.name AS metric, m.unit AS unit, s.sums_only AS sums_only,

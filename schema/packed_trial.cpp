@@ -4,51 +4,69 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 #include "schema/error.hpp"
 #include "schema/limits.hpp"
+#include "schema/parallel.hpp"
+#include "schema/row_checksums.hpp"
 #include "schema/text.hpp"
 #include "schema/trace_blocks.hpp"
 
 namespace perfvault {
 namespace {
 
-void make_valid(std::string& text) {
-  const bool plain =
-      std::all_of(text.begin(), text.end(), [](char letter) { return letter > 0 && letter < 127; });
-  if (!plain) text = valid_utf8(text);
-}
-
 void make_texts_valid(Trial& trial) {
   for (auto& thread : trial.threads) {
-    for (auto* text : {&thread.name, &thread.host, &thread.device}) make_valid(*text);
-  }
-  for (auto& entry : trial.metadata) {
-    for (auto* text : {&entry.key, &entry.value}) make_valid(*text);
+    for (auto* text : {&thread.name, &thread.host, &thread.device}) make_valid_utf8(*text);
   }
   for (auto& gauge : trial.gauges) {
-    for (auto* text : {&gauge.name, &gauge.owner}) make_valid(*text);
+    for (auto* text : {&gauge.name, &gauge.owner}) make_valid_utf8(*text);
   }
-  for (auto& values : trial.metrics) make_valid(values.metric.name);
-  for (auto& counter : trial.counters) make_valid(counter.name);
-  for (auto& note : trial.notes) make_valid(note.message);
+  for (auto& values : trial.metrics) make_valid_utf8(values.metric.name);
+  for (auto& counter : trial.counters) make_valid_utf8(counter.name);
+  for (auto& note : trial.notes) make_valid_utf8(note.message);
 }
 
-void put_in_order(Trial& trial) {
-  for (auto& entry : trial.calls) sort_and_merge(entry.second);
-  std::set<std::string> names;
+/// Rows name their metric, so two of one name would be summed together.
+void number_repeated_metrics(Trial& trial) {
+  std::map<std::string, int> uses;
   for (auto& values : trial.metrics) {
-    for (auto& entry : values.cells) sort_and_merge(entry.second);
-    // Rows name their metric, so two of one name would be summed together.
     const std::string name = values.metric.name;
-    for (int copy = 2; !names.insert(values.metric.name).second;
-         copy = static_cast<int>(names.size()) + copy) {
-      values.metric.name = fmt::format("{} #{}", name, copy);
-    }
+    while (uses[values.metric.name]++ > 0) values.metric.name = fmt::format("{} #{}", name, uses[name]++);
   }
-  const auto of_trial = [](const Metadata& entry) { return entry.thread == whole_trial; };
-  if (!std::is_partitioned(trial.metadata.begin(), trial.metadata.end(), of_trial)) {
-    std::stable_partition(trial.metadata.begin(), trial.metadata.end(), of_trial);
+}
+
+void pack_values(PackedTrial& packed) {
+  Trial& trial = packed.trial;
+  std::vector<Column*> columns;
+  for (auto& entry : trial.calls) columns.push_back(&entry.second);
+  for (auto& values : trial.metrics) {
+    for (auto& entry : values.cells) columns.push_back(&entry.second);
+  }
+  parallel_for(columns.size(), [&](std::size_t column) { sort_and_merge(*columns[column]); });
+
+  packed.summaries.resize(trial.metrics.size());
+  side_by_side(
+      [&] {
+        parallel_for(trial.metrics.size(), [&](std::size_t metric) {
+          packed.summaries[metric] = summarise(trial, trial.metrics[metric]);
+          trial.blocks->add(
+              totals_block(static_cast<MetricIndex>(metric), packed.summaries[metric].thread_totals));
+        });
+      },
+      [&] { write_profile_blocks(trial); });
+  for (auto& values : trial.metrics) values.cells.clear();
+  trial.calls.clear();
+  trial.counters.clear();
+}
+
+void note_irregular_values(PackedTrial& packed) {
+  for (std::size_t metric = 0; metric < packed.summaries.size(); ++metric) {
+    const std::int64_t count = packed.summaries[metric].irregular_values;
+    if (count == 0) continue;
+    packed.trial.notes.push_back(
+        {Severity::warning, irregular_values_note(packed.trial.metrics[metric].metric.name, count)});
   }
 }
 
@@ -103,7 +121,6 @@ Trial read_without_values(StoreReader& reader, const TrialInfo& info,
               .threads = reader.threads(info),
               .events = reader.events(info),
               .gauges = reader.gauges(info),
-              .metadata = reader.metadata(info),
               .notes = reader.notes(info)};
   for (const Metric& metric : metrics) trial.metrics.push_back({metric});
   return trial;
@@ -115,51 +132,52 @@ PackedTrial pack(Trial trial) {
   limits::threads.check(trial.threads.size());
   limits::metrics.check(trial.metrics.size());
   make_texts_valid(trial);
-  put_in_order(trial);
-  write_profile_blocks(trial);
+  number_repeated_metrics(trial);
 
   PackedTrial packed{
       .info = {.format = trial.format, .content_hash = trial.content_hash, .call_tree = trial.call_tree}};
-  for (auto& values : trial.metrics) {
-    const auto index = static_cast<MetricIndex>(packed.summaries.size());
-    const MetricSummary& summary = packed.summaries.emplace_back(summarise(trial, values));
-    trial.blocks->add(totals_block(index, summary.thread_totals));
-    values.cells.clear();
-    if (summary.irregular_values == 0) continue;
-    trial.notes.push_back(
-        {Severity::warning, irregular_values_note(values.metric.name, summary.irregular_values)});
-  }
-  trial.calls.clear();
-  trial.counters.clear();
   packed.trial = std::move(trial);
+  side_by_side([&] { packed.metadata = join_runs(std::move(packed.trial.metadata)); },
+               [&] { pack_values(packed); });
+  note_irregular_values(packed);
   describe_threads(packed);
   choose_time_metric(packed);
+  packed.trial.blocks->add(row_checksums_block(packed));
+  return packed;
+}
+
+PackedTrial read_verified_rows(StoreReader& reader, const TrialInfo& info) {
+  const auto metrics = reader.metrics(info);
+  PackedTrial packed{
+      info, reader.tags(info), read_without_values(reader, info, metrics), {}, reader.metadata_runs(info)};
+  std::unordered_map<std::int64_t, std::int64_t> event_indexes;
+  std::int64_t index = 0;
+  for (const Event& event : packed.trial.events) event_indexes.emplace(event.id, index++);
+
+  naming_damage(info, [&] {
+    for (const StoredMetric& metric : metrics) {
+      std::vector<RegionStatistics> regions = reader.region_statistics(info, metric.index);
+      for (RegionStatistics& region : regions) {
+        if (!event_indexes.contains(region.event)) fail_block("its statistics name an event that it lacks");
+        region.event = event_indexes[region.event];
+      }
+      std::ranges::sort(regions, {}, &RegionStatistics::event);
+      packed.summaries.push_back(
+          {{}, metric.total_sum, metric.total_max, metric.irregular_values, std::move(regions)});
+    }
+    verify_rows(packed, reader.only_block(info, row_checksums_kind, 0));
+  });
   return packed;
 }
 
 PackedTrial read_packed(StoreReader& reader, const TrialInfo& info) {
-  const auto metrics = reader.metrics(info);
-  PackedTrial packed{info, reader.tags(info), read_without_values(reader, info, metrics)};
-  std::map<std::int64_t, std::int64_t> event_indexes;
-  for (const Event& event : packed.trial.events) event_indexes.emplace(event.id, event_indexes.size());
-
+  PackedTrial packed = read_verified_rows(reader, info);
   naming_damage(info, [&] {
-    for (const StoredMetric& metric : metrics) {
-      packed.summaries.push_back({{},
-                                  metric.total_sum,
-                                  metric.total_max,
-                                  metric.irregular_values,
-                                  reader.region_statistics(info, metric.index)});
-      for (RegionStatistics& region : packed.summaries.back().regions) {
-        if (!event_indexes.contains(region.event)) fail_block("its statistics name an event that it lacks");
-        region.event = event_indexes[region.event];
-      }
-    }
     for (const BlockEntry& entry : reader.find_blocks(info, {})) {
+      if (entry.key.kind == events_kind) continue;  // ids differ between stores
       Block block = reader.block(entry);
       verify_checksum(block);
-      if (entry.key.kind != events_kind)
-        packed.trial.blocks->add(std::move(block));  // ids differ between stores
+      packed.trial.blocks->add(std::move(block));
     }
   });
   return packed;
@@ -177,6 +195,7 @@ Trial read_trial(StoreReader& reader, const TrialInfo& info) {
   std::int64_t owner = 0;
   for (auto& values : trial.metrics) read_cells(owner++, values.cells);
   trial.counters = reader.counters(info);
+  trial.metadata = reader.metadata(info);
   return trial;
 }
 

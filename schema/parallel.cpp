@@ -29,4 +29,8 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
   if (failure) std::rethrow_exception(failure);
 }
 
+void side_by_side(const std::function<void()>& first, const std::function<void()>& second) {
+  parallel_for(2, [&](std::size_t index) { index == 0 ? first() : second(); });
+}
+
 }  // namespace perfvault

@@ -8,4 +8,7 @@ namespace perfvault {
 /// Runs `work(0)` to `work(count - 1)` on all cores. Of several exceptions, the lowest index's is rethrown.
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work);
 
+/// Runs both, on two cores if there are two. Either may use `parallel_for`.
+void side_by_side(const std::function<void()>& first, const std::function<void()>& second);
+
 }  // namespace perfvault

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "schema/parallel.hpp"
 #include "schema/text.hpp"
@@ -13,6 +15,30 @@ namespace {
 
 /// Below this many cells, starting other threads costs more than it saves.
 constexpr std::size_t cells_worth_sharing = 200'000;
+
+using Pair = double __attribute__((vector_size(16)));
+
+/// Visits values four at a time, as two pairs, since a single running sum waits for each addition. Returns
+/// those that are left over.
+template <class Visit>
+std::span<const double> for_each_pair(std::span<const double> values, Visit visit) {
+  for (; values.size() >= 4; values = values.subspan(4)) {
+    visit(0, Pair{values[0], values[1]});
+    visit(1, Pair{values[2], values[3]});
+  }
+  return values;
+}
+
+double total(const std::array<Pair, 2>& sums) {
+  return (sums[0][0] + sums[0][1]) + (sums[1][0] + sums[1][1]);
+}
+
+double finite_sum(std::span<const double> values) {
+  std::array<Pair, 2> sums{};
+  const auto rest = for_each_pair(values, [&](std::size_t lane, Pair pair) { sums[lane] += pair; });
+  const double sum = std::accumulate(rest.begin(), rest.end(), total(sums));
+  return std::isfinite(sum) && !values.empty() ? sum : unknown;
+}
 
 RegionStatistics region_statistics(const Trial& trial, const Metric& metric, EventIndex event,
                                    const Column& column) {
@@ -28,33 +54,47 @@ RegionStatistics region_statistics(const Trial& trial, const Metric& metric, Eve
               .inclusive = {.sum = region.inclusive.sum}};
   }
   if (const auto calls = trial.calls.find(event); calls != trial.calls.end()) {
-    region.calls = statistics(calls->second.exclusive).sum;
+    region.calls = finite_sum(calls->second.exclusive);
   }
   return region;
 }
 
-void add_to_totals(MetricSummary& summary, const Metric& metric, const Column& column, bool has_exclusive) {
-  const auto irregular = [](double value) { return !(value >= 0 && value < HUGE_VAL); };
+void add_to_totals(std::vector<double>& totals, const Metric& metric, const Column& column) {
+  for (std::size_t cell = 0; cell < column.size(); ++cell) {
+    double& total = totals[metric.sums_only ? 0 : column.threads[cell]];
+    total = metric.additive ? total + column.exclusive[cell] : std::fmax(total, column.inclusive[cell]);
+  }
+}
+
+std::int64_t count_irregular(const Metric& metric, const Column& column, bool has_exclusive) {
+  const auto irregular = [&](double value) {
+    return !std::isfinite(value) || (metric.additive && value < 0);
+  };
   std::int64_t count = 0;
   for (std::size_t cell = 0; cell < column.size(); ++cell) {
-    double& total = summary.thread_totals[metric.sums_only ? 0 : column.threads[cell]];
-    if (metric.additive) {
-      total += column.exclusive[cell];
-      count += (has_exclusive && irregular(column.exclusive[cell])) || irregular(column.inclusive[cell]);
-    } else {
-      total = std::fmax(total, column.inclusive[cell]);
-      count += !std::isfinite(column.inclusive[cell]);
-    }
+    count += (metric.additive && has_exclusive && irregular(column.exclusive[cell])) ||
+             irregular(column.inclusive[cell]);
   }
-  summary.irregular_values += count;
+  return count;
 }
 
 }  // namespace
 
 Statistics statistics(std::span<const double> values, std::size_t population) {
   const std::size_t absent = population - values.size();
-  Statistics result{.sum = 0, .min = absent > 0 ? 0 : HUGE_VAL, .max = absent > 0 ? 0 : -HUGE_VAL};
-  for (const double value : values) {
+  const double start = absent > 0 || values.empty() ? 0 : values.front();
+  std::array<Pair, 2> sums{};
+  std::array<Pair, 2> least{Pair{start, start}, Pair{start, start}};
+  std::array<Pair, 2> most = least;
+  const auto rest = for_each_pair(values, [&](std::size_t lane, Pair pair) {
+    sums[lane] += pair;
+    least[lane] = pair < least[lane] ? pair : least[lane];
+    most[lane] = pair > most[lane] ? pair : most[lane];
+  });
+  Statistics result{.sum = total(sums),
+                    .min = std::min({least[0][0], least[0][1], least[1][0], least[1][1]}),
+                    .max = std::max({most[0][0], most[0][1], most[1][0], most[1][1]})};
+  for (const double value : rest) {
     result.sum += value;
     result.min = std::min(result.min, value);
     result.max = std::max(result.max, value);
@@ -64,8 +104,12 @@ Statistics statistics(std::span<const double> values, std::size_t population) {
   result.mean = std::clamp(result.sum / static_cast<double>(population), result.min, result.max);
 
   // A second pass, since sums of squares cancel badly when threads are alike.
-  double squares = static_cast<double>(absent) * result.mean * result.mean;
-  for (const double value : values) squares += (value - result.mean) * (value - result.mean);
+  sums = {};
+  for_each_pair(values, [&](std::size_t lane, Pair pair) {
+    sums[lane] += (pair - result.mean) * (pair - result.mean);
+  });
+  double squares = total(sums) + static_cast<double>(absent) * result.mean * result.mean;
+  for (const double value : rest) squares += (value - result.mean) * (value - result.mean);
   result.stddev = std::isfinite(squares) ? std::sqrt(squares / static_cast<double>(population)) : unknown;
   return result;
 }
@@ -118,7 +162,7 @@ MetricSummary summarise(const Trial& trial, const MetricValues& values) {
           region_statistics(trial, metric, regions[task - 1]->first, regions[task - 1]->second);
       return;
     }
-    for (const auto* region : regions) add_to_totals(summary, metric, region->second, has_exclusive);
+    for (const auto* region : regions) add_to_totals(summary.thread_totals, metric, region->second);
   };
   if (cells >= cells_worth_sharing) {
     parallel_for(regions.size() + 1, work);
@@ -126,6 +170,11 @@ MetricSummary summarise(const Trial& trial, const MetricValues& values) {
     for (std::size_t task = 0; task <= regions.size(); ++task) work(task);
   }
 
+  for (std::size_t index = 0; index < regions.size(); ++index) {
+    const RegionStatistics& region = summary.regions[index];
+    if (region.exclusive.min >= 0 && region.inclusive.min >= 0) continue;  // false too if one is not finite
+    summary.irregular_values += count_irregular(metric, regions[index]->second, has_exclusive);
+  }
   for (double& total : summary.thread_totals) total = std::isfinite(total) ? total : unknown;
   if (metric.additive) {
     const Statistics totals = statistics(summary.thread_totals);

@@ -3,6 +3,7 @@
 #include <SQLiteCpp/Backup.h>
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Transaction.h>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sqlite3.h>
 #include <unistd.h>
@@ -54,7 +55,16 @@ Store::Store(StoreOptions options, Access access) : options_(std::move(options))
   naming_the_store([&] { open(access); });
 }
 
-Store::~Store() = default;
+Store::~Store() {
+  // Closing any descriptor of a file drops the process's locks on it, so this one stays open to the end.
+  if (writeback_descriptor_ >= 0) close(writeback_descriptor_);
+}
+
+void Store::start_writeback() {
+  // Only a hint: the commit syncs the file, and reports any failure.
+  if (writeback_descriptor_ < 0) writeback_descriptor_ = ::open(path().c_str(), O_RDONLY | O_CLOEXEC);
+  sync_file_range(writeback_descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
 
 void Store::open(Access access) {
   // Counting its allocations costs SQLite a lock for each. This has no effect once it is in use.

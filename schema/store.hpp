@@ -53,6 +53,9 @@ class Store {
     return transact(true, work);
   }
 
+  /// Inside `write`: lets the disk begin on what has been written so far, so that the commit waits less.
+  void start_writeback();
+
   const std::string& path() const { return options_.path; }
 
  private:
@@ -79,6 +82,7 @@ class Store {
   StoreOptions options_;
   std::unique_ptr<SQLite::Database> database_;
   std::int64_t waiting_since_us_ = 0;
+  int writeback_descriptor_ = -1;
 };
 
 }  // namespace perfvault

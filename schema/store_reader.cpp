@@ -60,11 +60,14 @@ auto first_row(Query& query, Read read) {
   return rows.empty() ? std::nullopt : std::optional(std::move(rows.front()));
 }
 
+[[noreturn]] void fail_foreign_thread(const TrialInfo& trial) {
+  throw DamagedTrial(trial, "a row names another trial's thread");
+}
+
 ThreadIndex thread_index(const Query& row, int column, std::int64_t first_id, const TrialInfo& trial) {
   if (row.is_null(column)) return whole_trial;
   const auto index = static_cast<std::uint64_t>(row.integer(column)) - static_cast<std::uint64_t>(first_id);
-  if (index >= trial.thread_count())
-    naming_damage(trial, [] { fail_block("a row names another trial's thread"); });
+  if (index >= trial.thread_count()) fail_foreign_thread(trial);
   return static_cast<ThreadIndex>(index);
 }
 
@@ -200,17 +203,25 @@ Tags StoreReader::tags(const TrialInfo& trial) {
   return tags;
 }
 
-std::vector<Metadata> StoreReader::metadata(const TrialInfo& trial, bool with_threads) {
+std::vector<MetadataRun> StoreReader::metadata_runs(const TrialInfo& trial, bool with_threads) {
   const std::int64_t first_id = with_threads ? first_thread_id(trial) : 0;
   Query& query = prepared(
-      "SELECT key, value, thread_id FROM stored_metadata m CROSS JOIN stored_key k ON k.id = key_id "
-      "WHERE m.id >= ?1 << 32 AND m.id < (?1 + 1) << 32 ORDER BY m.id");
-  std::vector<Metadata> entries;
-  for (query.with(trial.id); query.next() && (with_threads || query.is_null(2));) {
-    entries.push_back({query.text(0), query.text(1), thread_index(query, 2, first_id, trial)});
+      "SELECT key, value, number, thread_id, threads FROM stored_metadata m "
+      "CROSS JOIN stored_key k ON k.id = key_id WHERE m.id >= ?1 << 32 AND m.id < (?1 + 1) << 32 ORDER BY "
+      "m.id");
+  std::vector<MetadataRun> runs;
+  for (query.with(trial.id); query.next() && (with_threads || query.is_null(3));) {
+    const ThreadIndex first = thread_index(query, 3, first_id, trial);
+    const auto threads = static_cast<std::uint64_t>(query.integer(4));
+    if (threads > (first == whole_trial ? 1 : trial.thread_count() - first)) fail_foreign_thread(trial);
+    runs.push_back({query.text(0), query.text(1), query.real(2), first, static_cast<std::uint32_t>(threads)});
   }
   query.reset();
-  return entries;
+  return runs;
+}
+
+std::vector<Metadata> StoreReader::metadata(const TrialInfo& trial, bool with_threads) {
+  return split_runs(metadata_runs(trial, with_threads));
 }
 
 std::vector<Note> StoreReader::notes(const TrialInfo& trial) {

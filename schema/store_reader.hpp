@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "schema/error.hpp"
+#include "schema/metadata_runs.hpp"
 #include "schema/profile_blocks.hpp"
 #include "schema/statistics.hpp"
 
@@ -82,6 +83,7 @@ class StoreReader {
   Tags tags(const TrialInfo& trial);
   /// The trial's own entries, then its threads' if `with_threads`.
   std::vector<Metadata> metadata(const TrialInfo& trial, bool with_threads = true);
+  std::vector<MetadataRun> metadata_runs(const TrialInfo& trial, bool with_threads = true);
   std::vector<Note> notes(const TrialInfo& trial);
   std::vector<Gauge> gauges(const TrialInfo& trial);
   std::vector<Counter> counters(const TrialInfo& trial);
@@ -107,13 +109,14 @@ class StoreReader {
   std::vector<BlockEntry> find_blocks(const TrialInfo& trial, const BlockSearch& search);
   /// Decode it inside `naming_damage`.
   Block block(const BlockEntry& entry);
+  /// Throws DamagedBlock unless there is exactly one.
+  Block only_block(const TrialInfo& trial, std::string_view kind, std::int64_t owner);
 
  private:
   struct StoredEvent;
   struct Cache;
   Query& prepared(const char* sql);
   const StoredEvent& stored_event(std::int64_t id);
-  Block only_block(const TrialInfo& trial, std::string_view kind, std::int64_t owner);
   std::int64_t first_thread_id(const TrialInfo& trial);
 
   sqlite3* connection_;

@@ -61,11 +61,16 @@ std::string ranges(const std::vector<std::int64_t>& numbers, std::size_t most) {
 }
 
 std::string valid_utf8(std::string_view bytes) {
-  if (bytes.empty()) return {};
-  gchar* valid = g_utf8_make_valid(bytes.data(), static_cast<gssize>(bytes.size()));
-  std::string text(valid);
-  g_free(valid);
+  std::string text(bytes);
+  make_valid_utf8(text);
   return text;
+}
+
+void make_valid_utf8(std::string& bytes) {
+  if (g_utf8_validate_len(bytes.data(), bytes.size(), nullptr) != 0) return;
+  gchar* valid = g_utf8_make_valid(bytes.data(), static_cast<gssize>(bytes.size()));
+  bytes = valid;
+  g_free(valid);
 }
 
 std::optional<double> parse_real(std::string_view text) { return parse_number<double>(text); }

@@ -19,6 +19,7 @@ std::string ranges(const std::vector<std::int64_t>& numbers, std::size_t most = 
 
 /// Replaces NUL, and bytes that are not UTF-8, by U+FFFD.
 std::string valid_utf8(std::string_view bytes);
+void make_valid_utf8(std::string& bytes);
 
 /// The whole text as a number, in any locale.
 std::optional<double> parse_real(std::string_view text);

@@ -13,34 +13,31 @@
 namespace perfvault {
 namespace {
 
-std::optional<std::string_view> unless_empty(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional<std::string_view>(text);
+constexpr std::size_t writeback_bytes = 4U << 20;
+
+std::optional<KeptText> unless_empty(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(KeptText{text});
 }
 
 std::optional<std::int64_t> unless_zero(std::int64_t value) {
   return value == 0 ? std::nullopt : std::optional(value);
 }
 
-double number_in(std::string_view text) {
-  const double value = parse_real(trim(text)).value_or(unknown);
-  return std::isfinite(value) ? value : unknown;
-}
-
 /// Writes one trial's rows, inside the caller's transaction.
 class TrialWriter {
  public:
-  TrialWriter(sqlite3* connection, PackedTrial& packed)
-      : connection_(connection), packed_(packed), trial_(packed.trial), id_(packed.info.id) {}
+  TrialWriter(Store& store, sqlite3* connection, PackedTrial& packed)
+      : store_(store), connection_(connection), packed_(packed), trial_(packed.trial), id_(packed.info.id) {}
 
   void write() {
     write_trial_row();
-    write_threads();
     write_events();
+    write_blocks();  // early, so that they reach the disk while the rows are added
+    write_threads();
     write_metrics();
     write_metadata();
     write_notes_and_gauges();
     write_tags(connection_, id_, packed_.tags);
-    write_blocks();
   }
 
  private:
@@ -65,56 +62,84 @@ class TrialWriter {
     id_ = TrialId{number_from("SELECT last_insert_rowid()")};
   }
 
-  void write_threads() {
-    std::int64_t last_id = number_from("SELECT max(id) FROM thread");
-    Query insert(connection_, "INSERT INTO thread VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    for (Thread& thread : trial_.threads) {
-      thread.id = ++last_id;
-      insert
-          .with(thread.id, id_, thread.name, thread.rank, thread.thread, thread.context, word(thread.kind),
-                unless_empty(thread.device), unless_empty(thread.host), thread.processor)
-          .run();
-    }
-  }
-
-  /// Finds each event in the store, or adds it.
-  void write_events() {
-    const std::int64_t last_old_id = number_from("SELECT max(id) FROM stored_event");
-    std::int64_t last_id = last_old_id;
-    Query find(
-        connection_,
-        "SELECT id FROM stored_event INDEXED BY event_by_hash WHERE hash = ?2 AND kind = ?3 AND name IS ?4 "
-        "AND function IS ?5 AND short_name IS ?6 AND file IS ?7 AND line IS ?8 AND activity IS ?9 "
-        "AND role IS ?10 AND parent_id IS ?11 AND region_id IS ?12");
-    Query insert(connection_, "INSERT INTO stored_event VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    for (Event& event : trial_.events) {
-      const std::int64_t parent = event.parent == no_event ? 0 : trial_.events.at(event.parent).id;
-      const std::int64_t region = event.region == no_event ? 0 : trial_.events.at(event.region).id;
-      const bool may_exist = last_old_id > 0 && std::max(parent, region) <= last_old_id;
-      if (may_exist && bind_event(find, event, 0, parent, region).next()) {
-        event.id = find.integer(0);
-        find.reset();
-      } else {
-        event.id = ++last_id;
-        bind_event(insert, event, event.id, parent, region).run();
+  /// Adds `count` rows, many to a statement, which is twice as fast. `values_of(row, add)` calls `add` with
+  /// that row's values. A NULL id becomes the highest plus 1, which SQLite appends without a search.
+  template <class ValuesOf>
+  void insert_rows(std::string_view table, std::size_t columns, std::size_t count, ValuesOf values_of) {
+    const std::string row = "(" + join({columns, "?"}, ", ") + ")";
+    std::size_t next = 0;
+    for (const std::size_t rows : {std::size_t{32}, std::size_t{1}}) {
+      if (next + rows > count) continue;
+      // OR FAIL spares the statement a journal of its own: an error rolls the whole trial back anyway.
+      Query insert(connection_,
+                   fmt::format("INSERT OR FAIL INTO {} VALUES {}", table, join({rows, row}, ", ")));
+      while (next + rows <= count) {
+        insert.reset();
+        int parameter = 0;
+        const auto add = [&](const auto&... values) { (insert.bind(++parameter, values), ...); };
+        for (const std::size_t end = next + rows; next < end; ++next) values_of(next, add);
+        insert.run();
       }
     }
   }
 
-  static Query& bind_event(Query& query, const Event& event, std::int64_t id, std::int64_t parent,
-                           std::int64_t region) {
+  void write_threads() {
+    std::int64_t last_id = number_from("SELECT max(id) FROM thread");
+    insert_rows("thread", 10, trial_.threads.size(), [&](std::size_t index, auto add) {
+      Thread& thread = trial_.threads[index];
+      thread.id = ++last_id;
+      add(std::nullopt, id_, KeptText{thread.name}, thread.rank, thread.thread, thread.context,
+          KeptText{word(thread.kind)}, unless_empty(thread.device), unless_empty(thread.host),
+          thread.processor);
+    });
+  }
+
+  /// Calls `use` with the event's values of `stored_event`, from `hash` on.
+  template <class Use>
+  void with_columns(const Event& event, Use use) const {
+    const std::int64_t parent = id_of(event.parent);
+    const std::int64_t region = id_of(event.region);
     // Paths hash to near their parent's id, so that a tree's entries share pages of the index.
     const auto name_hash =
         XXH3_64bits_withSeed(event.name.data(), event.name.size(), static_cast<std::uint64_t>(region));
     const auto hash = static_cast<std::int64_t>(static_cast<std::uint64_t>(parent) << 24 | name_hash >> 40);
     const auto text = [&](const std::string& value) {
-      return event.is_frame() ? std::nullopt : std::optional<std::string_view>(value);
+      return event.is_frame() ? std::nullopt : std::optional(KeptText{value});
     };
-    const auto activity = event.activity ? std::optional(word(*event.activity)) : std::nullopt;
-    const auto role = event.kind == EventKind::path ? std::optional(word(event.role)) : std::nullopt;
-    return query.with(id, hash, word(event.kind), text(event.name), text(event.function),
-                      text(event.short_name), unless_empty(event.file), unless_zero(event.line), activity,
-                      role, unless_zero(parent), unless_zero(region));
+    const auto activity = event.activity ? std::optional(KeptText{word(*event.activity)}) : std::nullopt;
+    const auto role =
+        event.kind == EventKind::path ? std::optional(KeptText{word(event.role)}) : std::nullopt;
+    use(hash, KeptText{word(event.kind)}, text(event.name), text(event.function), text(event.short_name),
+        unless_empty(event.file), unless_zero(event.line), activity, role, unless_zero(parent),
+        unless_zero(region));
+  }
+
+  std::int64_t id_of(EventIndex event) const { return event == no_event ? 0 : trial_.events.at(event).id; }
+
+  /// Finds each event in the store, and adds those that are new.
+  void write_events() {
+    const std::int64_t last_old_id = number_from("SELECT max(id) FROM stored_event");
+    Query find(
+        connection_,
+        "SELECT id FROM stored_event INDEXED BY event_by_hash WHERE hash = ? AND kind = ? AND name IS ? "
+        "AND function IS ? AND short_name IS ? AND file IS ? AND line IS ? AND activity IS ? "
+        "AND role IS ? AND parent_id IS ? AND region_id IS ?");
+    std::vector<const Event*> added;
+    for (Event& event : trial_.events) {
+      const bool may_exist =
+          last_old_id > 0 && std::max(id_of(event.parent), id_of(event.region)) <= last_old_id;
+      if (may_exist) with_columns(event, [&](const auto&... values) { find.with(values...); });
+      if (may_exist && find.next()) {
+        event.id = find.integer(0);
+      } else {
+        added.push_back(&event);
+        event.id = last_old_id + std::ssize(added);
+      }
+    }
+    find.reset();
+    insert_rows("stored_event", 12, added.size(), [&](std::size_t index, auto add) {
+      with_columns(*added[index], [&](const auto&... values) { add(std::nullopt, values...); });
+    });
   }
 
   std::int64_t metric_id(const Metric& metric) {
@@ -166,25 +191,13 @@ class TrialWriter {
     return id != 0 ? id : id = find_key_.integer(0);
   }
 
-  /// A large run has items by the hundred thousand, so they go in many rows to a statement.
   void write_metadata() {
-    std::size_t next = 0;
-    for (const std::size_t rows : {std::size_t{32}, std::size_t{1}}) {
-      Query insert(connection_,
-                   "INSERT OR FAIL INTO stored_metadata VALUES " + join({rows, "(?, ?, ?, ?, ?)"}, ", "));
-      while (next + rows <= trial_.metadata.size()) {
-        insert.reset();
-        for (int parameter = 0; parameter < static_cast<int>(5 * rows); ++next) {
-          const Metadata& entry = trial_.metadata[next];
-          insert.bind(++parameter, (number(id_) << 32) + static_cast<std::int64_t>(next));
-          insert.bind(++parameter, thread_id(entry.thread));
-          insert.bind(++parameter, key_id(entry.key));
-          insert.bind(++parameter, KeptText{entry.value});
-          insert.bind(++parameter, number_in(entry.value));
-        }
-        insert.run();
-      }
-    }
+    insert_rows("stored_metadata", 6, packed_.metadata.size(), [&](std::size_t index, auto add) {
+      const MetadataRun& run = packed_.metadata[index];
+      // No trial has a higher id than this one, so the rows after its first follow on.
+      add(index == 0 ? std::optional(number(id_) << 32) : std::nullopt, thread_id(run.first_thread),
+          run.threads, key_id(run.key), KeptText{run.value}, run.number);
+    });
   }
 
   void write_notes_and_gauges() {
@@ -205,17 +218,22 @@ class TrialWriter {
 
   void write_blocks() {
     Query insert(connection_, "INSERT INTO stored_block VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    std::size_t unflushed = 0;
     const auto write_block = [&](const Block& block) {
       const BlockKey& key = block.key;
       insert
           .with(id_, key.kind, key.owner, key.level, key.first, key.last, key.items, block.codec,
                 block.checksum, Blob{block.data})
           .run();
+      if ((unflushed += block.data.size()) < writeback_bytes) return;
+      store_.start_writeback();
+      unflushed = 0;
     };
     write_block(events_block(trial_.events));
     trial_.blocks->for_each(write_block);
   }
 
+  Store& store_;
   sqlite3* connection_;
   PackedTrial& packed_;
   Trial& trial_;
@@ -233,12 +251,12 @@ std::optional<TrialInfo> find_same_content(StoreReader& store, const TrialInfo& 
   return same.empty() ? std::nullopt : std::optional(same.front());
 }
 
-Stored add_trial(Store& store, PackedTrial packed) {
+Stored add_trial(Store& store, PackedTrial&& packed) {
   const TrialInfo& info = packed.info;
   check_trial_names(info);
   return store.write([&](StoreReader& reader) {
     if (const auto same = find_same_content(reader, info)) return Stored{*same, false};
-    TrialWriter(reader.connection(), packed).write();
+    TrialWriter(store, reader.connection(), packed).write();
     return Stored{info};
   });
 }

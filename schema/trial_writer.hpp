@@ -11,7 +11,7 @@ struct Stored {
 };
 
 /// Adds a trial in one transaction, unless its experiment has it already.
-Stored add_trial(Store& store, PackedTrial packed);
+Stored add_trial(Store& store, PackedTrial&& packed);
 
 /// The trial of the same experiment that has the same content, if the store has one.
 std::optional<TrialInfo> find_same_content(StoreReader& store, const TrialInfo& info);

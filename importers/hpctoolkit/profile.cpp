@@ -105,14 +105,11 @@ void Profile::release(Trial& trial) {
     return comes_first(one.metric, other.metric);
   });
   std::vector<std::string> empty;
-  std::unordered_map<std::string, int> uses;
   for (Values& values : metrics_) {
     if (values.columns.empty()) {
       empty.push_back(values.metric.name);
       continue;
     }
-    const std::string name = values.metric.name;
-    while (uses[values.metric.name]++ > 0) values.metric.name = fmt::format("{} #{}", name, uses[name]++);
     MetricValues& kept = trial.metrics.emplace_back(MetricValues{std::move(values.metric), {}});
     for (auto& [path, column] : values.columns) kept.cells.emplace(numbers[path], std::move(column));
   }

@@ -93,7 +93,8 @@ void add_time_outside_regions(Trial& trial, double wall_ns) {
 
 Trial run_trial(const Ending& ending, const std::vector<Count>& counts, std::optional<Trial> regions) {
   const bool has_regions = regions.has_value();
-  Trial trial = has_regions ? std::move(*regions) : Trial{.threads = {{.name = "rank 0"}}};
+  Trial trial = has_regions ? std::move(*regions) : Trial{};
+  if (!has_regions) trial.threads.push_back({.name = "rank 0"});
   trial.format = "record";
   trial.started_us = ending.started_us;
   if (trial.call_tree == CallTree::complete && trial.metrics.front().metric.name == wall_clock_event) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "importers/tau/run_metadata.hpp"
+#include "schema/parallel.hpp"
 #include "schema/text.hpp"
 
 namespace perfvault::tau {
@@ -112,13 +113,18 @@ void check_sums(Trial& trial, const Metric& metric, const std::vector<Total>& to
            totals[first].sum / metric.stored_per_unit, totals[first].root / metric.stored_per_unit));
 }
 
-/// A run overwrites the files of its own ranks only, so those of an earlier, larger run stay in the folder.
-void check_for_stale_ranks(Trial& trial, const std::vector<Total>& wall_time) {
+std::vector<double> thread_starts(const Trial& trial) {
   std::vector<double> starts(trial.threads.size(), unknown);
   for (const Metadata& item : trial.metadata) {
     const auto start = recorded_start(item);
     if (start && item.thread != whole_trial) starts[item.thread] = static_cast<double>(*start);
   }
+  return starts;
+}
+
+/// A run overwrites the files of its own ranks only, so those of an earlier, larger run stay in the folder.
+void check_for_stale_ranks(Trial& trial, const std::vector<double>& starts,
+                           const std::vector<Total>& wall_time) {
   std::vector<std::int64_t> stale;
   for (std::size_t i = 1; i < starts.size(); ++i) {
     const bool ended_before_first = starts[i] + wall_time[i].sum + clock_skew_us < starts.front();
@@ -138,10 +144,13 @@ void check_profile(Trial& trial) {
   bool dated = false;
   for (const MetricValues& values : trial.metrics) {
     if (!values.metric.additive || values.cells.empty()) continue;
-    const std::vector<Total> totals = thread_totals(trial, values.cells);
+    const bool dates_ranks = values.metric.clock == Clock::wall && !std::exchange(dated, true);
+    std::vector<Total> totals;
+    std::vector<double> starts;
+    side_by_side([&] { totals = thread_totals(trial, values.cells); },
+                 [&] { starts = dates_ranks ? thread_starts(trial) : std::vector<double>(); });
     check_sums(trial, values.metric, totals);
-    if (values.metric.clock == Clock::wall && !std::exchange(dated, true))
-      check_for_stale_ranks(trial, totals);
+    check_for_stale_ranks(trial, starts, totals);
   }
 }
 

@@ -1,7 +1,7 @@
 #include "importers/tau/column_filler.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 namespace perfvault::tau {
 namespace {
@@ -20,38 +20,36 @@ void make_room(Column& column, std::size_t count, double growth) {
   column.inclusive.reserve(room);
 }
 
-template <class Value>
-void append(std::vector<Value>& to, const std::vector<Value>& from, std::size_t first, std::size_t end) {
-  to.insert(to.end(), from.data() + first, from.data() + end);
-}
-
 }  // namespace
 
-void ColumnFiller::flush(Cells& cells, std::size_t event_count, double growth) {
-  if (batch_.empty()) return;
-  // A counting sort, which keeps each event's threads in order.
-  std::vector<std::uint32_t> next(event_count + 1);
-  for (const Cell& cell : batch_) ++next[cell.event + 1];
-  std::partial_sum(next.begin(), next.end(), next.begin());
-  sorted_.threads.resize(batch_.size());
-  sorted_.exclusive.resize(batch_.size());
-  sorted_.inclusive.resize(batch_.size());
-  for (const Cell& cell : batch_) {
-    const std::uint32_t row = next[cell.event]++;
-    sorted_.threads[row] = cell.thread;
-    sorted_.exclusive[row] = cell.exclusive;
-    sorted_.inclusive[row] = cell.inclusive;
-  }
+void ColumnFiller::add_to_short_column(EventIndex event, ThreadIndex thread, double exclusive,
+                                       double inclusive) {
+  // Slots never outnumber the cells by much, or a small file of many metrics and timers could take gigabytes.
+  if (event >= slots_.size() && event <= 4 * unbuffered_cells_) slots_.resize(std::size_t{event} + 1);
+  ++unbuffered_cells_;
+  if (event >= slots_.size()) return cells_[event].add(thread, exclusive, inclusive);
 
-  for (EventIndex event = 0, first = 0; first < batch_.size(); first = next[event++]) {
-    if (next[event] == first) continue;
-    Column& column = cells[event];
-    make_room(column, next[event] - first, growth);
-    append(column.threads, sorted_.threads, first, next[event]);
-    append(column.exclusive, sorted_.exclusive, first, next[event]);
-    append(column.inclusive, sorted_.inclusive, first, next[event]);
+  Slot& slot = slots_[event];
+  if (slot.column == nullptr) slot.column = &cells_[event];
+  slot.column->add(thread, exclusive, inclusive);
+  if (slot.column->size() >= buffer_size) slot.buffer = &buffers_.emplace_front();
+}
+
+void ColumnFiller::flush(Slot& slot) const {
+  Column& column = *slot.column;
+  const Buffer& buffer = *slot.buffer;
+  const std::size_t count = std::exchange(slot.waiting, 0);
+  make_room(column, count, static_cast<double>(expected_threads_) / (buffer.threads[count - 1] + 1));
+  column.threads.insert(column.threads.end(), buffer.threads.data(), buffer.threads.data() + count);
+  column.exclusive.insert(column.exclusive.end(), buffer.exclusive.data(), buffer.exclusive.data() + count);
+  column.inclusive.insert(column.inclusive.end(), buffer.inclusive.data(), buffer.inclusive.data() + count);
+}
+
+Cells ColumnFiller::finish() {
+  for (Slot& slot : slots_) {
+    if (slot.waiting > 0) flush(slot);
   }
-  batch_.clear();
+  return std::move(cells_);
 }
 
 }  // namespace perfvault::tau

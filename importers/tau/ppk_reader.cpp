@@ -168,8 +168,7 @@ class PpkReader {
     const std::uint32_t count = input_.count(metadata_items);
     items.reserve(std::min(count, 64U));
     while (items.size() < count) {
-      std::string key = valid_utf8(input_.text());
-      items.push_back({std::move(key), valid_utf8(input_.text())});
+      items.push_back({input_.text(), input_.text()});
     }
     return items;
   }

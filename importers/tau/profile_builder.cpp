@@ -62,7 +62,7 @@ MetricIndex ProfileBuilder::metric(std::string_view name) {
   if (added) {
     limits::metrics.check(metrics_.size());
     trial_.metrics.push_back({.metric = describe_metric(entry->first)});
-    values_.emplace_back();
+    values_.emplace_back().expect_threads(expected_threads_);
   }
   return entry->second;
 }
@@ -127,6 +127,12 @@ ThreadIndex ProfileBuilder::thread(ThreadId id) {
   return entry->second;
 }
 
+void ProfileBuilder::expect_threads(std::size_t count) {
+  expected_threads_ = count;
+  calls_.expect_threads(count);
+  for (ColumnFiller& filler : values_) filler.expect_threads(count);
+}
+
 void ProfileBuilder::add_counter_cell(std::uint32_t counter, const Counter::Cell& cell) {
   std::vector<Counter::Cell>& cells = trial_.counters[counter].cells;
   if (!cells.empty() && cells.back().thread == cell.thread) {
@@ -140,10 +146,6 @@ void ProfileBuilder::add_metadata(Metadata item) { trial_.metadata.push_back(std
 
 void ProfileBuilder::add_note(Severity severity, std::string message) {
   trial_.notes.push_back({severity, std::move(message)});
-}
-
-void ProfileBuilder::flush(ColumnFiller& filler, Cells& cells, ThreadIndex thread) const {
-  filler.flush(cells, trial_.events.size(), static_cast<double>(expected_threads_) / (thread + 1));
 }
 
 void ProfileBuilder::sort_threads() {
@@ -187,10 +189,9 @@ CallTree ProfileBuilder::call_tree() const {
 Trial ProfileBuilder::finish(std::string content_hash) {
   if (trial_.threads.empty())
     throw Error("the profile has no threads; the run may have ended before TAU saved it");
-  const auto last = static_cast<ThreadIndex>(trial_.threads.size() - 1);
-  flush(calls_, trial_.calls, last);
+  trial_.calls = calls_.finish();
   for (std::size_t metric = 0; metric < values_.size(); ++metric)
-    flush(values_[metric], trial_.metrics[metric].cells, last);
+    trial_.metrics[metric].cells = values_[metric].finish();
   trial_.content_hash = std::move(content_hash);
   trial_.call_tree = call_tree();
   if (counts_no_calls(trial_.calls)) trial_.calls.clear();

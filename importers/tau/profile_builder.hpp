@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <deque>
 #include <unordered_map>
 
 #include "importers/common/event_catalog.hpp"
@@ -32,19 +33,16 @@ class ProfileBuilder {
   ThreadIndex thread(ThreadId id);
 
   std::size_t thread_count() const { return trial_.threads.size(); }
-  /// A hint for the size of columns, which is not trusted further than the data bears it out.
-  void expect_threads(std::size_t count) { expected_threads_ = count; }
+  /// A hint for the size of columns.
+  void expect_threads(std::size_t count);
 
   /// Values given twice for one thread add up.
   void add_calls(ThreadIndex thread, EventIndex timer, double calls, double subroutines) {
     calls_.add(timer, thread, calls, subroutines);
-    if (calls_.waiting() >= batch_size()) flush(calls_, trial_.calls, thread);
   }
   void add_value(ThreadIndex thread, EventIndex timer, MetricIndex metric, double exclusive,
                  double inclusive) {
     values_[metric].add(timer, thread, exclusive, inclusive);
-    if (values_[metric].waiting() >= batch_size())
-      flush(values_[metric], trial_.metrics[metric].cells, thread);
   }
   void add_counter_cell(std::uint32_t counter, const Counter::Cell& cell);
   void add_metadata(Metadata item);
@@ -55,9 +53,6 @@ class ProfileBuilder {
   Trial finish(std::string content_hash);
 
  private:
-  /// Fits the second-level cache, but grows with the events, since each batch costs a pass over them.
-  std::size_t batch_size() const { return 16384 + 4 * trial_.events.size(); }
-  void flush(ColumnFiller& filler, Cells& cells, ThreadIndex thread) const;
   EventIndex flat_timer(std::string_view name, EventKind kind);
   void add_groups(EventIndex event, std::string_view groups);
   void sort_threads();
@@ -70,7 +65,7 @@ class ProfileBuilder {
   std::unordered_map<std::string, std::uint32_t> counters_;
   std::map<ThreadId, ThreadIndex> threads_;
   ColumnFiller calls_;
-  std::vector<ColumnFiller> values_;
+  std::deque<ColumnFiller> values_;  // a deque never copies them, and their slots point into them
   std::size_t expected_threads_ = 0;
   bool share_metadata_ = false;
 };

@@ -41,12 +41,13 @@ void write_archive(const std::string& path, std::string_view region) {
         for (double& value : *values) value = std::round(value * factor);
       }
     }
+    trial.content_hash = std::to_string(run);
     PackedTrial packed = pack(std::move(trial));
     packed.tags = {{"commit", fmt::format("{:07x}", simulation::mix(seed) >> 36)}};
     TrialInfo& info = packed.info;
     info.application = "archive";
     info.experiment = "hourly";
-    info.name = info.content_hash = std::to_string(run);
+    info.name = info.content_hash;
     info.started_at = info.imported_at = iso_date(1'700'000'000'000'000 + std::int64_t{run} * 3'600'000'000);
     info.date_source = "given";
     add_trial(store, std::move(packed));

@@ -12,6 +12,7 @@
 #include "importers/common/input.hpp"
 #include "schema/query.hpp"
 #include "tests/support/flat_trials.hpp"
+#include "tests/support/paje_samples.hpp"
 #include "tests/support/rows.hpp"
 #include "tests/support/tau_files.hpp"
 
@@ -230,6 +231,40 @@ TEST(Damage, CheckFindsRowsThatDisagreeWithTheBlocks) {
     EXPECT_EQ(outcome.status, 1) << harm;
     EXPECT_THAT(outcome.out, HasSubstr("harmed")) << harm;
   }
+}
+
+TEST(Damage, CheckAndMergeNoticeAnyChangedRow) {
+  const Vault vault;
+  vault.output({"import", simulated_ppk(vault, "profile", 1, 2),
+                vault.write("tasks.trace", simulated_starpu_trace(2, 20) + "cut")});
+  const std::string sound = read_file(vault.store());
+  for (const auto& [rows, harm] : std::vector<std::pair<std::string, std::string>>{
+           {"own figures", "trial SET processors = 1"},
+           {"threads", "thread SET rank = rank + 4"},
+           {"threads", "thread SET host = 'elsewhere'"},
+           {"events", "stored_event SET short_name = 'nain' WHERE short_name = 'main'"},
+           {"events", "stored_event SET activity = 'idle' WHERE name = 'gemm'"},
+           {"metrics", "stored_metric SET stored_per_unit = 2 WHERE position = 1"},
+           {"statistics", "stored_statistics SET exclusive_max = exclusive_max * (1 + 1e-15)"},
+           {"metadata", "stored_metadata SET number = number + 1"},
+           {"metadata", "stored_key SET key = upper(key)"},
+           {"notes", "import_note SET severity = 'info'"},
+           {"gauges", "stored_gauge SET ready_tasks = 0"}}) {
+    write_file(vault.store(), sound);
+    execute(vault.store(), "UPDATE " + harm);
+    const Outcome checked = vault.run({"check", "--format", "csv"});
+    EXPECT_EQ(checked.status, 1) << harm;
+    EXPECT_THAT(checked.out, HasSubstr("its " + rows)) << harm;
+    std::filesystem::remove(vault.path("copy.db"));
+    EXPECT_THAT(vault.run({"merge", "--db", "copy.db", vault.store()}).err, HasSubstr("its " + rows)) << harm;
+  }
+
+  write_file(vault.store(), sound);
+  vault.output({"tag", "@1", "kept=yes"});
+  vault.output({"rename", "@1", "--app", "other", "--name", "renamed"});
+  vault.output({"import", "--db", "busy.db", simulated_ppk(vault, "first", 2, 4)});
+  vault.output({"merge", "--db", "busy.db", vault.store()});
+  EXPECT_EQ(vault.run({"check", "--db", "busy.db"}).status, 0) << "new names, tags and ids are no damage";
 }
 
 TEST(ReadOnly, AStoreInAReadOnlyFolderIsRead) {

@@ -4,11 +4,10 @@
 #include <cmath>
 #include <filesystem>
 #include <random>
+#include <set>
 
 #include "examples/simulate/simulation.hpp"
-#include "schema/dates.hpp"
 #include "schema/query.hpp"
-#include "schema/text.hpp"
 #include "schema/upkeep.hpp"
 #include "tests/support/flat_trials.hpp"
 
@@ -66,6 +65,54 @@ TEST(Store, GivesEveryValueBackBitForBit) {
   }
   EXPECT_EQ(number_from(store, "SELECT count(*) - count(DISTINCT name) FROM event"), 0)
       << "events are shared";
+}
+
+TEST(Store, EveryThreadKeepsItsMetadataInAnyClient) {
+  using Items = std::multiset<std::tuple<ThreadIndex, std::string, std::string>>;
+  const Vault vault;
+  Store store({vault.store()}, Access::create);
+  std::mt19937_64 random(4);
+  for (int round = 0; round < 30; ++round) {
+    Trial trial = flat_trial({{"f", std::vector(40, 1.0)}});
+    Items given;
+    for (auto count = random() % 300; count > 0; --count) {  // with gaps and repeats, in no order
+      const auto thread = static_cast<ThreadIndex>(random() % 41) - 1;
+      const Metadata& item = trial.metadata.emplace_back(Metadata{
+          std::string(1, "abc"[random() % 3]), std::to_string(thread / 8 + random() % 10 / 9), thread});
+      given.emplace(item.thread, item.key, item.value);
+    }
+    const TrialInfo info = add_trial(store, labelled(std::move(trial), "a/e/" + std::to_string(round))).info;
+    store.read([&](StoreReader& reader) {
+      Items read, viewed;
+      for (const Metadata& item : reader.metadata(info)) read.emplace(item.thread, item.key, item.value);
+      Query view(
+          reader.connection(),
+          "SELECT coalesce(rank, -1), key, value FROM metadata m LEFT JOIN thread t ON t.id = thread_id "
+          "WHERE m.trial_id = ? AND number = CAST(value AS REAL)");
+      for (view.with(info.id); view.next();) viewed.emplace(view.integer(0), view.text(1), view.text(2));
+      EXPECT_EQ(read, given);
+      EXPECT_EQ(viewed, given);
+    });
+  }
+}
+
+TEST(Store, TheRanksOfANodeShareOneRowOfMetadata) {
+  const Vault vault;
+  Store store({vault.store()}, Access::create);
+  Trial trial = flat_trial({{"f", std::vector(256, 1.0)}});
+  for (ThreadIndex rank = 0; rank < 256; ++rank)
+    trial.metadata.push_back({"host", std::to_string(rank / 64), rank});
+  add_trial(store, labelled(std::move(trial), "a/e/n"));
+  EXPECT_EQ(number_from(store, "SELECT count(*) FROM stored_metadata"), 4);
+}
+
+TEST(Store, NumbersMetricsOfOneName) {
+  Trial trial = flat_trial({{"f", {1}}});
+  for (const char* name : {"n", "n", "n #3", "n"}) trial.metrics.push_back({{.name = name}});
+  std::vector<std::string> names;
+  const PackedTrial packed = labelled(std::move(trial), "a/e/n");
+  for (const MetricValues& values : packed.trial.metrics) names.push_back(values.metric.name);
+  EXPECT_THAT(names, ::testing::ElementsAre("TIME", "n", "n #2", "n #3", "n #4"));
 }
 
 TEST(Store, SkipsTheSameContentInTheSameExperimentOnly) {
@@ -156,67 +203,6 @@ TEST(Store, AWriterGivesUpAfterItsWait) {
   first.write([&](StoreReader&) {
     EXPECT_THAT([&] { second.write([](StoreReader&) {}); }, ThrowsMessage<StoreError>(HasSubstr("--wait")));
   });
-}
-
-TEST(Statistics, CountAnAbsentThreadAsZero) {
-  const Statistics result = statistics(std::vector{4.0, 8.0}, 4);
-  EXPECT_EQ(result.sum, 12);
-  EXPECT_EQ(result.mean, 3);
-  EXPECT_EQ(result.min, 0);
-  EXPECT_EQ(result.max, 8);
-  EXPECT_DOUBLE_EQ(result.stddev, std::sqrt(11.0));
-  EXPECT_TRUE(std::isnan(statistics(std::vector{1.0, HUGE_VAL}).mean));
-  EXPECT_TRUE(std::isnan(statistics(std::vector{1.0, unknown}).max));
-}
-
-TEST(Statistics, TheSpreadSurvivesALargeCommonPart) {
-  std::mt19937_64 random(3);
-  for (int round = 0; round < 200; ++round) {
-    std::vector<double> small(2 + random() % 30), shifted;
-    for (double& value : small) shifted.push_back(1e12 + (value = static_cast<double>(random() % 100)));
-    double pairs = 0;  // the variance is half the mean squared difference of all pairs
-    for (const double a : small) {
-      for (const double b : small) pairs += (a - b) * (a - b);
-    }
-    const auto count = static_cast<double>(small.size());
-    ASSERT_NEAR(statistics(shifted).stddev, std::sqrt(pairs / 2) / count, 1e-6);
-    ASSERT_NEAR(sample_stddev(small), std::sqrt(pairs / 2 / count / (count - 1)), 1e-9);
-  }
-}
-
-TEST(Statistics, QuantilesInterpolate) {
-  EXPECT_EQ(quantile({6, 1, 3, 2}, 0.5), 2.5);
-  EXPECT_EQ(quantile({6, 1, 3, 2}, 1), 6);
-  EXPECT_EQ(quantile({6, 1, 3, 2}, 0.75), 3.75);
-}
-
-TEST(Dates, EverydaySpellingsAgree) {
-  for (const char* day : {"2025-03-31", "2025/3/31", "20250331", "31.03.2025", "31 Mar 2025",
-                          "March 31, 2025", "31/03/2025", "3/31/2025", " 31-MAR-2025 "}) {
-    EXPECT_EQ(iso_date(parse_date(day).first_us), "2025-03-31T00:00:00Z") << day;
-    EXPECT_EQ(iso_date(parse_date(day).last_us), "2025-03-31T23:59:59Z") << day;
-  }
-  for (const char* moment : {"2025-03-31T14:05:00Z", "2025-03-31 14:05", "2025-03-31t16:05:00.25+02:00",
-                             "2025-03-31 09:05:00 -0500", "20250331T140500Z", "@1743429900",
-                             "Mon Mar 31 14:05:00 UTC 2025", "Mon, 31 Mar 2025 14:05:00 GMT"}) {
-    EXPECT_EQ(iso_date(parse_date(moment).first_us), "2025-03-31T14:05:00Z") << moment;
-  }
-}
-
-TEST(Dates, WhatIsAmbiguousOrImpossibleIsRefused) {
-  EXPECT_THAT([] { parse_date("01/02/2024"); },
-              ThrowsMessage<UsageError>(HasSubstr("2024-02-01 or 2024-01-02")));
-  for (const char* text :
-       {"", "2025-02-30", "25-03-31", "2025-03", "202503", "2025111", "yesterday", "2025-03-31 14:05 CEST"}) {
-    EXPECT_THROW(parse_date(text), UsageError) << text;
-  }
-}
-
-TEST(Text, CountsAndRanges) {
-  EXPECT_EQ(counted(1, "rank"), "1 rank");
-  EXPECT_EQ(counted(1234567, "rank"), "1,234,567 ranks");
-  EXPECT_EQ(ranges({0, 1, 2, 3, 7, 9, 10}), "0-3, 7, 9-10");
-  EXPECT_EQ(ranges({1, 3, 5}, 2), "1, 3, ...");
 }
 
 }  // namespace

@@ -43,11 +43,12 @@ void add_count(Trial& trial, const std::string& metric, const RegionValues& coun
 }
 
 PackedTrial labelled(Trial trial, const std::string& full_name, const Tags& tags, const std::string& day) {
-  PackedTrial packed = pack(std::move(trial));
   const std::size_t first = full_name.find('/'), second = full_name.find('/', first + 1);
+  trial.content_hash = full_name.substr(second + 1);
+  PackedTrial packed = pack(std::move(trial));
   packed.info.application = full_name.substr(0, first);
   packed.info.experiment = full_name.substr(first + 1, second - first - 1);
-  packed.info.name = packed.info.content_hash = full_name.substr(second + 1);
+  packed.info.name = packed.info.content_hash;
   packed.info.started_at = packed.info.imported_at = day + "T12:00:00Z";
   packed.info.date_source = "given";
   packed.tags = tags;
