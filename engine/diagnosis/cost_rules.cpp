@@ -25,6 +25,13 @@ std::vector<double> communication_by_rank(const RankProfile& profile) {
   return costs;
 }
 
+/// The finding's seconds are those of all the calls, so it names one only if that is nearly all of them.
+std::string headline(const std::string& cost, const std::vector<Part>& parts) {
+  double sum = 0;
+  for (const Part& part : parts) sum += part.cost;
+  return parts.empty() || parts[0].cost < 0.9 * sum ? cost : cost + " in " + parts[0].charge->label;
+}
+
 void find_communication(RunCase& run) {
   const Statistics costs = statistics(communication_by_rank(run.profile));
   const double cost = std::min(costs.min, run.unexplained_waiting());
@@ -33,10 +40,9 @@ void find_communication(RunCase& run) {
     return charge.is_setup ? 0 : mean_by_rank(charge);
   });
   run.claim_waiting(
-      {"communication-cost", first_event(parts), cost,
-       "communication" + (parts.empty() ? "" : " in " + parts[0].charge->label),
+      {"communication-cost", first_event(parts), cost, headline("communication", parts),
        fmt::format(
-           "Every rank spends at least {} communicating, or {} of the run. The mean is {}, most of it in {}.",
+           "Every rank spends at least {} communicating, or {} of the run. The mean is {}, led by {}.",
            run.amount(costs.min), percent_phrase(costs.min / run.profile.runtime), run.amount(costs.mean),
            run.parts_phrase(parts)),
        run.commands.top(run.trial.info())});
@@ -49,7 +55,7 @@ void find_waiting(RunCase& run) {
   const double cost = std::min(least, run.unexplained_waiting());
   const auto parts = run.parts(Activity::idle, mean_by_rank);
   if (parts.empty() || !run.matters(cost, least_usual_share)) return;
-  run.claim_waiting({"waiting-cost", first_event(parts), cost, "waiting in " + parts[0].charge->label,
+  run.claim_waiting({"waiting-cost", first_event(parts), cost, headline("waiting", parts),
                      fmt::format("Even the busiest thread{} waits for {}, or {} of the run, in {}.",
                                  run.profile.ranks.size() > 1 ? " of every rank" : "", run.amount(least),
                                  percent_phrase(least / run.profile.runtime), run.parts_phrase(parts)),

@@ -157,6 +157,15 @@ TEST(Diagnose, StartupAndCommunication) {
   only(findings_of(synchronised({{"solve", {4, 8}}}, "MPI_Finalize")), "imbalanced-region", "solve", 2);
 }
 
+TEST(Diagnose, TheVerdictNamesACallOnlyIfItIsNearlyAllOfTheCost) {
+  const Vault vault;
+  store_trial(vault, flat_trial({{"solve", {6, 6}}, {"MPI_Alltoall", {4, 4}}}), "a/e/one");
+  store_trial(vault, flat_trial({{"solve", {6, 6}}, {"MPI_Alltoall", {2.5, 2.5}}, {"MPI_Bcast", {1.5, 1.5}}}),
+              "a/e/two");
+  EXPECT_THAT(vault.output({"diagnose", "@1"}), HasSubstr("is communication in MPI_Alltoall, with 4.00 s"));
+  EXPECT_THAT(vault.output({"diagnose", "@2"}), HasSubstr("is communication, with 4.00 s"));
+}
+
 TEST(Diagnose, AMainThreadsSerialTimeIsNoImbalance) {
   const RegionValues regions{
       {"loop", Values(4, 6)}, {"setup", {4, 0, 0, 0}}, {"gomp_barrier_wait", {0, 4, 4, 4}}};
