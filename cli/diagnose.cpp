@@ -35,9 +35,7 @@ std::string as_text(const Diagnosis& diagnosis) {
 }
 
 int run(const Arguments& arguments) {
-  if (arguments.has("weak") && arguments.has("strong")) throw UsageError("give --weak or --strong, not both");
-  const DiagnosisOptions options{scaling_options_of(arguments), arguments.has("strong"),
-                                 arguments.text("db").value_or("")};
+  const DiagnosisOptions options = diagnosis_options_of(arguments);
   const Diagnosis result =
       read_trials(arguments, [&](StoreReader& reader, const std::vector<TrialInfo>& trials) {
         return diagnose(reader, trials, options);
@@ -63,10 +61,8 @@ Command describe() {
               "would be shorter at best, and a command that shows more. The largest comes first, and a "
               "healthy run has "
               "none. Of several trials, the largest or else the newest is looked into.",
-          .options = scaling_options() +
-                     Options{{"strong", "", "the work is fixed (default, unless each processor's work is)"}} +
-                     metric_option() + activity_options() + selection_options() + format_option() +
-                     chart_option(),
+          .options = diagnosis_options() + metric_option() + activity_options() + selection_options() +
+                     format_option() + chart_option(),
           .examples = {"perfvault diagnose gromacs/strong", "perfvault diagnose @12 --format json",
                        "perfvault diagnose ocean/nightly"},
           .run = run};

@@ -32,10 +32,9 @@ void save_figures(const Document& document, const std::string& folder) {
 int run(const Arguments& arguments) {
   const std::string path = output_path(arguments);
   const auto paper = static_cast<Paper>(arguments.choice("paper", {"a4", "letter"}));
-  if (arguments.has("weak") && arguments.has("strong")) throw UsageError("give --weak or --strong, not both");
-  const ReportOptions options{{scaling_options_of(arguments), arguments.has("strong")},
-                              arguments.text("order-by").value_or(""),
-                              arguments.texts("group-by")};
+  ReportOptions options{diagnosis_options_of(arguments), arguments.text("order-by").value_or(""),
+                        arguments.texts("group-by")};
+  options.store.clear();  // a report travels, and the path of the store means nothing to its reader
   const ReportResults results = read_store(arguments, [&](StoreReader& reader) {
     const auto select = [&](const std::string& pattern) {
       return select_trials(reader, selection_of(arguments, {pattern}));
@@ -72,9 +71,7 @@ Command describe() {
                   {"paper", "SIZE", "a4 (default) or letter"},
                   {"order-by", "TAG", "order a history's runs by this tag, in place of their dates"},
                   {"group-by", "TAG", "a separate history for each value of this tag; may repeat", true}} +
-          scaling_options() +
-          Options{{"strong", "", "the work is fixed (default, unless each processor's work is)"}} +
-          metric_option() + activity_options() + selection_options(),
+          diagnosis_options() + metric_option() + activity_options() + selection_options(),
       .examples = {"perfvault report gromacs/strong -o gromacs.pdf --figures figures",
                    "perfvault report ocean/nightly --last 90 -o nightly.pdf",
                    "perfvault report solver/before solver/after -o change.pdf"},

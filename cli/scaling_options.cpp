@@ -16,4 +16,14 @@ ScalingOptions scaling_options_of(const Arguments& arguments) {
   return options;
 }
 
+Options diagnosis_options() {
+  return scaling_options() +
+         Options{{"strong", "", "the work is fixed (default, unless each processor's work is)"}};
+}
+
+DiagnosisOptions diagnosis_options_of(const Arguments& arguments) {
+  if (arguments.has("weak") && arguments.has("strong")) throw UsageError("give --weak or --strong, not both");
+  return {scaling_options_of(arguments), arguments.has("strong"), arguments.text("db").value_or("")};
+}
+
 }  // namespace perfvault

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "cli/shared_options.hpp"
-#include "engine/scaling/scaling.hpp"
+#include "engine/diagnosis/diagnosis.hpp"
 
 namespace perfvault {
 
 /// --weak, --baseline, --processors-from
 Options scaling_options();
 ScalingOptions scaling_options_of(const Arguments& arguments);
+
+/// Those, and --strong: a diagnosis tells the kind of study by itself unless it is told.
+Options diagnosis_options();
+DiagnosisOptions diagnosis_options_of(const Arguments& arguments);
 
 }  // namespace perfvault

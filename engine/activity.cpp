@@ -42,17 +42,12 @@ bool is_one_of(const Event& region, const std::array<const char*, count>& patter
   });
 }
 
-bool is_mpi_init_or_finalize(const Event& region) {
-  const std::string function = mpi_function(region.short_name);
-  return function.starts_with("init") || function == "finalize";
-}
-
 /// For each event: whether it is, or lies under, MPI_Init* or MPI_Finalize.
 std::vector<bool> in_mpi_init_or_finalize(const std::vector<Event>& events) {
   std::vector<bool> inside(events.size());
   for (std::size_t at = 0; at < events.size(); ++at) {
     const Event& event = events[at];
-    if (event.kind == EventKind::region) inside[at] = is_mpi_init_or_finalize(event);
+    if (event.kind == EventKind::region) inside[at] = is_mpi_init_or_finalize(event.short_name);
     if (event.kind == EventKind::path)
       inside[at] = inside[event.region] || (event.parent != no_event && inside[event.parent]);
   }

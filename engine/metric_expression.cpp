@@ -34,7 +34,7 @@ std::vector<Name> names_of(TrialView& trial) {
     names.push_back({named.name, named.numerator, named.denominator, 0, named.unit});
   }
   for (const auto& [key, value] : trial.tags()) {
-    const double number = parse_real(trim(value)).value_or(unknown);
+    const double number = number_in(value);
     if (std::isfinite(number)) names.push_back({.text = key, .number = number});
   }
   return names;

@@ -116,4 +116,9 @@ std::string mpi_function(std::string_view short_name) {
   return standard_functions().contains(name) ? name : std::string();
 }
 
+bool is_mpi_init_or_finalize(std::string_view short_name) {
+  const std::string function = mpi_function(short_name);
+  return function.starts_with("init") || function == "finalize";
+}
+
 }  // namespace perfvault

@@ -1,7 +1,6 @@
 #include "schema/metadata_runs.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <unordered_map>
 
 #include "schema/text.hpp"
@@ -60,11 +59,6 @@ std::vector<Metadata> split_runs(const std::vector<MetadataRun>& runs) {
   }
   put_in_thread_order(items);
   return items;
-}
-
-double number_in(std::string_view value) {
-  const double number = parse_real(trim(value)).value_or(unknown);
-  return std::isfinite(number) ? number : unknown;
 }
 
 }  // namespace perfvault

@@ -20,7 +20,4 @@ std::vector<MetadataRun> join_runs(std::vector<Metadata> items);
 /// The trial's own items, then each thread's.
 std::vector<Metadata> split_runs(const std::vector<MetadataRun>& runs);
 
-/// The finite number that a tag's or an item's value spells, or `unknown`.
-double number_in(std::string_view value);
-
 }  // namespace perfvault

@@ -4,6 +4,8 @@
 #include <glib.h>
 
 #include <charconv>
+#include <cmath>
+#include <limits>
 
 namespace perfvault {
 namespace {
@@ -75,5 +77,10 @@ void make_valid_utf8(std::string& bytes) {
 
 std::optional<double> parse_real(std::string_view text) { return parse_number<double>(text); }
 std::optional<std::int64_t> parse_integer(std::string_view text) { return parse_number<std::int64_t>(text); }
+
+double number_in(std::string_view value) {
+  const std::optional<double> number = parse_real(trim(value));
+  return number && std::isfinite(*number) ? *number : std::numeric_limits<double>::quiet_NaN();
+}
 
 }  // namespace perfvault

@@ -24,5 +24,7 @@ void make_valid_utf8(std::string& bytes);
 /// The whole text as a number, in any locale.
 std::optional<double> parse_real(std::string_view text);
 std::optional<std::int64_t> parse_integer(std::string_view text);
+/// The finite number that a tag's or a metadata item's value spells, blanks aside; otherwise NaN.
+double number_in(std::string_view value);
 
 }  // namespace perfvault

@@ -58,7 +58,7 @@ Imbalance imbalance(StoreReader& reader, const std::vector<TrialInfo>& trials,
 Table imbalance_table(const Imbalance& result, std::optional<Category> only) {
   const bool mixed = !result.trials.empty() && result.trials.front().trial.experiment_name() !=
                                                    result.trials.back().trial.experiment_name();
-  const Audience series = mixed ? Audience::all : Audience::programs;
+  const Audience series = shown_if(mixed);
   Table table{trial_fields(Audience::all, {{"application", "Application", Style::name, series},
                                            {"experiment", "Experiment", Style::name, series},
                                            {"threads", "Threads", Style::count},

@@ -82,11 +82,10 @@ std::vector<Charge> read_charges(Measure& measure, const ActivityRules& rules, d
   std::vector<const Event*> regions;
   std::vector<std::size_t> charge_of(events.size(), SIZE_MAX);
   for (const EventIndex region : notable_regions(measure, activities, runtime)) {
-    const std::string function =
-        activities[region] == Activity::communication ? mpi_function(events[region].short_name) : "";
+    const bool is_setup =
+        activities[region] == Activity::communication && is_mpi_init_or_finalize(events[region].short_name);
     charge_of[region] = charges.size();
-    charges.push_back({region, events[region].name, "", activities[region],
-                       function.starts_with("init") || function == "finalize", false,
+    charges.push_back({region, events[region].name, "", activities[region], is_setup, false,
                        std::vector<double>(measure.trial().threads().size())});
     regions.push_back(&events[region]);
   }

@@ -90,7 +90,7 @@ RegionImbalance region_imbalance(StoreReader& reader, const std::vector<TrialInf
 
 Table region_imbalance_table(const RegionImbalance& result) {
   const std::string unit = result.trials.empty() ? "" : result.trials.front().unit;
-  Table table{trial_fields(result.trials.size() > 1 ? Audience::all : Audience::programs,
+  Table table{trial_fields(shown_if(result.trials.size() > 1),
                            {for_programs("event"),
                             {"label", "Region", Style::name},
                             for_programs("metric"),

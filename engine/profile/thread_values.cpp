@@ -128,9 +128,7 @@ ThreadValues thread_values(TrialView& trial, std::string_view event, const Threa
 }
 
 Table thread_values_table(const ThreadValues& values, std::size_t limit) {
-  const auto shown_if_any = [&](auto test) {
-    return std::any_of(values.rows.begin(), values.rows.end(), test) ? Audience::all : Audience::programs;
-  };
+  const auto shown_if_any = [&](auto test) { return shown_if(std::ranges::any_of(values.rows, test)); };
   const auto has_calls = [](const ThreadValue& row) { return !std::isnan(row.calls); };
   const auto on_another_host = [&](const ThreadValue& row) {
     return row.thread.host != values.rows.front().thread.host;

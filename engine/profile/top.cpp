@@ -96,7 +96,6 @@ Top top(TrialView& trial, const TopOptions& options) {
 }
 
 Table top_table(const Top& profile) {
-  const auto shown_if = [](bool shown) { return shown ? Audience::all : Audience::programs; };
   const auto any = [&](auto test) { return std::any_of(profile.rows.begin(), profile.rows.end(), test); };
   const bool by_thread = profile.additive && !profile.sums_only && profile.trial.threads > 1;
   const bool has_calls = any([](const TopRow& row) { return !std::isnan(row.values.calls); });

@@ -30,7 +30,7 @@ ComparedSide describe_side(const Side& side, std::string_view name, std::vector<
   std::vector<double> processors;
   for (const auto& trial : side) {
     const TrialInfo& info = described.trials.emplace_back(trial->view.info());
-    experiments.insert(info.application + "/" + info.experiment);
+    experiments.insert(info.experiment_name());
     processors.push_back(info.processors ? static_cast<double>(*info.processors) : unknown);
   }
   described.label = side.size() == 1

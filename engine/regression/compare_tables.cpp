@@ -10,7 +10,7 @@ namespace {
 
 void add_difference_fields(Table& table, const Comparison& comparison, const std::string& unit) {
   const bool repeats = comparison.a.trials.size() + comparison.b.trials.size() > 2;
-  const Audience interval = repeats ? Audience::all : Audience::programs;
+  const Audience interval = shown_if(repeats);
   table.fields.insert(table.fields.end(), {{"value_a", "A", Style::quantity, Audience::all, unit},
                                            {"value_b", "B", Style::quantity, Audience::all, unit},
                                            {"difference", "Difference", Style::quantity, Audience::all, unit},
@@ -33,14 +33,12 @@ std::vector<Value> difference_row(std::vector<Value> row, const MeanDifference& 
 Table compare_table(const Comparison& comparison) {
   constexpr std::array statuses{"both", "new", "vanished"};
   const auto& regions = comparison.regions;
-  const auto shown_if = [&](auto holds) {
-    return std::ranges::any_of(regions, holds) ? Audience::all : Audience::programs;
-  };
-  const Audience inclusive = shown_if([](const RegionComparison& row) {
+  const auto shown_if_any = [&](auto test) { return shown_if(std::ranges::any_of(regions, test)); };
+  const Audience inclusive = shown_if_any([](const RegionComparison& row) {
     return std::isnan(row.exclusive.difference()) && !std::isnan(row.inclusive_b - row.inclusive_a);
   });
   const Audience unmatched =
-      shown_if([](const RegionComparison& row) { return row.presence != Presence::both; });
+      shown_if_any([](const RegionComparison& row) { return row.presence != Presence::both; });
 
   Table table{
       {for_programs("event"), {"label", "Region", Style::name, Audience::people}}, {}, comparison.notes};

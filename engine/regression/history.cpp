@@ -160,7 +160,7 @@ class HistoryReader {
     for (std::size_t at = 0; at < founders_.size(); ++at) {
       const TrialInfo& info = founders_[at].measure->trial().info();
       parts.push_back(
-          {info.application + "/" + info.experiment,
+          {info.experiment_name(),
            info.processors ? counted(static_cast<std::size_t>(*info.processors), "processor") : "",
            history_.series[at].group, history_.series[at].quantity});
     }
@@ -232,7 +232,7 @@ std::string History::unit() const {
 Value History::order_value(const HistoryRun& run) const {
   if (!numeric_order) return text_or_null(run.order_value);
   if (const auto whole = parse_integer(trim(run.order_value))) return *whole;
-  return parse_real(trim(run.order_value)).value_or(unknown);
+  return number_in(run.order_value);
 }
 
 MeasuredHistory measure_history(StoreReader& reader, RegionMatcher& matcher,
@@ -246,7 +246,6 @@ History history(StoreReader& reader, const std::vector<TrialInfo>& trials, const
 }
 
 Table history_table(const History& history) {
-  const auto shown_if = [](bool shown) { return shown ? Audience::all : Audience::programs; };
   const bool alike = std::ranges::all_of(
       history.series, [&](const RunSeries& one) { return one.quantity == history.series[0].quantity; });
   Table table{.notes = history.notes};

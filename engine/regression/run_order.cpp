@@ -15,8 +15,6 @@
 namespace perfvault {
 namespace {
 
-double number_in(const std::string& text) { return parse_real(trim(text)).value_or(unknown); }
-
 bool is_hash(const std::string& text) {
   return text.size() >= 7 && text.find_first_not_of("0123456789abcdef") == std::string::npos;
 }

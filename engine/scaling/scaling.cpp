@@ -28,7 +28,7 @@ std::int64_t size_from(TrialView& trial, const std::string& key) {
     throw NotAvailable(
         fmt::format("{} has no tag or metadata '{}'{}", trial.info().label(), key, did_you_mean(key, keys)));
   }
-  const double size = parse_real(trim(found->second)).value_or(unknown);
+  const double size = number_in(found->second);
   if (size >= 1 && size < 1e15 && size == std::floor(size)) return static_cast<std::int64_t>(size);
   throw NotAvailable(
       fmt::format("{} has {} = '{}', which is no processor count", trial.info().label(), key, found->second));
@@ -144,7 +144,6 @@ Scaling scaling(StoreReader& reader, const std::vector<TrialInfo>& trials, const
 }
 
 Table scaling_table(const Scaling& result) {
-  const auto shown_if = [](bool shown) { return shown ? Audience::all : Audience::programs; };
   const std::string unit = result.series.empty() ? "s" : result.series.front().unit;
   const Audience series_names = shown_if(result.series.size() > 1);
   const Audience strong = shown_if(!result.weak);

@@ -173,7 +173,7 @@ std::vector<const LossRow*> largest_losses(const SeriesLoss& series, std::size_t
 }
 
 Table scaling_loss_table(const ScalingLoss& result, std::size_t limit) {
-  const Audience series_names = result.series.size() > 1 ? Audience::all : Audience::programs;
+  const Audience series_names = shown_if(result.series.size() > 1);
   const std::string& unit = result.series.front().unit;
   Table table{trial_fields(Audience::programs,
                            {{"application", "Application", Style::name, series_names},

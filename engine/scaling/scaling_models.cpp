@@ -124,7 +124,6 @@ ScalingModels scaling_models(StoreReader& reader, const Scaling& study, const Sc
 }
 
 Table scaling_models_table(const ScalingModels& result) {
-  const auto shown_if = [](bool shown) { return shown ? Audience::all : Audience::programs; };
   const std::string unit = result.series.empty() ? "s" : result.series.front().unit;
   const Audience series_names = shown_if(result.series.size() > 1);
   const Audience predicting = shown_if(result.predict.has_value());

@@ -49,8 +49,10 @@ void expect_a_current_store(sqlite3* connection) {
   if (!mark.next() || mark.integer(0) != application_id)
     throw Error("the main database is not a perfvault store");
   if (format.next() && format.integer(0) == static_cast<std::int64_t>(migrations().size())) return;
-  throw Error(fmt::format("the store has format {}, and this extension reads format {}", format.integer(0),
-                          migrations().size()));
+  throw Error(
+      fmt::format("the store has format {}, and this extension reads format {}; install a newer perfvault, "
+                  "or bring an older store up to date with 'perfvault merge'",
+                  format.integer(0), migrations().size()));
 }
 
 int connect(sqlite3* connection, void* data, int, const char* const*, sqlite3_vtab** opened, char**) try {

@@ -6,8 +6,6 @@
 namespace perfvault {
 namespace {
 
-Audience shown_if(bool useful) { return useful ? Audience::all : Audience::programs; }
-
 Field seconds_field(std::string key, std::string heading, bool useful = true) {
   return {std::move(key), std::move(heading), Style::quantity, shown_if(useful), "s"};
 }

@@ -72,7 +72,7 @@ std::vector<Field> tree_fields(const CostTree& tree) {
                        {"exclusive", "Exclusive", quantity, Audience::all, tree.unit},
                        for_programs("exclusive_share"),
                        {"hidden", "Not shown", quantity, Audience::all, tree.unit},
-                       {"calls", "Calls", Style::count, has_calls ? Audience::all : Audience::programs},
+                       {"calls", "Calls", Style::count, shown_if(has_calls)},
                        for_programs("estimated"),
                        {"context", tree.bottom_up ? "Region and its callers" : "Calling context", Style::name,
                         Audience::people}});

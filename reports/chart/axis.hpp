@@ -1,9 +1,9 @@
 // Axes with round ticks whose labels never touch.
 //
 //   const Ruler y = Ruler::vertical({.label = "Ready tasks", .whole = true}, tasks, top, bottom);
-//   const Ruler x = Ruler::horizontal({.label = "Time", .unit = "s", .low = from, .high = to}, {}, y.room(),
-//   width); y.draw(canvas, x.start(), x.end()); const double height = bottom + x.draw(canvas, bottom,
-//   bottom);
+//   const Ruler x = Ruler::horizontal({.label = "Time", .unit = "s"}, times, y.room(), width);
+//   y.draw(canvas, x.start(), x.end());
+//   const double height = bottom + x.draw(canvas, bottom, bottom);
 #pragma once
 
 #include <cstdint>

@@ -26,8 +26,7 @@ struct Abscissa {
 Abscissa abscissa_of(const History& history) {
   Abscissa x{{.label = history.order_by, .zero = false}};
   if (history.numeric_order) {
-    for (const HistoryRun& run : history.runs)
-      x.of_run.push_back(parse_real(trim(run.order_value)).value_or(unknown));
+    for (const HistoryRun& run : history.runs) x.of_run.push_back(number_in(run.order_value));
     x.axis.whole = std::ranges::all_of(x.of_run, [](double value) { return value == std::floor(value); });
   } else if (!history.order_by.empty()) {
     x.axis.scale = Scale::category;

@@ -17,7 +17,7 @@ namespace perfvault {
 namespace {
 
 /// Some rows of one column of numbers.
-struct Selection {
+struct SeriesRows {
   std::string name;
   std::size_t field = 0;
   std::vector<std::size_t> rows;
@@ -38,8 +38,8 @@ Roles roles_of(const Table& table) {
   return roles;
 }
 
-std::vector<Selection> series_of(const Table& table, const Roles& roles) {
-  std::vector<Selection> series;
+std::vector<SeriesRows> series_of(const Table& table, const Roles& roles) {
+  std::vector<SeriesRows> series;
   std::map<std::string, std::size_t> first_of_group;
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
     std::vector<std::string> parts;
@@ -89,17 +89,16 @@ bool doubles(const std::vector<double>& values) {
          std::adjacent_find(distinct.begin(), distinct.end(), too_close) == distinct.end();
 }
 
-Figure lines(const Table& table, const std::vector<Selection>& selections, const std::vector<double>& x,
+Figure lines(const Table& table, const std::vector<SeriesRows>& all_series, const std::vector<double>& x,
              Plot plot) {
   const bool whole =
       std::all_of(x.begin(), x.end(), [](double value) { return !(value > std::floor(value)); });
   plot.x.whole = whole;
   if (plot.x.scale == Scale::linear && whole && doubles(x)) plot.x.scale = Scale::log2;
-  for (const Selection& selection : selections) {
-    Series series{.name = selection.name};
-    for (const std::size_t row : selection.rows) {
-      if (std::isfinite(x[row]))
-        series.points.push_back({x[row], as_number(table.rows[row][selection.field])});
+  for (const SeriesRows& source : all_series) {
+    Series series{.name = source.name};
+    for (const std::size_t row : source.rows) {
+      if (std::isfinite(x[row])) series.points.push_back({x[row], as_number(table.rows[row][source.field])});
     }
     auto& points = series.points;
     std::stable_sort(points.begin(), points.end(), [](Point a, Point b) { return a.x < b.x; });
@@ -113,18 +112,18 @@ Figure lines(const Table& table, const std::vector<Selection>& selections, const
   return plot_figure(std::move(plot));
 }
 
-Figure bars(const Table& table, const std::vector<Selection>& selections, Bars chart) {
+Figure bars(const Table& table, const std::vector<SeriesRows>& all_series, Bars chart) {
   // A label that a series has twice gets a second row, so that no value hides another.
   std::map<std::pair<std::string, int>, std::size_t> places;
-  for (const Selection& selection : selections) {
+  for (const SeriesRows& source : all_series) {
     std::map<std::string, int> seen;
-    BarSeries series{.name = selection.name};
-    for (const std::size_t row : selection.rows) {
+    BarSeries series{.name = source.name};
+    for (const std::size_t row : source.rows) {
       const std::string label = format_value(table.rows[row][0], {});
       const auto [place, is_new] = places.try_emplace({label, seen[label]++}, chart.labels.size());
       if (is_new) chart.labels.push_back(label);
       series.values.resize(chart.labels.size(), unknown);
-      series.values[place->second] = as_number(table.rows[row][selection.field]);
+      series.values[place->second] = as_number(table.rows[row][source.field]);
     }
     chart.series.push_back(std::move(series));
   }
@@ -140,7 +139,7 @@ Figure table_figure(const Table& table) {
     throw Error(
         "cannot chart this result: the first column is the x axis, and a column of numbers must follow it");
   }
-  std::vector<Selection> series = series_of(table, roles);
+  std::vector<SeriesRows> series = series_of(table, roles);
   std::string subtitle;
   if (series.size() > series_colour_count) {
     subtitle = fmt::format("The first {} of {} series", series_colour_count,

@@ -21,7 +21,7 @@ std::size_t distinct(const std::vector<TrialInfo>& trials, Naming naming) {
 }
 
 std::string application(const TrialInfo& trial) { return trial.application; }
-std::string experiment(const TrialInfo& trial) { return trial.application + "/" + trial.experiment; }
+std::string experiment(const TrialInfo& trial) { return trial.experiment_name(); }
 std::string full_name(const TrialInfo& trial) { return trial.full_name(); }
 std::string own_name(const TrialInfo& trial) { return trial.name; }
 std::string name_and_id(const TrialInfo& trial) {
