@@ -21,7 +21,7 @@ endfunction()
 perfvault_library(schema)
 target_link_libraries(schema PUBLIC fmt::fmt SQLite3::SQLite3
                       PRIVATE SQLiteCpp PkgConfig::zstd PkgConfig::xxhash PkgConfig::glib TBB::tbb)
-set_source_files_properties(schema/block.cpp schema/trial.cpp PROPERTIES COMPILE_OPTIONS -O3)  # their loops vectorise
+set_source_files_properties(schema/blocks/block.cpp schema/trial.cpp PROPERTIES COMPILE_OPTIONS -O3)  # their loops vectorise
 
 perfvault_library(importers)
 target_link_libraries(importers PUBLIC schema

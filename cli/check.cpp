@@ -1,10 +1,10 @@
-#include "engine/check.hpp"
+#include "engine/upkeep/check.hpp"
 
 #include <fmt/core.h>
 
-#include "cli/progress_bar.hpp"
-#include "cli/shared_options.hpp"
-#include "schema/text.hpp"
+#include "cli/common/progress_bar.hpp"
+#include "cli/common/shared_options.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "cli/regression_options.hpp"
+#include "cli/common/regression_options.hpp"
 #include "reports/figures/compare_figure.hpp"
 #include "reports/table/format.hpp"
 

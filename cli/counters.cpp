@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "cli/output.hpp"
+#include "cli/common/output.hpp"
 #include "importers/papi/library.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

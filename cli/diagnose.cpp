@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "cli/scaling_options.hpp"
+#include "cli/common/scaling_options.hpp"
 #include "reports/figures/diagnosis_figure.hpp"
 #include "reports/table/characters.hpp"
 #include "reports/table/format.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault {
 namespace {

@@ -3,14 +3,14 @@
 #include <filesystem>
 #include <utility>
 
-#include "cli/shared_options.hpp"
+#include "cli/common/shared_options.hpp"
 #include "engine/profile/cell_rows.hpp"
 #include "importers/tau/tau.hpp"
 #include "reports/chrome_trace.hpp"
 #include "reports/table/render.hpp"
-#include "schema/output_file.hpp"
-#include "schema/text.hpp"
-#include "schema/trial_writer.hpp"
+#include "schema/base/output_file.hpp"
+#include "schema/base/text.hpp"
+#include "schema/store/trial_writer.hpp"
 
 namespace perfvault {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/shared_options.hpp"
+#include "cli/common/shared_options.hpp"
 #include "reports/figures/rank_groups_figure.hpp"
 
 namespace perfvault {

@@ -1,4 +1,4 @@
-#include "cli/regression_options.hpp"
+#include "cli/common/regression_options.hpp"
 #include "reports/figures/history_figure.hpp"
 
 namespace perfvault {

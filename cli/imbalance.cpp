@@ -1,6 +1,6 @@
 #include "engine/balance/imbalance.hpp"
 
-#include "cli/shared_options.hpp"
+#include "cli/common/shared_options.hpp"
 #include "reports/figures/imbalance_figures.hpp"
 
 namespace perfvault {

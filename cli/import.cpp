@@ -6,13 +6,13 @@
 #include <future>
 #include <set>
 
-#include "cli/filing.hpp"
-#include "cli/huge_pages.hpp"
-#include "cli/progress_bar.hpp"
-#include "cli/shared_options.hpp"
+#include "cli/common/filing.hpp"
+#include "cli/common/huge_pages.hpp"
+#include "cli/common/progress_bar.hpp"
+#include "cli/common/shared_options.hpp"
 #include "importers/common/input.hpp"
 #include "importers/registry.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

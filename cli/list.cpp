@@ -1,5 +1,5 @@
-#include "cli/shared_options.hpp"
-#include "engine/inventory.hpp"
+#include "cli/common/shared_options.hpp"
+#include "engine/upkeep/inventory.hpp"
 
 namespace perfvault {
 namespace {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "cli/help.hpp"
-#include "cli/output.hpp"
-#include "cli/parse.hpp"
-#include "cli/shared_options.hpp"
+#include "cli/common/help.hpp"
+#include "cli/common/output.hpp"
+#include "cli/common/parse.hpp"
+#include "cli/common/shared_options.hpp"
 #include "engine/nearest_names.hpp"
-#include "schema/error.hpp"
-#include "schema/interrupt.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/interrupt.hpp"
 
 namespace perfvault {
 namespace {

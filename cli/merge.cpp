@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "cli/filing.hpp"
-#include "cli/shared_options.hpp"
+#include "cli/common/filing.hpp"
+#include "cli/common/shared_options.hpp"
 
 namespace perfvault {
 namespace {

@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <set>
 
-#include "cli/filing.hpp"
-#include "cli/shared_options.hpp"
-#include "schema/text.hpp"
+#include "cli/common/filing.hpp"
+#include "cli/common/shared_options.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

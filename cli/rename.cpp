@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/shared_options.hpp"
+#include "cli/common/shared_options.hpp"
 #include "reports/table/format.hpp"
-#include "schema/text.hpp"
-#include "schema/upkeep.hpp"
+#include "schema/base/text.hpp"
+#include "schema/store/upkeep.hpp"
 
 namespace perfvault {
 namespace {

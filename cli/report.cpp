@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
-#include "cli/scaling_options.hpp"
+#include "cli/common/scaling_options.hpp"
 #include "reports/table/format.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

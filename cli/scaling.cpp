@@ -1,11 +1,11 @@
 #include "engine/scaling/scaling.hpp"
 
-#include "cli/scaling_options.hpp"
+#include "cli/common/scaling_options.hpp"
 #include "reports/figures/pop_figure.hpp"
 #include "reports/figures/scaling_figures.hpp"
 #include "reports/figures/scaling_loss_figure.hpp"
 #include "reports/figures/scaling_models_figure.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault {
 namespace {

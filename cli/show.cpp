@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "cli/shared_options.hpp"
-#include "engine/inventory.hpp"
+#include "cli/common/shared_options.hpp"
+#include "engine/upkeep/inventory.hpp"
 #include "reports/table/format.hpp"
 
 namespace perfvault {

@@ -3,7 +3,7 @@
 #include <iostream>
 #include <iterator>
 
-#include "cli/shared_options.hpp"
+#include "cli/common/shared_options.hpp"
 #include "importers/common/input.hpp"
 #include "reports/figures/table_figure.hpp"
 

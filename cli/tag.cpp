@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "cli/shared_options.hpp"
-#include "schema/text.hpp"
-#include "schema/trial_writer.hpp"
-#include "schema/upkeep.hpp"
+#include "cli/common/shared_options.hpp"
+#include "schema/base/text.hpp"
+#include "schema/store/trial_writer.hpp"
+#include "schema/store/upkeep.hpp"
 
 namespace perfvault {
 namespace {

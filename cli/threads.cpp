@@ -1,7 +1,7 @@
-#include "cli/detail_options.hpp"
-#include "cli/shared_options.hpp"
+#include "cli/common/detail_options.hpp"
+#include "cli/common/shared_options.hpp"
 #include "reports/figures/threads_figure.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault {
 namespace {

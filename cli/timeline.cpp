@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "cli/shared_options.hpp"
+#include "cli/common/shared_options.hpp"
 #include "reports/figures/timeline_figure.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -1,6 +1,6 @@
 #include "engine/profile/top.hpp"
 
-#include "cli/shared_options.hpp"
+#include "cli/common/shared_options.hpp"
 #include "reports/figures/profile_figures.hpp"
 
 namespace perfvault {

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "engine/measure.hpp"
+#include "engine/metrics/measure.hpp"
 
 namespace perfvault {
 

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -5,7 +5,6 @@
 #include "engine/balance/rank_groups.hpp"
 #include "engine/balance/region_imbalance.hpp"
 #include "engine/diagnosis/diagnosis.hpp"
-#include "engine/inventory.hpp"
 #include "engine/profile/breakdown.hpp"
 #include "engine/profile/counter_profile.hpp"
 #include "engine/profile/top.hpp"
@@ -16,6 +15,7 @@
 #include "engine/scaling/scaling_models.hpp"
 #include "engine/timeline/timeline.hpp"
 #include "engine/tree/cost_tree.hpp"
+#include "engine/upkeep/inventory.hpp"
 
 namespace perfvault {
 

@@ -6,9 +6,9 @@
 #include <array>
 
 #include "engine/nearest_names.hpp"
-#include "schema/dates.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/dates.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schema/store_reader.hpp"
+#include "schema/store/store_reader.hpp"
 
 namespace perfvault {
 

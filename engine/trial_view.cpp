@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 

@@ -9,7 +9,7 @@
 #include "importers/papi/importer.hpp"
 #include "importers/papi/library.hpp"
 #include "importers/tau/tau.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "engine/activity.hpp"
 #include "engine/timeline/call_stacks.hpp"
-#include "schema/error.hpp"
-#include "schema/output_file.hpp"
-#include "schema/trace_reader.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/output_file.hpp"
+#include "schema/trace/trace_reader.hpp"
 
 namespace perfvault {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault {
 

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "schema/parallel.hpp"
-#include "schema/text.hpp"
+#include "schema/base/parallel.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

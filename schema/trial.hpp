@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "schema/block_spool.hpp"
+#include "schema/blocks/block_spool.hpp"
 #include "schema/model.hpp"
 
 namespace perfvault {

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "engine/event_names.hpp"
+#include "engine/metrics/named_metrics.hpp"
 #include "engine/mpi_functions.hpp"
-#include "engine/named_metrics.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/selection.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

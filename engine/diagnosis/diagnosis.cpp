@@ -8,9 +8,9 @@
 #include "engine/diagnosis/phrases.hpp"
 #include "engine/diagnosis/rules.hpp"
 #include "engine/diagnosis/verdict.hpp"
-#include "engine/named_metrics.hpp"
+#include "engine/metrics/named_metrics.hpp"
 #include "engine/trial_fields.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "engine/diagnosis/phrases.hpp"
 #include "engine/diagnosis/rules.hpp"
-#include "engine/named_metrics.hpp"
+#include "engine/metrics/named_metrics.hpp"
 #include "engine/timeline/timeline.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

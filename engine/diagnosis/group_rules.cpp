@@ -5,7 +5,7 @@
 
 #include "engine/diagnosis/phrases.hpp"
 #include "engine/diagnosis/rules.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

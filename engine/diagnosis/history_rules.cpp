@@ -6,7 +6,7 @@
 #include "engine/diagnosis/phrases.hpp"
 #include "engine/diagnosis/rules.hpp"
 #include "engine/regression/changes.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -8,7 +8,7 @@
 #include "engine/event_names.hpp"
 #include "engine/scaling/scaling_loss.hpp"
 #include "engine/scaling/study_regions.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

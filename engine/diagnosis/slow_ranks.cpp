@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "engine/diagnosis/phrases.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "engine/diagnosis/phrases.hpp"
 #include "engine/diagnosis/run_case.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

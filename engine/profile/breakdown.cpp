@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "engine/event_names.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault {
 namespace {

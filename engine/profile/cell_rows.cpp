@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/sql/sql.hpp"
-#include "schema/query.hpp"
+#include "schema/store/query.hpp"
 
 namespace perfvault {
 

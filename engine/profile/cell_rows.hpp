@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/table.hpp"
-#include "schema/store_reader.hpp"
+#include "schema/store/store_reader.hpp"
 
 namespace perfvault {
 

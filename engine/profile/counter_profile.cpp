@@ -1,6 +1,6 @@
 #include "engine/profile/counter_profile.hpp"
 
-#include "engine/named_metrics.hpp"
+#include "engine/metrics/named_metrics.hpp"
 
 namespace perfvault {
 

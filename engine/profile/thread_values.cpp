@@ -7,7 +7,7 @@
 
 #include "engine/tree/calling_context.hpp"
 #include "engine/trial_fields.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -1,7 +1,7 @@
 // One region's, or one calling context's, value on every thread.
 #pragma once
 
-#include "engine/measure.hpp"
+#include "engine/metrics/measure.hpp"
 #include "engine/table.hpp"
 #include "engine/tree/call_graph.hpp"
 

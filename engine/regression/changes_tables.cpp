@@ -5,7 +5,7 @@
 #include "engine/regression/changes.hpp"
 #include "engine/regression/student.hpp"
 #include "engine/trial_fields.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

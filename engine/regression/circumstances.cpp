@@ -8,7 +8,7 @@
 #include <set>
 
 #include "engine/trial_fields.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -8,8 +8,8 @@
 #include <set>
 
 #include "engine/regression/measured_history.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -9,8 +9,8 @@
 #include "engine/regression/measured_history.hpp"
 #include "engine/regression/run_order.hpp"
 #include "engine/trial_fields.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "engine/event_names.hpp"
-#include "engine/named_metrics.hpp"
-#include "schema/text.hpp"
+#include "engine/metrics/named_metrics.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "engine/measure.hpp"
+#include "engine/metrics/measure.hpp"
 
 namespace perfvault {
 

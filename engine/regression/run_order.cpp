@@ -9,8 +9,8 @@
 #include <set>
 
 #include "engine/nearest_names.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -1,7 +1,7 @@
 // Puts runs in the order of a tag.
 #pragma once
 
-#include "schema/store_reader.hpp"
+#include "schema/store/store_reader.hpp"
 
 namespace perfvault {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/named_metrics.hpp"
+#include "engine/metrics/named_metrics.hpp"
 #include "engine/trial_fields.hpp"
 
 namespace perfvault {

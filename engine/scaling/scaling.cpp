@@ -7,8 +7,8 @@
 
 #include "engine/nearest_names.hpp"
 #include "engine/trial_fields.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -10,8 +10,8 @@
 #include "engine/scaling/study_regions.hpp"
 #include "engine/tree/cost_tree.hpp"
 #include "engine/trial_fields.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

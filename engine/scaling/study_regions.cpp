@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/event_names.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault {
 

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <memory>
 
-#include "schema/query.hpp"
-#include "schema/sqlite_api.hpp"
 #include "schema/statistics.hpp"
+#include "schema/store/query.hpp"
+#include "schema/store/sqlite_api.hpp"
 
 namespace perfvault {
 namespace {

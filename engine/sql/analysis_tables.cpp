@@ -9,7 +9,7 @@
 #include "engine/regression/compare.hpp"
 #include "engine/scaling/scaling.hpp"
 #include "engine/selection.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

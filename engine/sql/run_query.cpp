@@ -7,8 +7,8 @@
 
 #include "engine/nearest_names.hpp"
 #include "engine/sql/sql.hpp"
-#include "schema/query.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
+#include "schema/store/query.hpp"
 
 namespace perfvault {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "engine/activity.hpp"
 #include "engine/timeline/call_stacks.hpp"
-#include "schema/trace_reader.hpp"
+#include "schema/trace/trace_reader.hpp"
 
 namespace perfvault {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "schema/migrations.hpp"
-#include "schema/query.hpp"
-#include "schema/sqlite_api.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
+#include "schema/store/migrations.hpp"
+#include "schema/store/query.hpp"
+#include "schema/store/sqlite_api.hpp"
 
 namespace perfvault {
 namespace {

@@ -9,10 +9,10 @@
 #include "engine/event_names.hpp"
 #include "engine/timeline/call_stacks.hpp"
 #include "engine/trial_fields.hpp"
-#include "schema/error.hpp"
-#include "schema/parallel.hpp"
-#include "schema/text.hpp"
-#include "schema/trace_reader.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/parallel.hpp"
+#include "schema/base/text.hpp"
+#include "schema/trace/trace_reader.hpp"
 
 namespace perfvault {
 namespace {

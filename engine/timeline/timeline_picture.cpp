@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "schema/parallel.hpp"
-#include "schema/trace_reader.hpp"
+#include "schema/base/parallel.hpp"
+#include "schema/trace/trace_reader.hpp"
 
 namespace perfvault {
 namespace {

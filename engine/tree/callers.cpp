@@ -9,7 +9,7 @@
 
 #include "engine/event_names.hpp"
 #include "engine/tree/tree_builder.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

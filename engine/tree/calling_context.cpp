@@ -6,8 +6,8 @@
 
 #include "engine/event_names.hpp"
 #include "engine/nearest_names.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -7,7 +7,7 @@
 #include <queue>
 
 #include "engine/tree/tree_builder.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

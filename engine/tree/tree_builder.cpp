@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "engine/event_names.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault {
 namespace {

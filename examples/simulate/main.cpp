@@ -5,7 +5,7 @@
 
 #include "examples/simulate/simulation.hpp"
 #include "importers/tau/tau.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault::simulation {
 namespace {

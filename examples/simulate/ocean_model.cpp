@@ -8,8 +8,8 @@
 #include "examples/simulate/noise.hpp"
 #include "examples/simulate/simulation.hpp"
 #include "importers/tau/profile_builder.hpp"
-#include "schema/dates.hpp"
-#include "schema/error.hpp"
+#include "schema/base/dates.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault::simulation {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "examples/simulate/noise.hpp"
 #include "examples/simulate/simulation.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault::simulation {
 namespace {

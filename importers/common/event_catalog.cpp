@@ -5,8 +5,8 @@
 #include <array>
 #include <unordered_map>
 
+#include "schema/base/text.hpp"
 #include "schema/limits.hpp"
-#include "schema/text.hpp"
 
 namespace perfvault {
 namespace {

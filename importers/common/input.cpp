@@ -13,7 +13,7 @@
 #include <thread>
 
 #include "importers/common/unzipping_reader.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault {
 namespace {

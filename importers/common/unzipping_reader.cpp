@@ -11,7 +11,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 #include "schema/limits.hpp"
 
 namespace perfvault {

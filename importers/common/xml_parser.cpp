@@ -5,7 +5,7 @@
 
 #include <exception>
 
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 #include "schema/limits.hpp"
 
 namespace perfvault {

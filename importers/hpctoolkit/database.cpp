@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::hpctoolkit {
 

@@ -8,8 +8,8 @@
 #include "importers/hpctoolkit/legacy_binary.hpp"
 #include "importers/hpctoolkit/legacy_parts.hpp"
 #include "importers/hpctoolkit/threads.hpp"
-#include "schema/parallel.hpp"
-#include "schema/text.hpp"
+#include "schema/base/parallel.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::hpctoolkit {
 namespace {

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "importers/common/cursor.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 #include "schema/limits.hpp"
-#include "schema/text.hpp"
 
 namespace perfvault::hpctoolkit {
 namespace {

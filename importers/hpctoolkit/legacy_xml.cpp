@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "importers/common/input.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::hpctoolkit {
 namespace {

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "importers/common/event_catalog.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::hpctoolkit {
 namespace {

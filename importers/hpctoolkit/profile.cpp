@@ -8,9 +8,9 @@
 
 #include "importers/common/derive_regions.hpp"
 #include "importers/hpctoolkit/names.hpp"
+#include "schema/base/parallel.hpp"
+#include "schema/base/text.hpp"
 #include "schema/limits.hpp"
-#include "schema/parallel.hpp"
-#include "schema/text.hpp"
 
 namespace perfvault::hpctoolkit {
 namespace {

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "schema/base/text.hpp"
 #include "schema/limits.hpp"
-#include "schema/text.hpp"
 
 namespace perfvault::hpctoolkit {
 namespace {

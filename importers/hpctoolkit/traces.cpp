@@ -6,8 +6,8 @@
 #include <array>
 
 #include "importers/common/cursor.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::hpctoolkit {
 namespace {

@@ -6,7 +6,7 @@
 #include "importers/common/input.hpp"
 #include "importers/hpctoolkit/context_tree.hpp"
 #include "importers/hpctoolkit/database.hpp"
-#include "schema/trace_writer.hpp"
+#include "schema/trace/trace_writer.hpp"
 
 namespace perfvault::hpctoolkit {
 

@@ -3,9 +3,9 @@
 
 #include "importers/hpctoolkit/traces.hpp"
 #include "importers/hpctoolkit/v4_values.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/parallel.hpp"
 #include "schema/limits.hpp"
-#include "schema/parallel.hpp"
 
 namespace perfvault::hpctoolkit {
 namespace {

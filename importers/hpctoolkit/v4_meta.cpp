@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "importers/hpctoolkit/names.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 #include "schema/limits.hpp"
-#include "schema/text.hpp"
 
 namespace perfvault::hpctoolkit {
 namespace {

@@ -8,9 +8,9 @@
 #include <span>
 
 #include "importers/common/input.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 #include "schema/limits.hpp"
-#include "schema/text.hpp"
 
 namespace perfvault::paje {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "importers/common/cursor.hpp"
 #include "importers/paje/replay.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
-#include "schema/trace_writer.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
+#include "schema/trace/trace_writer.hpp"
 
 namespace perfvault {
 namespace paje {

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::paje {
 namespace {

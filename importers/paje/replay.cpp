@@ -7,9 +7,9 @@
 
 #include "importers/common/derive_regions.hpp"
 #include "importers/common/event_catalog.hpp"
+#include "schema/base/text.hpp"
 #include "schema/limits.hpp"
-#include "schema/text.hpp"
-#include "schema/trace_writer.hpp"
+#include "schema/trace/trace_writer.hpp"
 
 namespace perfvault::paje {
 namespace {

@@ -6,8 +6,8 @@
 #include <charconv>
 
 #include "importers/common/input.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::paje {
 namespace {

@@ -13,8 +13,8 @@
 #include <csignal>
 #include <cstring>
 
-#include "schema/dates.hpp"
-#include "schema/error.hpp"
+#include "schema/base/dates.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault::papi {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "importers/common/input.hpp"
 #include "importers/papi/profile.hpp"
-#include "schema/error.hpp"
-#include "schema/parallel.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/parallel.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace papi {

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::papi {
 namespace {

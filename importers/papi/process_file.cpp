@@ -7,9 +7,9 @@
 
 #include "importers/common/input.hpp"
 #include "importers/papi/scanner.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 #include "schema/limits.hpp"
-#include "schema/text.hpp"
 
 namespace perfvault::papi {
 namespace {

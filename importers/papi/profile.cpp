@@ -10,9 +10,9 @@
 #include "importers/common/event_catalog.hpp"
 #include "importers/common/input.hpp"
 #include "importers/papi/library.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 #include "schema/limits.hpp"
-#include "schema/text.hpp"
 
 namespace perfvault::papi {
 namespace {

@@ -11,8 +11,8 @@
 #include "importers/common/input.hpp"
 #include "importers/papi/importer.hpp"
 #include "importers/papi/run_trial.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::papi {
 namespace {

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "importers/tau/run_metadata.hpp"
-#include "schema/parallel.hpp"
-#include "schema/text.hpp"
+#include "schema/base/parallel.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::tau {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fast_float/fast_float.h>
 
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::tau {
 namespace {

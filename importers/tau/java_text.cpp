@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::tau {
 namespace {

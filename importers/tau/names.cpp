@@ -4,7 +4,7 @@
 #include <array>
 
 #include "importers/common/event_catalog.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::tau {
 namespace {

@@ -11,8 +11,8 @@
 #include "importers/tau/names.hpp"
 #include "importers/tau/run_metadata.hpp"
 #include "importers/tau/sample_summaries.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::tau {
 namespace {

@@ -9,9 +9,9 @@
 #include "importers/tau/ppk_format.hpp"
 #include "importers/tau/profile_builder.hpp"
 #include "importers/tau/tau.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 #include "schema/limits.hpp"
-#include "schema/text.hpp"
 
 namespace perfvault::tau {
 namespace {

@@ -10,9 +10,9 @@
 #include "importers/tau/ppk_format.hpp"
 #include "importers/tau/ppk_plan.hpp"
 #include "importers/tau/tau.hpp"
-#include "schema/error.hpp"
-#include "schema/output_file.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/output_file.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::tau {
 namespace {

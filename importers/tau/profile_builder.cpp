@@ -9,9 +9,9 @@
 #include "importers/tau/names.hpp"
 #include "importers/tau/run_metadata.hpp"
 #include "importers/tau/sample_summaries.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 #include "schema/limits.hpp"
-#include "schema/text.hpp"
 
 namespace perfvault::tau {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "schema/dates.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/dates.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::tau {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "importers/tau/names.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::tau {
 namespace {

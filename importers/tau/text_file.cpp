@@ -9,9 +9,9 @@
 #include "importers/common/input.hpp"
 #include "importers/tau/fields.hpp"
 #include "importers/tau/xml_fragments.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 #include "schema/limits.hpp"
-#include "schema/text.hpp"
 
 namespace perfvault::tau {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "importers/common/input.hpp"
 #include "importers/tau/text_file.hpp"
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::tau {
 namespace {

@@ -6,9 +6,9 @@
 #include "importers/tau/tau.hpp"
 #include "importers/tau/text_file.hpp"
 #include "importers/tau/text_folder.hpp"
-#include "schema/error.hpp"
-#include "schema/parallel.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/parallel.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::tau {
 namespace {

@@ -1,8 +1,8 @@
 #include "reports/chart/bars.hpp"
 
 #include "reports/table/format.hpp"
+#include "schema/base/text.hpp"
 #include "schema/model.hpp"
-#include "schema/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "reports/chart/surface.hpp"
 #include "reports/table/format.hpp"
-#include "schema/error.hpp"
-#include "schema/output_file.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/output_file.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

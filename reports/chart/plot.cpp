@@ -1,7 +1,7 @@
 #include "reports/chart/plot.hpp"
 
 #include "reports/chart/thinning.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

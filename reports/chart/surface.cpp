@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "reports/table/format.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault {
 namespace {

@@ -7,7 +7,7 @@
 #include "reports/chart/surface.hpp"
 #include "reports/document/document.hpp"
 #include "reports/table/format.hpp"
-#include "schema/output_file.hpp"
+#include "schema/base/output_file.hpp"
 
 namespace perfvault {
 namespace {

@@ -10,8 +10,8 @@
 #include "reports/figures/wording.hpp"
 #include "reports/table/characters.hpp"
 #include "reports/table/format.hpp"
-#include "schema/dates.hpp"
-#include "schema/text.hpp"
+#include "schema/base/dates.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

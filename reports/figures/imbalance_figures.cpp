@@ -9,7 +9,7 @@
 #include "reports/figures/processor_axis.hpp"
 #include "reports/figures/wording.hpp"
 #include "reports/table/format.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "reports/figures/processor_axis.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -7,7 +7,7 @@
 #include "reports/chart/bars.hpp"
 #include "reports/figures/wording.hpp"
 #include "reports/table/format.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -8,10 +8,10 @@
 #include "reports/chart/bars.hpp"
 #include "reports/chart/plot.hpp"
 #include "reports/table/format.hpp"
-#include "schema/dates.hpp"
-#include "schema/error.hpp"
+#include "schema/base/dates.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 #include "schema/model.hpp"
-#include "schema/text.hpp"
 
 namespace perfvault {
 namespace {

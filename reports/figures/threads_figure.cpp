@@ -4,7 +4,7 @@
 
 #include "reports/chart/plot.hpp"
 #include "reports/table/format.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

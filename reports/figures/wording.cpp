@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "reports/chart/legend.hpp"
-#include "schema/store_reader.hpp"
+#include "schema/store/store_reader.hpp"
 
 namespace perfvault {
 

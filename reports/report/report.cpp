@@ -4,7 +4,7 @@
 
 #include "reports/figures/wording.hpp"
 #include "reports/report/sections.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -9,7 +9,7 @@
 #include "reports/figures/scaling_loss_figure.hpp"
 #include "reports/figures/scaling_models_figure.hpp"
 #include "reports/report/sections.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

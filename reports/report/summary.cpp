@@ -10,7 +10,7 @@
 #include "reports/figures/wording.hpp"
 #include "reports/report/sections.hpp"
 #include "reports/table/format.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

@@ -9,7 +9,7 @@
 #include "reports/figures/timeline_figure.hpp"
 #include "reports/report/sections.hpp"
 #include "reports/table/format.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

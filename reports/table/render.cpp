@@ -8,7 +8,7 @@
 #include "reports/table/characters.hpp"
 #include "reports/table/format.hpp"
 #include "reports/table/text_table.hpp"
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {

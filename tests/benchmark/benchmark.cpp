@@ -8,8 +8,8 @@
 #include <cmath>
 #include <filesystem>
 
-#include "schema/error.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault::benchmark {
 namespace {

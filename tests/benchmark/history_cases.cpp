@@ -7,9 +7,9 @@
 #include "examples/simulate/simulation.hpp"
 #include "importers/registry.hpp"
 #include "importers/tau/tau.hpp"
-#include "schema/dates.hpp"
-#include "schema/query.hpp"
-#include "schema/trial_writer.hpp"
+#include "schema/base/dates.hpp"
+#include "schema/store/query.hpp"
+#include "schema/store/trial_writer.hpp"
 #include "tests/benchmark/benchmark.hpp"
 
 namespace perfvault::benchmark {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <map>
 
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 #include "tests/benchmark/benchmark.hpp"
 
 namespace perfvault::benchmark {

@@ -7,10 +7,10 @@
 #include <random>
 #include <thread>
 
-#include "engine/check.hpp"
+#include "engine/upkeep/check.hpp"
 #include "examples/simulate/simulation.hpp"
 #include "importers/common/input.hpp"
-#include "schema/query.hpp"
+#include "schema/store/query.hpp"
 #include "tests/support/flat_trials.hpp"
 #include "tests/support/paje_samples.hpp"
 #include "tests/support/rows.hpp"

@@ -6,8 +6,8 @@
 
 #include "examples/simulate/noise.hpp"
 #include "importers/common/event_catalog.hpp"
-#include "schema/dates.hpp"
-#include "schema/trial_writer.hpp"
+#include "schema/base/dates.hpp"
+#include "schema/store/trial_writer.hpp"
 #include "tests/support/rows.hpp"
 
 namespace perfvault::testing {

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "examples/simulate/simulation.hpp"
-#include "schema/dates.hpp"
+#include "schema/base/dates.hpp"
 #include "tests/support/flat_trials.hpp"
 #include "tests/support/paje_samples.hpp"
 #include "tests/support/rows.hpp"

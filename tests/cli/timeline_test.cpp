@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 #include "tests/support/hpctoolkit_run.hpp"
 #include "tests/support/paje_samples.hpp"
 #include "tests/support/rows.hpp"

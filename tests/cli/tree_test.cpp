@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 #include "tests/support/hpctoolkit_run.hpp"
 #include "tests/support/rows.hpp"
 

@@ -3,9 +3,9 @@
 #include <zstd.h>
 
 #include "examples/simulate/simulation.hpp"
-#include "schema/packed_trial.hpp"
-#include "schema/trace_blocks.hpp"
-#include "schema/trace_writer.hpp"
+#include "schema/store/packed_trial.hpp"
+#include "schema/trace/trace_blocks.hpp"
+#include "schema/trace/trace_writer.hpp"
 #include "tests/fuzz/harness.hpp"
 
 namespace perfvault::fuzz {

@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "importers/registry.hpp"
-#include "schema/error.hpp"
-#include "schema/packed_trial.hpp"
-#include "schema/text.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
+#include "schema/store/packed_trial.hpp"
 #include "tests/support/support.hpp"
 
 namespace perfvault::fuzz {

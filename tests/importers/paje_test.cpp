@@ -5,7 +5,7 @@
 #include <random>
 
 #include "importers/paje/importer.hpp"
-#include "schema/trace_writer.hpp"
+#include "schema/trace/trace_writer.hpp"
 #include "tests/importers/trial_probe.hpp"
 #include "tests/support/paje_samples.hpp"
 #include "tests/support/support.hpp"

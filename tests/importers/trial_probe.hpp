@@ -5,7 +5,7 @@
 
 #include "importers/common/input.hpp"
 #include "importers/importer.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault::testing {
 

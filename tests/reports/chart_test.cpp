@@ -6,7 +6,7 @@
 #include "reports/chart/plot.hpp"
 #include "reports/chart/thinning.hpp"
 #include "reports/chart/ticks.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 #include "schema/model.hpp"
 #include "tests/reports/legible.hpp"
 #include "tests/support/support.hpp"

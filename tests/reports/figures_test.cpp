@@ -6,7 +6,7 @@
 #include "reports/figures/scaling_figures.hpp"
 #include "reports/figures/table_figure.hpp"
 #include "reports/figures/wording.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 #include "tests/reports/legible.hpp"
 
 namespace perfvault {

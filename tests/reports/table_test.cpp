@@ -6,8 +6,8 @@
 #include "reports/table/characters.hpp"
 #include "reports/table/format.hpp"
 #include "reports/table/render.hpp"
+#include "schema/base/text.hpp"
 #include "schema/model.hpp"
-#include "schema/text.hpp"
 #include "tests/support/rows.hpp"
 
 namespace perfvault {

@@ -7,9 +7,9 @@
 #include "importers/common/event_catalog.hpp"
 #include "reports/chrome_trace.hpp"
 #include "reports/figures/timeline_figure.hpp"
-#include "schema/query.hpp"
-#include "schema/trace_writer.hpp"
-#include "schema/trial_writer.hpp"
+#include "schema/store/query.hpp"
+#include "schema/store/trial_writer.hpp"
+#include "schema/trace/trace_writer.hpp"
 #include "tests/reports/legible.hpp"
 #include "tests/support/support.hpp"
 

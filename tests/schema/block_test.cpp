@@ -1,4 +1,4 @@
-#include "schema/block.hpp"
+#include "schema/blocks/block.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,8 +6,8 @@
 #include <cmath>
 #include <random>
 
-#include "schema/block_spool.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
+#include "schema/blocks/block_spool.hpp"
 
 namespace perfvault {
 namespace {

@@ -2,9 +2,9 @@
 #include <gtest/gtest.h>
 #include <sqlite3.h>
 
-#include "engine/check.hpp"
+#include "engine/upkeep/check.hpp"
 #include "examples/simulate/simulation.hpp"
-#include "schema/upkeep.hpp"
+#include "schema/store/upkeep.hpp"
 #include "tests/support/flat_trials.hpp"
 
 namespace perfvault::testing {

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "examples/simulate/simulation.hpp"
-#include "schema/query.hpp"
-#include "schema/upkeep.hpp"
+#include "schema/store/query.hpp"
+#include "schema/store/upkeep.hpp"
 #include "tests/support/flat_trials.hpp"
 
 namespace perfvault::testing {

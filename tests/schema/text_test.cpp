@@ -1,9 +1,9 @@
-#include "schema/text.hpp"
+#include "schema/base/text.hpp"
 
 #include <gmock/gmock.h>
 
-#include "schema/dates.hpp"
-#include "schema/error.hpp"
+#include "schema/base/dates.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault::testing {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <random>
 
-#include "schema/error.hpp"
-#include "schema/trace_line.hpp"
-#include "schema/trace_summary.hpp"
-#include "schema/trace_writer.hpp"
+#include "schema/base/error.hpp"
+#include "schema/trace/trace_line.hpp"
+#include "schema/trace/trace_summary.hpp"
+#include "schema/trace/trace_writer.hpp"
 #include "schema/trial.hpp"
 
 namespace perfvault {

@@ -1,7 +1,7 @@
 // Small trials whose answers can be worked by hand.
 #pragma once
 
-#include "schema/trial_writer.hpp"
+#include "schema/store/trial_writer.hpp"
 #include "tests/support/support.hpp"
 
 namespace perfvault::testing {

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <set>
 
-#include "schema/text.hpp"
-#include "schema/trace_writer.hpp"
+#include "schema/base/text.hpp"
+#include "schema/trace/trace_writer.hpp"
 #include "tests/importers/hpctoolkit/reading.hpp"
 #include "tests/support/support.hpp"
 

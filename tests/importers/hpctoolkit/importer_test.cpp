@@ -4,8 +4,8 @@
 
 #include "importers/common/cursor.hpp"
 #include "importers/hpctoolkit/names.hpp"
-#include "schema/text.hpp"
-#include "schema/trace_writer.hpp"
+#include "schema/base/text.hpp"
+#include "schema/trace/trace_writer.hpp"
 #include "tests/importers/hpctoolkit/reading.hpp"
 #include "tests/support/hpctoolkit_run.hpp"
 #include "tests/support/support.hpp"

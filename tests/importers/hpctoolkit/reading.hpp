@@ -6,7 +6,7 @@
 
 #include "importers/common/input.hpp"
 #include "importers/hpctoolkit/hpctoolkit.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 
 namespace perfvault::testing {
 

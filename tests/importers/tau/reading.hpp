@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "importers/registry.hpp"
-#include "schema/error.hpp"
+#include "schema/base/error.hpp"
 #include "tests/support/support.hpp"
 #include "tests/support/tau_files.hpp"
 

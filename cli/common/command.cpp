@@ -1,0 +1,84 @@
+#include "cli/common/command.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
+
+namespace perfvault {
+namespace {
+
+constinit const Registration* last_registration = nullptr;
+
+}  // namespace
+
+Options operator+(Options first, const Options& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::vector<std::string> Arguments::texts(std::string_view option) const {
+  const auto found = given.find(option);
+  return found == given.end() ? std::vector<std::string>{} : found->second;
+}
+
+std::optional<std::string> Arguments::text(std::string_view option) const {
+  const auto values = texts(option);
+  return values.empty() ? std::nullopt : std::optional(values.back());
+}
+
+std::optional<double> Arguments::number(std::string_view option, double least) const {
+  const auto written = text(option);
+  if (!written) return std::nullopt;
+  const auto value = parse_real(trim(*written));
+  if (!value || !std::isfinite(*value)) {
+    throw UsageError(fmt::format("--{} takes a number such as 2.5, not '{}'", option, *written));
+  }
+  if (*value < least)
+    throw UsageError(fmt::format("--{} must be at least {}, not {}", option, least, *written));
+  return value;
+}
+
+std::optional<std::size_t> Arguments::count(std::string_view option, std::size_t least) const {
+  const auto written = text(option);
+  if (!written) return std::nullopt;
+  const auto value = parse_integer(trim(*written));
+  if (!value || *value < static_cast<std::int64_t>(least)) {
+    throw UsageError(fmt::format("--{} takes a whole number from {} up, not '{}'", option, least, *written));
+  }
+  return static_cast<std::size_t>(*value);
+}
+
+std::size_t Arguments::choice(std::string_view option, const std::vector<std::string>& choices) const {
+  const auto written = text(option);
+  if (!written) return 0;
+  for (std::size_t at = 0; at < choices.size(); ++at) {
+    if (lower_case(choices[at]) == lower_case(*written)) return at;
+  }
+  throw UsageError(fmt::format("--{} takes one of '{}', not '{}'", option, join(choices, "', '"), *written));
+}
+
+Registration::Registration(Command (*describe_command)()) noexcept
+    : describe(describe_command), next(last_registration) {
+  last_registration = this;
+}
+
+std::vector<Command> all_commands() {
+  const Options everywhere{{"db", "FILE", "the store (default: $PERFVAULT_DB, else ./perfvault.db)"},
+                           {"wait", "SECONDS", "how long to wait for another process's lock (default: 600)"},
+                           {.name = "help", .help = "show this help", .letter = 'h'}};
+  std::vector<Command> commands;
+  for (const Registration* entry = last_registration; entry != nullptr; entry = entry->next) {
+    Command& command = commands.emplace_back(entry->describe());
+    command.options = command.options + everywhere;
+  }
+  std::sort(commands.begin(), commands.end(), [](const Command& a, const Command& b) {
+    return std::tie(a.topic, a.name) < std::tie(b.topic, b.name);
+  });
+  return commands;
+}
+
+}  // namespace perfvault

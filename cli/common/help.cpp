@@ -1,0 +1,136 @@
+#include "cli/common/help.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "reports/table/characters.hpp"
+#include "schema/base/text.hpp"
+
+namespace perfvault {
+namespace {
+
+constexpr std::size_t width = 96;
+constexpr std::string_view purpose = "keep and analyse HPC performance measurements in one SQLite file";
+constexpr std::string_view about_selections =
+    "TRIALS is @id, or application[/experiment[/name]] with * wildcards (quote them). TRIAL is the same, and "
+    "must "
+    "match one trial.";
+constexpr std::string_view about_statuses =
+    "0 done, 1 failed, 2 wrong usage, 3 a slowdown over --fail-above.";
+constexpr std::array<std::string_view, 4> topic_titles{"Collect", "Look", "Analyse", "Keep"};
+
+std::vector<std::string> paragraphs(std::string_view text) {
+  std::vector<std::string> parts;
+  while (!text.empty()) {
+    parts.emplace_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(text.size(), parts.back().size() + 1));
+    if (parts.back().empty()) parts.pop_back();
+  }
+  return parts;
+}
+
+std::string wrapped(std::string_view text, std::size_t indent = 0) {
+  return join(wrap_words(text, width - indent), "\n" + std::string(indent, ' ')) + "\n";
+}
+
+std::string spelling(const Option& option) {
+  const std::string letter = option.letter == '\0' ? "" : fmt::format("-{}, ", option.letter);
+  return fmt::format("{}--{}{}{}", letter, option.name, option.value.empty() ? "" : " ", option.value);
+}
+
+std::string usage(const Command& command) {
+  return std::string(trim(fmt::format("perfvault {} [options] {}", command.name, command.operands)));
+}
+
+std::string roff(std::string_view text) {
+  std::string escaped = "\\&";
+  for (const char letter : text) {
+    escaped += letter == '\\'   ? "\\e"
+               : letter == '-'  ? "\\-"
+               : letter == '\'' ? "\\(aq"
+                                : std::string(1, letter);
+  }
+  return escaped + "\n";
+}
+
+}  // namespace
+
+std::string overview(const std::vector<Command>& commands) {
+  std::string text = fmt::format("perfvault: {}.\n\nUsage: perfvault COMMAND [options] ...\n", purpose);
+  std::optional<Topic> topic;
+  for (const Command& command : commands) {
+    if (topic != command.topic)
+      text += fmt::format("\n{}\n", topic_titles[static_cast<std::size_t>(command.topic)]);
+    topic = command.topic;
+    text += fmt::format("  {:<11}{}", command.name, wrapped(command.summary, 13));
+  }
+  return text + fmt::format(R"(
+Example
+  perfvault import --app gromacs --experiment strong runs/*.ppk
+  perfvault scaling gromacs/strong
+  perfvault report gromacs/strong -o gromacs.pdf
+
+{}'perfvault COMMAND --help' gives a command's options and examples.
+Exit status: {}
+)",
+                            wrapped(about_selections), about_statuses);
+}
+
+std::string help(const Command& command) {
+  std::string text = fmt::format("Usage: {}\n\n{}", usage(command), wrapped(command.summary + "."));
+  for (const auto& paragraph : paragraphs(command.details)) text += "\n" + wrapped(paragraph);
+  if (command.operands.find("TRIAL") != std::string::npos) text += "\n" + wrapped(about_selections);
+
+  std::size_t column = 0;
+  for (const Option& option : command.options) column = std::max(column, spelling(option).size() + 2);
+  text += "\nOptions\n";
+  for (const Option& option : command.options) {
+    text += fmt::format("  {:<{}}{}", spelling(option), column, wrapped(option.help, column + 2));
+  }
+  return text + "\nExamples\n  " + join(command.examples, "\n  ") + "\n";
+}
+
+std::string man_page(const std::vector<Command>& commands, std::string_view version) {
+  std::string page =
+      fmt::format(".TH PERFVAULT 1 \"\" \"perfvault {}\"\n.SH NAME\nperfvault \\- {}\n", version, purpose);
+  page += ".SH SYNOPSIS\n.B perfvault\nCOMMAND [options] ...\n.SH DESCRIPTION\n" + roff(about_selections) +
+          ".SH COMMANDS\n";
+  for (const Command& command : commands) {
+    page += ".SS\n" + roff(usage(command)) + roff(command.summary + ".");
+    for (const auto& paragraph : paragraphs(command.details)) page += ".PP\n" + roff(paragraph);
+    for (const Option& option : command.options)
+      page += ".TP\n.B\n" + roff(spelling(option)) + roff(option.help);
+    page += ".PP\n.EX\n";
+    for (const auto& example : command.examples) page += roff(example);
+    page += ".EE\n";
+  }
+  return page +
+         ".SH ENVIRONMENT\n.TP\n.B PERFVAULT_DB\nThe store, unless \\-\\-db names one.\n.SH EXIT STATUS\n" +
+         roff(about_statuses);
+}
+
+std::string bash_completion(const std::vector<Command>& commands) {
+  std::string names, cases;
+  for (const Command& command : commands) {
+    names += command.name + " ";
+    std::string options;
+    for (const Option& option : command.options) options += "--" + option.name + " ";
+    cases += fmt::format("      {}) words='{}' ;;\n", command.name, trim(options));
+  }
+  return fmt::format(R"(_perfvault() {{
+  local words=''
+  if ((COMP_CWORD == 1)); then
+    words='{}--help --version'
+  elif [[ $2 == -* ]]; then
+    case ${{COMP_WORDS[1]}} in
+{}    esac
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}}
+complete -o default -F _perfvault perfvault
+)",
+                     names, cases);
+}
+
+}  // namespace perfvault

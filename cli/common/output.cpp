@@ -1,0 +1,64 @@
+#include "cli/common/output.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "reports/chart/figure.hpp"
+#include "reports/table/format.hpp"
+#include "reports/table/render.hpp"
+#include "schema/base/error.hpp"
+
+namespace perfvault {
+namespace {
+
+TableFormat table_format(const Arguments& arguments) {
+  return static_cast<TableFormat>(arguments.choice("format", {"table", "csv", "json"}));
+}
+
+/// A file or a pager gets a width that keeps a long C++ name from pushing the numbers out of sight.
+std::size_t output_width() {
+  winsize window{};
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 160;
+}
+
+void print_to_error_stream(std::string_view label, std::string_view text) {
+  std::fputs(fmt::format("{}: {}\n", label, terminal_safe(text)).c_str(), stderr);
+}
+
+}  // namespace
+
+Options format_option() { return {{"format", "FORMAT", "table (default), csv or json"}}; }
+Options chart_option() { return {{"chart", "FILE", "also draw it, as .svg, .pdf or .png"}}; }
+
+void check_output_options(const Arguments& arguments) {
+  if (!arguments.has("output")) table_format(arguments);  // a file has formats of its own
+  if (const auto path = arguments.text("chart")) check_figure_path(*path);
+}
+
+bool for_people(const Arguments& arguments) { return table_format(arguments) == TableFormat::table; }
+
+void print_table(const Table& table, const Arguments& arguments) {
+  print_result(render_table(table, table_format(arguments), output_width()));
+  print_notes(table.notes);
+}
+
+void save_chart(const Figure& figure, const Arguments& arguments) {
+  save_figure(figure, arguments.text("chart").value());
+}
+
+void print_result(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+  throw Error(fmt::format("cannot write the result: {}", std::strerror(errno)));
+}
+
+void print_notes(const std::vector<std::string>& notes) {
+  for (const auto& note : notes) print_to_error_stream("note", note);
+}
+
+void print_error(std::string_view message) { print_to_error_stream("perfvault", message); }
+
+}  // namespace perfvault

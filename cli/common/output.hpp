@@ -1,0 +1,31 @@
+// Results go to standard output, notes and errors to standard error. Print only after letting go of the
+// store.
+#pragma once
+
+#include "cli/common/command.hpp"
+#include "engine/table.hpp"
+
+namespace perfvault {
+
+struct Figure;
+
+Options format_option();
+Options chart_option();
+/// So that a mistyped --format or --chart fails before the work. `main` calls it.
+void check_output_options(const Arguments& arguments);
+
+/// Whether the output is for a person, who may be given more than one table.
+bool for_people(const Arguments& arguments);
+
+/// In the --format asked for; then its notes.
+void print_table(const Table& table, const Arguments& arguments);
+/// To the file that --chart names. Ask `arguments.has("chart")` before making the figure.
+/// Call it before printing, which `| head` may cut short.
+void save_chart(const Figure& figure, const Arguments& arguments);
+
+/// As it is: the caller makes users' text `terminal_safe`.
+void print_result(std::string_view text);
+void print_notes(const std::vector<std::string>& notes);
+void print_error(std::string_view message);
+
+}  // namespace perfvault

@@ -1,0 +1,60 @@
+// The options that many commands have, and what they mean.
+#pragma once
+
+#include "cli/common/command.hpp"
+#include "cli/common/output.hpp"
+#include "engine/activity.hpp"
+#include "engine/selection.hpp"
+#include "schema/store/store.hpp"
+
+namespace perfvault {
+
+StoreOptions store_options(const Arguments& arguments);
+
+/// Runs `work(StoreReader&)` and returns its result, by when the store has been let go.
+template <class Work>
+auto read_store(const Arguments& arguments, Work work) {
+  return Store(store_options(arguments), Access::read).read(work);
+}
+
+/// --tag, --since, --until, --last
+Options selection_options();
+Selection selection_of(const Arguments& arguments, std::vector<std::string> patterns);
+/// With all the operands as its patterns.
+inline Selection selection_of(const Arguments& arguments) {
+  return selection_of(arguments, arguments.operands);
+}
+
+/// Runs `work(StoreReader&, const std::vector<TrialInfo>&)` on the trials that the operands select.
+template <class Work>
+auto read_trials(const Arguments& arguments, Work work) {
+  const Selection selection = selection_of(arguments);
+  return read_store(arguments,
+                    [&](StoreReader& reader) { return work(reader, select_trials(reader, selection)); });
+}
+
+/// Runs `work(TrialView&)` on the one trial that the first operand selects.
+template <class Work>
+auto read_trial_view(const Arguments& arguments, Work work) {
+  const Selection selection = selection_of(arguments, {arguments.operands.at(0)});
+  return read_store(arguments, [&](StoreReader& reader) {
+    TrialView trial(reader, select_trial(reader, selection));
+    return work(trial);
+  });
+}
+
+Options metric_option();
+/// --communication, --idle
+Options activity_options();
+AnalysisOptions analysis_options_of(const Arguments& arguments);
+
+/// --limit
+Options limit_option(std::size_t usual);
+
+/// Each is "KEY=VALUE", split at its first '='. Throws UsageError if a key is given twice.
+Tags parse_tags(const std::vector<std::string>& texts);
+
+/// Throws UsageError if -o or --chart names the store itself. `main` calls it.
+void protect_the_store(const Arguments& arguments);
+
+}  // namespace perfvault

@@ -1,0 +1,202 @@
+#include "schema/store/packed_trial.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "schema/base/error.hpp"
+#include "schema/base/parallel.hpp"
+#include "schema/base/text.hpp"
+#include "schema/limits.hpp"
+#include "schema/store/row_checksums.hpp"
+#include "schema/trace/trace_blocks.hpp"
+
+namespace perfvault {
+namespace {
+
+void make_texts_valid(Trial& trial) {
+  for (auto& thread : trial.threads) {
+    for (auto* text : {&thread.name, &thread.host, &thread.device}) make_valid_utf8(*text);
+  }
+  for (auto& gauge : trial.gauges) {
+    for (auto* text : {&gauge.name, &gauge.owner}) make_valid_utf8(*text);
+  }
+  for (auto& values : trial.metrics) make_valid_utf8(values.metric.name);
+  for (auto& counter : trial.counters) make_valid_utf8(counter.name);
+  for (auto& note : trial.notes) make_valid_utf8(note.message);
+}
+
+/// Rows name their metric, so two of one name would be summed together.
+void number_repeated_metrics(Trial& trial) {
+  std::map<std::string, int> uses;
+  for (auto& values : trial.metrics) {
+    const std::string name = values.metric.name;
+    while (uses[values.metric.name]++ > 0) values.metric.name = fmt::format("{} #{}", name, uses[name]++);
+  }
+}
+
+void pack_values(PackedTrial& packed) {
+  Trial& trial = packed.trial;
+  std::vector<Column*> columns;
+  for (auto& entry : trial.calls) columns.push_back(&entry.second);
+  for (auto& values : trial.metrics) {
+    for (auto& entry : values.cells) columns.push_back(&entry.second);
+  }
+  parallel_for(columns.size(), [&](std::size_t column) { sort_and_merge(*columns[column]); });
+
+  packed.summaries.resize(trial.metrics.size());
+  side_by_side(
+      [&] {
+        parallel_for(trial.metrics.size(), [&](std::size_t metric) {
+          packed.summaries[metric] = summarise(trial, trial.metrics[metric]);
+          trial.blocks->add(
+              totals_block(static_cast<MetricIndex>(metric), packed.summaries[metric].thread_totals));
+        });
+      },
+      [&] { write_profile_blocks(trial); });
+  for (auto& values : trial.metrics) values.cells.clear();
+  trial.calls.clear();
+  trial.counters.clear();
+}
+
+void note_irregular_values(PackedTrial& packed) {
+  for (std::size_t metric = 0; metric < packed.summaries.size(); ++metric) {
+    const std::int64_t count = packed.summaries[metric].irregular_values;
+    if (count == 0) continue;
+    packed.trial.notes.push_back(
+        {Severity::warning, irregular_values_note(packed.trial.metrics[metric].metric.name, count)});
+  }
+}
+
+/// A thread measured something if it has a total, or, in a trial without values a thread, a trace.
+void describe_threads(PackedTrial& packed) {
+  std::vector<Thread>& threads = packed.trial.threads;
+  std::vector<bool> measured(threads.size());
+  bool has_thread_values = false;
+  for (std::size_t metric = 0; metric < packed.summaries.size(); ++metric) {
+    const Metric& about = packed.trial.metrics[metric].metric;
+    if (about.sums_only || !about.additive) continue;
+    has_thread_values = true;
+    for (std::size_t thread = 0; thread < threads.size(); ++thread) {
+      if (packed.summaries[metric].thread_totals[thread] != 0) measured[thread] = true;
+    }
+  }
+  for (const BlockKey& key : packed.trial.blocks->keys()) {
+    if (key.kind != trace_kinds.index) continue;
+    packed.info.has_trace = true;
+    if (!has_thread_values) measured.at(static_cast<std::size_t>(key.owner)) = true;
+  }
+  if (threads.empty()) return;
+
+  std::set<std::int64_t> ranks;
+  std::int64_t processors = 0;
+  for (std::size_t thread = 0; thread < threads.size(); ++thread) {
+    ranks.insert(ranks.end(), threads[thread].rank);
+    threads[thread].processor = measured[thread] && threads[thread].kind != ThreadKind::gpu;
+    processors += threads[thread].processor;
+  }
+  packed.info.ranks = static_cast<std::int64_t>(ranks.size());
+  packed.info.threads = static_cast<std::int64_t>(threads.size());
+  packed.info.processors = processors;
+}
+
+void choose_time_metric(PackedTrial& packed) {
+  Clock best = Clock::other;  // time on a GPU is no measure of how long the run took
+  for (std::size_t index = 0; index < packed.summaries.size(); ++index) {
+    const Metric& metric = packed.trial.metrics[index].metric;
+    if (metric.clock <= best || metric.unit != "s") continue;
+    best = metric.clock;
+    packed.info.time_metric = metric.name;
+    packed.info.runtime_s = packed.summaries[index].total_max / metric.stored_per_unit;
+  }
+}
+
+Trial read_without_values(StoreReader& reader, const TrialInfo& info,
+                          const std::vector<StoredMetric>& metrics) {
+  Trial trial{.format = info.format,
+              .content_hash = info.content_hash,
+              .call_tree = info.call_tree,
+              .threads = reader.threads(info),
+              .events = reader.events(info),
+              .gauges = reader.gauges(info),
+              .notes = reader.notes(info)};
+  for (const Metric& metric : metrics) trial.metrics.push_back({metric});
+  return trial;
+}
+
+}  // namespace
+
+PackedTrial pack(Trial trial) {
+  limits::threads.check(trial.threads.size());
+  limits::metrics.check(trial.metrics.size());
+  make_texts_valid(trial);
+  number_repeated_metrics(trial);
+
+  PackedTrial packed{
+      .info = {.format = trial.format, .content_hash = trial.content_hash, .call_tree = trial.call_tree}};
+  packed.trial = std::move(trial);
+  side_by_side([&] { packed.metadata = join_runs(std::move(packed.trial.metadata)); },
+               [&] { pack_values(packed); });
+  note_irregular_values(packed);
+  describe_threads(packed);
+  choose_time_metric(packed);
+  packed.trial.blocks->add(row_checksums_block(packed));
+  return packed;
+}
+
+PackedTrial read_verified_rows(StoreReader& reader, const TrialInfo& info) {
+  const auto metrics = reader.metrics(info);
+  PackedTrial packed{
+      info, reader.tags(info), read_without_values(reader, info, metrics), {}, reader.metadata_runs(info)};
+  std::unordered_map<std::int64_t, std::int64_t> event_indexes;
+  std::int64_t index = 0;
+  for (const Event& event : packed.trial.events) event_indexes.emplace(event.id, index++);
+
+  naming_damage(info, [&] {
+    for (const StoredMetric& metric : metrics) {
+      std::vector<RegionStatistics> regions = reader.region_statistics(info, metric.index);
+      for (RegionStatistics& region : regions) {
+        if (!event_indexes.contains(region.event)) fail_block("its statistics name an event that it lacks");
+        region.event = event_indexes[region.event];
+      }
+      std::ranges::sort(regions, {}, &RegionStatistics::event);
+      packed.summaries.push_back(
+          {{}, metric.total_sum, metric.total_max, metric.irregular_values, std::move(regions)});
+    }
+    verify_rows(packed, reader.only_block(info, row_checksums_kind, 0));
+  });
+  return packed;
+}
+
+PackedTrial read_packed(StoreReader& reader, const TrialInfo& info) {
+  PackedTrial packed = read_verified_rows(reader, info);
+  naming_damage(info, [&] {
+    for (const BlockEntry& entry : reader.find_blocks(info, {})) {
+      if (entry.key.kind == events_kind) continue;  // ids differ between stores
+      Block block = reader.block(entry);
+      verify_checksum(block);
+      packed.trial.blocks->add(std::move(block));
+    }
+  });
+  return packed;
+}
+
+Trial read_trial(StoreReader& reader, const TrialInfo& info) {
+  Trial trial = read_without_values(reader, info, reader.metrics(info));
+  const auto read_cells = [&](std::int64_t owner, Cells& cells) {
+    for (const EventKind kind : {EventKind::region, EventKind::path, EventKind::overlay}) {
+      reader.scan(info, owner, kind,
+                  [&](EventIndex event, const Column& column) { cells.emplace(event, column); });
+    }
+  };
+  read_cells(calls_owner, trial.calls);
+  std::int64_t owner = 0;
+  for (auto& values : trial.metrics) read_cells(owner++, values.cells);
+  trial.counters = reader.counters(info);
+  trial.metadata = reader.metadata(info);
+  return trial;
+}
+
+}  // namespace perfvault

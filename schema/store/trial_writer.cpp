@@ -1,0 +1,284 @@
+#include "schema/store/trial_writer.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "schema/base/text.hpp"
+#include "schema/store/query.hpp"
+
+namespace perfvault {
+namespace {
+
+constexpr std::size_t writeback_bytes = 4U << 20;
+
+std::optional<KeptText> unless_empty(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(KeptText{text});
+}
+
+std::optional<std::int64_t> unless_zero(std::int64_t value) {
+  return value == 0 ? std::nullopt : std::optional(value);
+}
+
+/// Writes one trial's rows, inside the caller's transaction.
+class TrialWriter {
+ public:
+  TrialWriter(Store& store, sqlite3* connection, PackedTrial& packed)
+      : store_(store), connection_(connection), packed_(packed), trial_(packed.trial), id_(packed.info.id) {}
+
+  void write() {
+    write_trial_row();
+    write_events();
+    write_blocks();  // early, so that they reach the disk while the rows are added
+    write_threads();
+    write_metrics();
+    write_metadata();
+    write_notes_and_gauges();
+    write_tags(connection_, id_, packed_.tags);
+  }
+
+ private:
+  template <class... Values>
+  std::int64_t number_from(const char* sql, const Values&... values) {
+    Query query(connection_, sql);
+    return query.with(values...).next() ? query.integer(0) : 0;
+  }
+
+  std::optional<std::int64_t> thread_id(ThreadIndex thread) const {
+    return thread == whole_trial ? std::nullopt : std::optional(trial_.threads.at(thread).id);
+  }
+
+  void write_trial_row() {
+    const TrialInfo& info = packed_.info;
+    Query(connection_, "INSERT INTO trial VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+        .with(info.application, info.experiment, info.name, info.started_at, info.date_source,
+              info.imported_at, info.format, info.source, info.content_hash, info.ranks, info.threads,
+              info.processors, unless_empty(info.time_metric), info.runtime_s, word(info.call_tree),
+              info.has_trace)
+        .run();
+    id_ = TrialId{number_from("SELECT last_insert_rowid()")};
+  }
+
+  /// Adds `count` rows, many to a statement, which is twice as fast. `values_of(row, add)` calls `add` with
+  /// that row's values. A NULL id becomes the highest plus 1, which SQLite appends without a search.
+  template <class ValuesOf>
+  void insert_rows(std::string_view table, std::size_t columns, std::size_t count, ValuesOf values_of) {
+    const std::string row = "(" + join({columns, "?"}, ", ") + ")";
+    std::size_t next = 0;
+    for (const std::size_t rows : {std::size_t{32}, std::size_t{1}}) {
+      if (next + rows > count) continue;
+      // OR FAIL spares the statement a journal of its own: an error rolls the whole trial back anyway.
+      Query insert(connection_,
+                   fmt::format("INSERT OR FAIL INTO {} VALUES {}", table, join({rows, row}, ", ")));
+      while (next + rows <= count) {
+        insert.reset();
+        int parameter = 0;
+        const auto add = [&](const auto&... values) { (insert.bind(++parameter, values), ...); };
+        for (const std::size_t end = next + rows; next < end; ++next) values_of(next, add);
+        insert.run();
+      }
+    }
+  }
+
+  void write_threads() {
+    std::int64_t last_id = number_from("SELECT max(id) FROM thread");
+    insert_rows("thread", 10, trial_.threads.size(), [&](std::size_t index, auto add) {
+      Thread& thread = trial_.threads[index];
+      thread.id = ++last_id;
+      add(std::nullopt, id_, KeptText{thread.name}, thread.rank, thread.thread, thread.context,
+          KeptText{word(thread.kind)}, unless_empty(thread.device), unless_empty(thread.host),
+          thread.processor);
+    });
+  }
+
+  /// Calls `use` with the event's values of `stored_event`, from `hash` on.
+  template <class Use>
+  void with_columns(const Event& event, Use use) const {
+    const std::int64_t parent = id_of(event.parent);
+    const std::int64_t region = id_of(event.region);
+    // Paths hash to near their parent's id, so that a tree's entries share pages of the index.
+    const auto name_hash =
+        XXH3_64bits_withSeed(event.name.data(), event.name.size(), static_cast<std::uint64_t>(region));
+    const auto hash = static_cast<std::int64_t>(static_cast<std::uint64_t>(parent) << 24 | name_hash >> 40);
+    const auto text = [&](const std::string& value) {
+      return event.is_frame() ? std::nullopt : std::optional(KeptText{value});
+    };
+    const auto activity = event.activity ? std::optional(KeptText{word(*event.activity)}) : std::nullopt;
+    const auto role =
+        event.kind == EventKind::path ? std::optional(KeptText{word(event.role)}) : std::nullopt;
+    use(hash, KeptText{word(event.kind)}, text(event.name), text(event.function), text(event.short_name),
+        unless_empty(event.file), unless_zero(event.line), activity, role, unless_zero(parent),
+        unless_zero(region));
+  }
+
+  std::int64_t id_of(EventIndex event) const { return event == no_event ? 0 : trial_.events.at(event).id; }
+
+  /// Finds each event in the store, and adds those that are new.
+  void write_events() {
+    const std::int64_t last_old_id = number_from("SELECT max(id) FROM stored_event");
+    Query find(
+        connection_,
+        "SELECT id FROM stored_event INDEXED BY event_by_hash WHERE hash = ? AND kind = ? AND name IS ? "
+        "AND function IS ? AND short_name IS ? AND file IS ? AND line IS ? AND activity IS ? "
+        "AND role IS ? AND parent_id IS ? AND region_id IS ?");
+    std::vector<const Event*> added;
+    for (Event& event : trial_.events) {
+      const bool may_exist =
+          last_old_id > 0 && std::max(id_of(event.parent), id_of(event.region)) <= last_old_id;
+      if (may_exist) with_columns(event, [&](const auto&... values) { find.with(values...); });
+      if (may_exist && find.next()) {
+        event.id = find.integer(0);
+      } else {
+        added.push_back(&event);
+        event.id = last_old_id + std::ssize(added);
+      }
+    }
+    find.reset();
+    insert_rows("stored_event", 12, added.size(), [&](std::size_t index, auto add) {
+      with_columns(*added[index], [&](const auto&... values) { add(std::nullopt, values...); });
+    });
+  }
+
+  std::int64_t metric_id(const Metric& metric) {
+    const auto description = unless_empty(metric.description);
+    Query(connection_, "INSERT OR IGNORE INTO metric VALUES (NULL, ?, ?, ?, ?)")
+        .with(metric.name, metric.unit, metric.additive, description)
+        .run();
+    const std::int64_t id = number_from("SELECT id FROM metric WHERE name = ? AND unit = ? AND additive = ?",
+                                        metric.name, metric.unit, metric.additive);
+    if (description) {
+      Query(connection_, "UPDATE metric SET description = ? WHERE id = ? AND description IS NULL")
+          .with(description, id)
+          .run();
+    }
+    return id;
+  }
+
+  void write_metrics() {
+    Query insert_metric(connection_, "INSERT INTO stored_metric VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    Query insert_region(connection_,
+                        "INSERT INTO stored_statistics VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    for (std::size_t position = 0; position < trial_.metrics.size(); ++position) {
+      const Metric& metric = trial_.metrics[position].metric;
+      MetricSummary& summary = packed_.summaries[position];
+      insert_metric
+          .with(id_, position, metric_id(metric), metric.stored_per_unit, word(metric.clock),
+                metric.sums_only, summary.total_sum, summary.total_max, summary.irregular_values)
+          .run();
+      for (auto& region : summary.regions)
+        region.event = trial_.events[static_cast<std::size_t>(region.event)].id;
+      // Rows that arrive in key order fill their pages.
+      std::sort(summary.regions.begin(), summary.regions.end(),
+                [](auto& a, auto& b) { return a.event < b.event; });
+      for (const auto& [event, present, calls, exclusive, inclusive] : summary.regions) {
+        insert_region
+            .with(id_, position, event, present, calls, exclusive.sum, exclusive.min, exclusive.max,
+                  exclusive.stddev, inclusive.sum, inclusive.min, inclusive.max, inclusive.stddev)
+            .run();
+      }
+    }
+  }
+
+  std::int64_t key_id(const std::string& key) {
+    std::int64_t& id = key_ids_[key];
+    if (id == 0 && !find_key_.with(key).next()) {
+      Query(connection_, "INSERT INTO stored_key VALUES (NULL, ?)").with(key).run();
+      find_key_.with(key).next();
+    }
+    return id != 0 ? id : id = find_key_.integer(0);
+  }
+
+  void write_metadata() {
+    insert_rows("stored_metadata", 6, packed_.metadata.size(), [&](std::size_t index, auto add) {
+      const MetadataRun& run = packed_.metadata[index];
+      // No trial has a higher id than this one, so the rows after its first follow on.
+      add(index == 0 ? std::optional(number(id_) << 32) : std::nullopt, thread_id(run.first_thread),
+          run.threads, key_id(run.key), KeptText{run.value}, run.number);
+    });
+  }
+
+  void write_notes_and_gauges() {
+    Query insert_note(connection_, "INSERT INTO import_note VALUES (?, ?, ?, ?)");
+    std::size_t position = 0;
+    for (const Note& note : trial_.notes)
+      insert_note.with(id_, position++, word(note.severity), note.message).run();
+
+    Query insert_gauge(connection_, "INSERT INTO stored_gauge VALUES (?, ?, ?, ?, ?, ?, ?)");
+    position = 0;
+    for (const Gauge& gauge : trial_.gauges) {
+      insert_gauge
+          .with(id_, position++, gauge.name, gauge.owner, thread_id(gauge.thread), gauge.rank,
+                gauge.ready_tasks)
+          .run();
+    }
+  }
+
+  void write_blocks() {
+    Query insert(connection_, "INSERT INTO stored_block VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    std::size_t unflushed = 0;
+    const auto write_block = [&](const Block& block) {
+      const BlockKey& key = block.key;
+      insert
+          .with(id_, key.kind, key.owner, key.level, key.first, key.last, key.items, block.codec,
+                block.checksum, Blob{block.data})
+          .run();
+      if ((unflushed += block.data.size()) < writeback_bytes) return;
+      store_.start_writeback();
+      unflushed = 0;
+    };
+    write_block(events_block(trial_.events));
+    trial_.blocks->for_each(write_block);
+  }
+
+  Store& store_;
+  sqlite3* connection_;
+  PackedTrial& packed_;
+  Trial& trial_;
+  TrialId& id_;
+  Query find_key_{connection_, "SELECT id FROM stored_key WHERE key = ?"};
+  std::unordered_map<std::string_view, std::int64_t> key_ids_;
+};
+
+}  // namespace
+
+std::optional<TrialInfo> find_same_content(StoreReader& store, const TrialInfo& info) {
+  const auto same =
+      store.trials("application = ? AND experiment = ? AND content_hash = ? AND content_hash != ''",
+                   {info.application, info.experiment, info.content_hash});
+  return same.empty() ? std::nullopt : std::optional(same.front());
+}
+
+Stored add_trial(Store& store, PackedTrial&& packed) {
+  const TrialInfo& info = packed.info;
+  check_trial_names(info);
+  return store.write([&](StoreReader& reader) {
+    if (const auto same = find_same_content(reader, info)) return Stored{*same, false};
+    TrialWriter(store, reader.connection(), packed).write();
+    return Stored{info};
+  });
+}
+
+void write_tags(sqlite3* connection, TrialId trial, const Tags& tags) {
+  Query insert(connection, "INSERT OR REPLACE INTO tag VALUES (?, ?, ?, ?)");
+  for (const auto& [key, value] : tags) insert.with(trial, key, value, number_in(value)).run();
+}
+
+void check_trial_names(const TrialInfo& info) {
+  if (info.application.empty() || info.experiment.empty() || info.name.empty()) {
+    throw UsageError("an application, experiment or trial name cannot be empty");
+  }
+  for (const std::string* name : {&info.application, &info.experiment}) {
+    if (name->find('/') == std::string::npos) continue;
+    throw UsageError(
+        fmt::format("'{}' holds a '/', which parts application, experiment and name; use '-'", *name));
+  }
+  if (info.application.starts_with('@')) {
+    throw UsageError(
+        fmt::format("the application '{}' starts with '@', which marks a trial's id", info.application));
+  }
+}
+
+}  // namespace perfvault
