@@ -51,21 +51,20 @@ int run(const Arguments& arguments) {
 }
 
 Command describe() {
-  return {.name = "diagnose",
-          .operands = "TRIALS...",
-          .most_operands = any_number,
-          .summary = "What is wrong, and what mending it would save",
-          .details =
-              "For one trial, a scaling study or a history. Each finding has its evidence, the seconds by "
-              "which the run "
-              "would be shorter at best, and a command that shows more. The largest comes first, and a "
-              "healthy run has "
-              "none. Of several trials, the largest or else the newest is looked into.",
-          .options = diagnosis_options() + metric_option() + activity_options() + selection_options() +
-                     format_option() + chart_option(),
-          .examples = {"perfvault diagnose gromacs/strong", "perfvault diagnose @12 --format json",
-                       "perfvault diagnose ocean/nightly"},
-          .run = run};
+  return {
+      .name = "diagnose",
+      .operands = "TRIALS...",
+      .most_operands = any_number,
+      .summary = "What is wrong, and what mending it would save",
+      .details =
+          "For one trial, a scaling study or a history. Each finding has its evidence, the seconds by which "
+          "the run would be shorter at best, and a command that shows more. The largest comes first, and a "
+          "healthy run has none. Of several trials, the largest or else the newest is looked into.",
+      .options = diagnosis_options() + metric_option() + activity_options() + selection_options() +
+                 format_option() + chart_option(),
+      .examples = {"perfvault diagnose gromacs/strong", "perfvault diagnose @12 --format json",
+                   "perfvault diagnose ocean/nightly"},
+      .run = run};
 }
 
 const Registration registration(describe);

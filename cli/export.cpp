@@ -93,10 +93,8 @@ Command describe() {
           .summary = "Write trials to a PPK, CSV or Chrome trace file, or to a new store",
           .details =
               "The file's extension says which. .ppk is one trial's profile, for TAU's tools. .csv is a row "
-              "for each "
-              "thread, region and metric. .json is one trial's trace, for Perfetto. .db is a new store with "
-              "all that "
-              "the trials hold.",
+              "for each thread, region and metric. .json is one trial's trace, for Perfetto. .db is a new "
+              "store with all that the trials hold.",
           .options = Options{{"output", "FILE", "the file to write", false, 'o'},
                              {"format", "FORMAT", "ppk, csv, json or db, in place of the extension"},
                              {"kind", "KIND", "for CSV: region (default), path or overlay"}} +

@@ -19,10 +19,8 @@ Command describe() {
           .summary = "Groups of ranks that do different work",
           .details =
               "A row for each group, and none if the ranks differ only by noise, by degrees, or in how much "
-              "they do of "
-              "the same things. Balance is mean work over the most work: within the group, and between the "
-              "groups' "
-              "means. The chart is a heat map of regions against ranks.",
+              "they do of the same things. Balance is mean work over the most work: within the group, and "
+              "between the groups' means. The chart is a heat map of regions against ranks.",
           .options =
               metric_option() + activity_options() + selection_options() + format_option() + chart_option(),
           .examples = {"perfvault groups gromacs/strong/256 --chart ranks.svg"},

@@ -52,8 +52,8 @@ Command describe() {
           .summary = "How evenly the threads are loaded",
           .details =
               "For each thread, the fraction of its time that it computes or is in MPI; the kernel "
-              "categories leave "
-              "MPI_Init and MPI_Finalize out. Load balance is the mean over the maximum, and 100% is even.\n"
+              "categories leave MPI_Init and MPI_Finalize out. Load balance is the mean over the maximum, "
+              "and 100% is even.\n"
               "--by event ranks regions by their maximum less their mean, the most that evening one out "
               "could save.",
           .options = Options{{"category", "NAME",

@@ -135,11 +135,9 @@ Command describe() {
       .summary = "Store profiles and traces, a trial for each path",
       .details =
           "A path is a TAU .ppk or tauprofile.xml file, a folder of TAU's profile.* files or MULTI__* "
-          "folders, an "
-          "HPCToolkit database, a Paje trace (StarPU, SimGrid, EZTrace), or PAPI's papi_hl_output folder. "
-          "The "
-          "format is told by content, and files may be gzipped. A trial is named after its path, less the "
-          "extension.\n"
+          "folders, an HPCToolkit database, a Paje trace (StarPU, SimGrid, EZTrace), or PAPI's "
+          "papi_hl_output folder. The format is told by content, and files may be gzipped. A trial is named "
+          "after its path, less the extension.\n"
           "What the experiment holds already is skipped. A bad path is named and the others are imported.",
       .options =
           filing_options() +

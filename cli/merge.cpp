@@ -58,8 +58,7 @@ Command describe() {
           .summary = "Copy other stores' trials in, skipping those that are here",
           .details =
               "Trials keep their names, dates and tags, and get new ids. The other stores are not changed. "
-              "Each trial is "
-              "copied whole or not at all, so an interrupted merge can simply be run again.",
+              "Each trial is copied whole or not at all, so an interrupted merge can simply be run again.",
           .examples = {"perfvault merge --db team.db jobs/*.db"},
           .run = run};
 }

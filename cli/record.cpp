@@ -93,9 +93,8 @@ Command describe() {
       .summary = "Run a command, measure it and store the result",
       .details =
           "Every run has its wall time, CPU time, peak memory and page faults, and the PAPI counters that "
-          "this "
-          "machine can count. If the program has PAPI high-level regions, they are stored for each rank and "
-          "thread. The trial is named after the command.\n"
+          "this machine can count. If the program has PAPI high-level regions, they are stored for each rank "
+          "and thread. The trial is named after the command.\n"
           "No shell is involved. The command's input, output, signals and exit status pass through, and "
           "perfvault's own words go to standard error. A run that fails is not stored, and ends the repeats.",
       .options = Options{{"counters", "LIST",

@@ -63,8 +63,7 @@ Command describe() {
       .summary = "File trials under another application, experiment or name",
       .details =
           "NEW is application/experiment[/name], or one word that replaces the last part that TRIALS spells. "
-          "Ids "
-          "stay. A new trial name takes one trial.",
+          "Ids stay. A new trial name takes one trial.",
       .options = Options{{"app", "NAME", "the new application"},
                          {"experiment", "NAME", "the new experiment"},
                          {"name", "NAME", "the new name"}} +

@@ -63,8 +63,7 @@ Command describe() {
       .details =
           "The first page stands alone. The rest is what applies to the selection: scaling, load balance, a "
           "history's changes, and the regions, call tree, timeline and counters of each experiment's largest "
-          "run. "
-          "With two selections, it compares the second with the first.",
+          "run. With two selections, it compares the second with the first.",
       .options =
           Options{{"output", "FILE", "the PDF to write", false, 'o'},
                   {"figures", "DIR", "also write each figure there, as SVG"},

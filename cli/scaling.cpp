@@ -99,13 +99,10 @@ Command describe() {
       .summary = "Speedup and efficiency over processor counts, where they are lost, and models",
       .details =
           "A row for each processor count, from its median run, and a series for each experiment. Run time "
-          "is the "
-          "largest thread total. Karp-Flatt is the serial fraction that would explain the speedup: if it "
-          "rises, "
-          "overhead grows. Parallel efficiency is load balance times communication efficiency.\n\n"
+          "is the largest thread total. Karp-Flatt is the serial fraction that would explain the speedup: if "
+          "it rises, overhead grows. Parallel efficiency is load balance times communication efficiency.\n\n"
           "Scaling loss is the share of the largest run's cost that perfect scaling from the baseline would "
-          "not have. "
-          "A model needs five processor counts, and predicts only if it fits them.",
+          "not have. A model needs five processor counts, and predicts only if it fits them.",
       .options =
           scaling_options() +
           Options{{"by", "WHAT", "trial (default); or event or path, for the scaling loss of each"},

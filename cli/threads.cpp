@@ -42,8 +42,8 @@ Command describe() {
       .summary = "One region's or calling context's value on every thread",
       .details =
           "EVENT is a region, a calling context such as 'main => solve => MPI_Wait', or an id that "
-          "'perfvault "
-          "tree' printed. A context need not start at a root: all that end in those names are added up.",
+          "'perfvault tree' printed. A context need not start at a root: all that end in those names are "
+          "added up.",
       .options =
           Options{
               {"sorted", "", "the greatest value first, instead of by rank"},

@@ -83,8 +83,7 @@ Command describe() {
           "Times are seconds from the trace's start. The table gives each thread's exact time by activity. "
           "Where the trace has a ready queue, idle time is split: 'no task was ready' blames the task graph, "
           "and 'tasks were waiting' the scheduler. The chart has a lane a thread, in which a pixel shows "
-          "what "
-          "filled most of it, with the shares over time and the ready queue beneath.",
+          "what filled most of it, with the shares over time and the ready queue beneath.",
       .options =
           Options{{"from", "S", "start of the window (default: 0)"},
                   {"to", "S", "end of the window (default: the trace's end)"},

@@ -33,8 +33,7 @@ Command describe() {
           .summary = "The regions that cost most: a flat profile",
           .details =
               "Exclusive cost is a region's own; inclusive cost adds what it calls. Means, minima and maxima "
-              "are over "
-              "all threads, with 0 for a thread that never entered the region.",
+              "are over all threads, with 0 for a thread that never entered the region.",
           .options =
               Options{{"sort", "KEY", "exclusive (default), inclusive or calls"},
                       {"by", "WHAT",

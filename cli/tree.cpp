@@ -33,9 +33,8 @@ Command describe() {
           .summary = "Cost by calling context: the call tree, its hot path, or a region's callers",
           .details =
               "Values are sums over all threads, and shares are of the trial's total. 'perfvault threads "
-              "TRIAL ID' "
-              "shows a row on each thread. Where TAU cut its call paths short, rows marked ~ are estimates. "
-              "The chart is a flame graph.",
+              "TRIAL ID' shows a row on each thread. Where TAU cut its call paths short, rows marked ~ are "
+              "estimates. The chart is a flame graph.",
           .options =
               Options{{"hot-path", "", "follow the costliest child while it holds half of its parent's cost"},
                       {"callers", "EVENT", "bottom-up: this region's cost, split by its callers"},

@@ -14,8 +14,7 @@ constexpr std::size_t width = 96;
 constexpr std::string_view purpose = "keep and analyse HPC performance measurements in one SQLite file";
 constexpr std::string_view about_selections =
     "TRIALS is @id, or application[/experiment[/name]] with * wildcards (quote them). TRIAL is the same, and "
-    "must "
-    "match one trial.";
+    "must match one trial.";
 constexpr std::string_view about_statuses =
     "0 done, 1 failed, 2 wrong usage, 3 a slowdown over --fail-above.";
 constexpr std::array<std::string_view, 4> topic_titles{"Collect", "Look", "Analyse", "Keep"};

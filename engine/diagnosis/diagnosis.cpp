@@ -96,8 +96,7 @@ class Examination {
     if (!options_.weak && !options_.strong && does_the_same_work_at_every_count(series)) {
       note(
           fmt::format("{} is taken as a weak-scaling study, since a processor works as long at every count; "
-                      "if the problem "
-                      "size is fixed, give --strong.",
+                      "if the problem size is fixed, give --strong.",
                       trials_[0].experiment_name()));
       options_.weak = true;
       found = scaling(reader_, trials_, options_);

@@ -116,8 +116,7 @@ Table tree_table(const CostTree& tree) {
   if (has_estimates) {
     table.notes.emplace_back(
         "Rows marked ~ are estimates: the source keeps only the last names of each call path, so the callees "
-        "of a "
-        "function were split among its callers in proportion.");
+        "of a function were split among its callers in proportion.");
   }
   return table;
 }

@@ -151,8 +151,7 @@ class ExperimentReader : public XmlHandler {
     if (version.starts_with("4.")) {
       throw Error(
           "this database has a short-lived development format of HPCToolkit (XML version 4.0); run a "
-          "released "
-          "hpcprof on the measurements, and import its database");
+          "released hpcprof on the measurements, and import its database");
     }
     if (!version.starts_with("2.")) {
       throw Error(

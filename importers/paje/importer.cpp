@@ -150,8 +150,7 @@ Trial read(const Source& source, const ImportOptions& options) {
   if (!starts_with_definition(source.prefix) && is_fxt(source)) {
     throw Error(
         "this is a binary FxT trace; convert it with the StarPU that recorded it, by `starpu_fxt_tool -i "
-        "FILE` "
-        "(one -i for each MPI rank), and import the paje.trace that this writes");
+        "FILE` (one -i for each MPI rank), and import the paje.trace that this writes");
   }
   const Contents contents = read_contents(source.path, options.progress);
   const Producer producer = recognise_producer(contents);

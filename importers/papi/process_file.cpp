@@ -30,8 +30,7 @@ class Parser {
     if (in_.next_is('{')) {
       in_.fail(
           "a second run begins here, which PAPI appended to the first since both ended within a second; "
-          "split the "
-          "file before this line, and import each part from a folder of its own");
+          "split the file before this line, and import each part from a folder of its own");
     }
     if (!in_.at_end()) in_.fail("there is text after the end of PAPI's output; remove it");
     if (!has_threads) throw Error("it has no \"threads\", so it is not PAPI's high-level output");

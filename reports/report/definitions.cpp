@@ -30,23 +30,20 @@ constexpr Definition definitions[] = {
     {Subject::always, "Region", "A function, timer or task, over all its callers."},
     {Subject::always, "Exclusive, inclusive",
      "Exclusive cost is a region's own, so on each thread the regions add up to the total. Inclusive cost "
-     "adds what "
-     "the region calls, and counts a recursion once. A thread that never entered a region counts as 0."},
+     "adds what the region calls, and counts a recursion once. A thread that never entered a region counts "
+     "as 0."},
     {Subject::always, "Activity",
      "Communication is time in or under an MPI call. Idle is waiting for other threads or for a task. "
-     "Overhead is a "
-     "task runtime's own time. Working is all the rest."},
+     "Overhead is a task runtime's own time. Working is all the rest."},
     {Subject::always, "Seconds at stake",
      "By how much a run would be shorter, at best, with a finding mended. Those of one run's findings add "
-     "up; those "
-     "of a study or a history overlap with the others."},
+     "up; those of a study or a history overlap with the others."},
     {Subject::always, "Imbalance time",
      "A region's maximum over the processors less its mean. Those of different regions do not add up."},
     {Subject::always, "Parallel efficiency",
      "The processors' mean working time over the run time. It is load balance (mean over maximum working "
-     "time) times "
-     "communication efficiency (maximum working time over run time). Above 80% is usually taken as "
-     "acceptable."},
+     "time) times communication efficiency (maximum working time over run time). Above 80% is usually taken "
+     "as acceptable."},
     {Subject::balance, "Computation, MPI",
      "For a thread with total T, of which W is work and C is in MPI: W / T and C / T."},
     {Subject::balance, "Kernel categories",
@@ -56,8 +53,7 @@ constexpr Definition definitions[] = {
      "T(b) / T(p), for run times T on the baseline's b processors and on p. The ideal is p / b."},
     {Subject::scaling, "Efficiency",
      "With fixed total work (strong scaling), b T(b) / (p T(p)) for a baseline of b processors. With fixed "
-     "work for "
-     "each processor (weak scaling), T(b) / T(p)."},
+     "work for each processor (weak scaling), T(b) / T(p)."},
     {Subject::strong, "Karp-Flatt",
      "The serial fraction that Amdahl's law needs to explain the speedup. It is negative where speedup beats "
      "the ideal."},
@@ -66,16 +62,13 @@ constexpr Definition definitions[] = {
      "add up to the whole loss."},
     {Subject::scaling, "Computation scaling",
      "The baseline's working time over this run's: summed over processors for strong scaling, and their mean "
-     "for weak. "
-     "Times parallel efficiency, it is global efficiency."},
+     "for weak. Times parallel efficiency, it is global efficiency."},
     {Subject::scaling, "Scaling model",
      "A constant plus one term in a power of the processor count and of its logarithm. Its error comes from "
-     "predicting "
-     "each measured point from the others."},
+     "predicting each measured point from the others."},
     {Subject::history, "Change, outlier",
      "A change is a lasting step in a series of runs on the same number of processors, beyond their noise. "
-     "An outlier "
-     "is a run that differs from those on both sides of it."},
+     "An outlier is a run that differs from those on both sides of it."},
     {Subject::comparison, "Difference",
      "The mean of side B less the mean of side A. With repeated runs it has a confidence interval: one that "
      "includes 0 may be noise."},

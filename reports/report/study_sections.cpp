@@ -139,8 +139,7 @@ void add_imbalance(Document& document, const ReportResults& results) {
   if (results.imbalance->trials.size() == 1) {
     document.figure(imbalance_figure(*results.imbalance), "imbalance",
                     "Each thread's time is divided into computation and MPI. A long line means that threads "
-                    "differ: those that "
-                    "compute least wait for those that compute most.");
+                    "differ: those that compute least wait for those that compute most.");
   }
   const bool few = !study && results.imbalance->trials.size() <= 2;
   document.table(

@@ -241,11 +241,11 @@ TEST(BalanceCorpus, WorkerThreadsAndSamplesGiveFractions) {
   const Vault vault;
   vault.output({"import", corpus_path("tau/ppk/xgc.ppk")});
   const Row row = rows(vault, {"imbalance", "@1", "--category", "MPI"}).at(0);
-  const Row plain = query(vault,
-                          "SELECT avg(f) AS mean, max(f) AS max FROM (SELECT sum(exclusive * (event GLOB "
-                          "'MPI_*')) / sum(exclusive) AS f "
-                          "FROM measurement WHERE metric = 'TIME' GROUP BY thread_id)")
-                        .at(0);
+  const Row plain =
+      query(vault,
+            "SELECT avg(f) AS mean, max(f) AS max FROM (SELECT sum(exclusive * (event GLOB 'MPI_*')) / "
+            "sum(exclusive) AS f FROM measurement WHERE metric = 'TIME' GROUP BY thread_id)")
+          .at(0);
   EXPECT_EQ(row.number("threads"), 96);
   EXPECT_NEAR(row.number("mean"), plain.number("mean"), 1e-12);
   EXPECT_NEAR(row.number("max"), plain.number("max"), 1e-12);

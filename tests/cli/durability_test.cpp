@@ -184,8 +184,7 @@ TEST(Damage, AFlippedBitNamesItsTrialAndSparesTheOthers) {
     return std::vector<std::string>{
         "sql",
         "SELECT sum(exclusive), sum(calls) FROM (SELECT trial_id, exclusive, calls FROM measurement UNION "
-        "ALL "
-        "SELECT trial_id, exclusive, calls FROM path_measurement) WHERE trial_id = " +
+        "ALL SELECT trial_id, exclusive, calls FROM path_measurement) WHERE trial_id = " +
             std::to_string(trial)};
   };
   const std::string right = vault.output(sums(1)), right_for_other = vault.output(sums(2));

@@ -46,10 +46,9 @@ class Sql : public ::testing::Test {
   }
 
   const std::string needs_the_extension =
-      "SELECT (SELECT sum(exclusive) FROM measurement WHERE unit = 's') || ' ' || "
-      "(SELECT median(exclusive) FROM measurement WHERE trial_id = 1 AND event = 'solve' AND metric = "
-      "'TIME') || ' ' || "
-      "(SELECT max(processors) FROM scaling('a/e'))";
+      "SELECT (SELECT sum(exclusive) FROM measurement WHERE unit = 's') || ' ' || (SELECT median(exclusive) "
+      "FROM measurement WHERE trial_id = 1 AND event = 'solve' AND metric = 'TIME') || ' ' || (SELECT "
+      "max(processors) FROM scaling('a/e'))";
   Vault vault;
 };
 
