@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "schema/base/error.hpp"
+#include "schema/base/interrupt.hpp"
 
 namespace perfvault {
 namespace {
@@ -42,6 +43,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   }
   target_ = exists ? std::filesystem::canonical(path_).string() : path_;
   temporary_ = target_ + ".partial-XXXXXX";
+  const PostponedSignals until_registered;  // or Ctrl-C could leave the new file behind
   descriptor_ = g_mkstemp_full(temporary_.data(), O_WRONLY | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail();
   if (exists) fchmod(descriptor_, existing.st_mode & 0777);
