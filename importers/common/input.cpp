@@ -65,7 +65,7 @@ struct InputStream::State {
   XXH3_state_t hash{};
   UnzippingReader reader;
   /// Unzipping has enough of them to go on while the reader grows its arrays.
-  std::vector<std::string> buffers = std::vector<std::string>(reader.zipped() ? 24 : 4);
+  std::vector<std::string> buffers = std::vector<std::string>(reader.zipped() ? 64 : 4);
   std::vector<std::string_view> pieces = std::vector<std::string_view>(buffers.size());
   std::size_t filled = 0;
   std::size_t taken = 0;

@@ -50,9 +50,9 @@ CREATE TABLE stored_statistics (
 CREATE TABLE stored_key (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE);
 CREATE TABLE stored_metadata (
   id INTEGER PRIMARY KEY,  -- trial id * 2^32 + position: appended fast, and needs no index
-  thread_id INTEGER REFERENCES thread, threads INTEGER NOT NULL,  -- that share the item, from thread_id on
-  key_id INTEGER NOT NULL REFERENCES stored_key,
-  value TEXT NOT NULL, number REAL);
+  thread_id INTEGER REFERENCES thread, threads INTEGER NOT NULL,  -- the item is on so many, from this one
+  digits INTEGER NOT NULL,  -- unless 0, the value is a whole number of this length for each thread
+  key_id INTEGER NOT NULL REFERENCES stored_key, value TEXT NOT NULL, number REAL);
 
 CREATE TABLE tag (
   trial_id INTEGER NOT NULL REFERENCES trial, key TEXT NOT NULL, value TEXT NOT NULL, number REAL,
@@ -83,7 +83,11 @@ SELECT e.id AS id, e.kind AS kind, coalesce(e.name, r.name) AS name,
 FROM stored_event e LEFT JOIN stored_event r ON r.id = e.region_id AND e.name IS NULL;
 
 CREATE VIEW metadata AS
-SELECT t.id AS trial_id, h.id AS thread_id, k.key AS key, m.value AS value, m.number AS number
+SELECT t.id AS trial_id, h.id AS thread_id, k.key AS key,
+  CAST(CASE m.digits WHEN 0 THEN m.value ELSE substr(m.value, (h.id - m.thread_id) * m.digits + 1, m.digits) END
+       AS TEXT) AS value,
+  CAST(CASE m.digits WHEN 0 THEN m.number
+       ELSE CAST(substr(m.value, (h.id - m.thread_id) * m.digits + 1, m.digits) AS INTEGER) END AS REAL) AS number
 FROM trial t CROSS JOIN stored_metadata m ON m.id >= t.id << 32 AND m.id < (t.id + 1) << 32
   CROSS JOIN stored_key k ON k.id = m.key_id
   LEFT JOIN thread h ON h.id >= m.thread_id AND h.id < m.thread_id + m.threads;

@@ -99,7 +99,7 @@ void add_statistics(Fields& fields, const PackedTrial& packed) {
 
 void add_metadata(Fields& fields, const PackedTrial& packed) {
   for (const MetadataRun& run : packed.metadata)
-    fields.add(run.first_thread, run.threads, run.key, run.value, run.number);
+    fields.add(run.first_thread, run.threads, run.digits, run.key, run.value, run.number);
 }
 
 void add_notes(Fields& fields, const PackedTrial& packed) {

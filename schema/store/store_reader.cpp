@@ -206,7 +206,7 @@ Tags StoreReader::tags(const TrialInfo& trial) {
 std::vector<MetadataRun> StoreReader::metadata_runs(const TrialInfo& trial, bool with_threads) {
   const std::int64_t first_id = with_threads ? first_thread_id(trial) : 0;
   Query& query = prepared(
-      "SELECT key, value, number, thread_id, threads FROM stored_metadata m "
+      "SELECT key, value, number, thread_id, threads, digits FROM stored_metadata m "
       "CROSS JOIN stored_key k ON k.id = key_id WHERE m.id >= ?1 << 32 AND m.id < (?1 + 1) << 32 ORDER BY "
       "m.id");
   std::vector<MetadataRun> runs;
@@ -214,7 +214,10 @@ std::vector<MetadataRun> StoreReader::metadata_runs(const TrialInfo& trial, bool
     const ThreadIndex first = thread_index(query, 3, first_id, trial);
     const auto threads = static_cast<std::uint64_t>(query.integer(4));
     if (threads > (first == whole_trial ? 1 : trial.thread_count() - first)) fail_foreign_thread(trial);
-    runs.push_back({query.text(0), query.text(1), query.real(2), first, static_cast<std::uint32_t>(threads)});
+    const auto digits = static_cast<std::uint32_t>(query.integer(5));
+    if (digits * threads > query.bytes(1).size()) throw DamagedTrial(trial, "a row of metadata is cut short");
+    runs.push_back(
+        {query.text(0), query.text(1), query.real(2), first, static_cast<std::uint32_t>(threads), digits});
   }
   query.reset();
   return runs;

@@ -192,11 +192,11 @@ class TrialWriter {
   }
 
   void write_metadata() {
-    insert_rows("stored_metadata", 6, packed_.metadata.size(), [&](std::size_t index, auto add) {
+    insert_rows("stored_metadata", 7, packed_.metadata.size(), [&](std::size_t index, auto add) {
       const MetadataRun& run = packed_.metadata[index];
       // No trial has a higher id than this one, so the rows after its first follow on.
       add(index == 0 ? std::optional(number(id_) << 32) : std::nullopt, thread_id(run.first_thread),
-          run.threads, key_id(run.key), KeptText{run.value}, run.number);
+          run.threads, run.digits, key_id(run.key), KeptText{run.value}, run.number);
     });
   }
 

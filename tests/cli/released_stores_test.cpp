@@ -1,6 +1,6 @@
 // Every release must read these stores as they are. Their values come from the inputs that made them: two
-// runs of `simulation::simulate`, read by a separate PPK reader; `simulated_starpu_trace(2, 3000)`; and
-// `deep_run(6, 3)`.
+// runs of `simulation::simulate` with a counter, an overlay and process ids added, read by a separate PPK
+// reader; `simulated_starpu_trace(2, 3000)`; and `deep_run(6, 3)`.
 #include <gtest/gtest.h>
 
 #include "importers/common/input.hpp"
@@ -27,6 +27,7 @@ void expect_format_1_values(const Vault& vault) {
       {"count(*) FROM trial_event WHERE groups = 'TAU_PARAM'", 2},
       {"number FROM metadata WHERE trial_id = 2 AND key = 'Time steps'", 2000},
       {"count(*) FROM metadata WHERE trial_id = 2 AND key = 'Hostname' AND thread_id IS NOT NULL", 4},
+      {"number FROM metadata JOIN thread t ON t.id = thread_id WHERE key = 'pid' AND rank = 3", 4109},
       {"number FROM tag WHERE trial_id = 1 AND key = 'mesh'", 1e6},
       {"calls FROM profile WHERE event = 'potrf'", 2 * 750},
       {"sum(duration_ns) FROM trace WHERE event = 'gemm'", 2 * 2250 * 600'000.0},

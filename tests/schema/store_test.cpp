@@ -96,14 +96,24 @@ TEST(Store, EveryThreadKeepsItsMetadataInAnyClient) {
   }
 }
 
-TEST(Store, TheRanksOfANodeShareOneRowOfMetadata) {
+TEST(Store, NeighboursShareRowsOfMetadata) {
   const Vault vault;
   Store store({vault.store()}, Access::create);
   Trial trial = flat_trial({{"f", std::vector(256, 1.0)}});
-  for (ThreadIndex rank = 0; rank < 256; ++rank)
-    trial.metadata.push_back({"host", std::to_string(rank / 64), rank});
+  constexpr std::int64_t start_us = 1'253'020'979'172'365;
+  for (ThreadIndex rank = 0; rank < 256; ++rank) {
+    trial.metadata.push_back({"host", "n" + std::to_string(rank / 64), rank});
+    trial.metadata.push_back({"start", std::to_string(start_us + rank), rank});
+    trial.metadata.push_back({"code", rank % 2 == 0 ? "007" : "010", rank});
+  }
   add_trial(store, labelled(std::move(trial), "a/e/n"));
-  EXPECT_EQ(number_from(store, "SELECT count(*) FROM stored_metadata"), 4);
+  EXPECT_EQ(number_from(store, "SELECT count(*) FROM stored_metadata"), 3 * 4);
+  const std::string items = "SELECT count(*) FROM metadata JOIN thread t ON t.id = thread_id WHERE ";
+  EXPECT_EQ(number_from(store, items + "value = 'n' || (rank / 64) AND number IS NULL"), 256);
+  EXPECT_EQ(number_from(store, items + "number = rank + " + std::to_string(start_us)), 256);
+  EXPECT_EQ(number_from(store, items + "value = '007' AND number = 7 AND typeof(number) = 'real'"), 128);
+  EXPECT_EQ(number_from(store, items + "value = " + std::to_string(start_us)), 1)
+      << "compared as a text column is";
 }
 
 TEST(Store, NumbersMetricsOfOneName) {
