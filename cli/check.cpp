@@ -52,7 +52,7 @@ Command describe() {
           .operands = "[TRIALS...]",
           .least_operands = 0,
           .most_operands = any_number,
-          .summary = "Verify the file, every block's checksum, and that values add up",
+          .summary = "Verify the file, its checksums, and that values add up",
           .details =
               "It names what is damaged, and then exits with status 1. Given trials, it checks those alone.",
           .options = selection_options() + format_option(),
