@@ -10,16 +10,16 @@ enum { rows = 4000 };
 static double vector[rows];
 static double product[rows];
 
-static double multiply_row(int row) {
+static double multiply_row(unsigned row) {
   double sum = 0;
-  for (int column = 0; column <= row; ++column) sum += vector[column] / (1 + row - column);
+  for (unsigned column = 0; column <= row; ++column) sum += vector[column] / (1 + row - column);
   return sum;
 }
 
 static void step(void) {
   PAPI_hl_region_begin("multiply");
 #pragma omp for schedule(runtime) nowait
-  for (int row = 0; row < rows; ++row) product[row] = multiply_row(row);
+  for (unsigned row = 0; row < rows; ++row) product[row] = multiply_row(row);
   PAPI_hl_region_end("multiply");
 
   // Under this name, perfvault counts the wait as idle time.
@@ -33,7 +33,7 @@ int main(int argc, char** argv) {
   if (getenv("OMP_SCHEDULE") == NULL) omp_set_schedule(omp_sched_static, 0);
 
   PAPI_hl_region_begin("setup");
-  for (int row = 0; row < rows; ++row) vector[row] = 1.0 / (1 + row);
+  for (unsigned row = 0; row < rows; ++row) vector[row] = 1.0 / (1 + row);
   PAPI_hl_region_end("setup");
 
 #pragma omp parallel
