@@ -91,15 +91,14 @@ class Import {
     path_ = path;
     notes_.clear();
     for (const Note& note : packed.trial.notes) notes_.push_back(fmt::format("{}: {}", path, note.message));
-    packed_ = std::move(packed);
-    storing_ = std::async(is_last ? std::launch::deferred : std::launch::async, [this, is_last] {
+    const auto store = [this, is_last](PackedTrial trial) {
       // Made only now, so that bad input leaves no empty store behind.
       if (!store_) store_.emplace(store_options_, Access::create);
-      Stored stored = add_trial(*store_, std::move(*packed_));
-      if (is_last) leave_to_exit(std::move(*packed_));
-      packed_.reset();
+      Stored stored = add_trial(*store_, trial);
+      if (is_last) leave_to_exit(std::move(trial));
       return stored;
-    });
+    };
+    storing_ = std::async(is_last ? std::launch::deferred : std::launch::async, store, std::move(packed));
   }
 
   void finish_storing() {
@@ -117,7 +116,6 @@ class Import {
   std::optional<Store> store_;
   std::string path_;  // of the trial that is being stored
   std::vector<std::string> notes_;
-  std::optional<PackedTrial> packed_;
   std::future<Stored> storing_;
 };
 

@@ -207,8 +207,8 @@ std::vector<MetadataRun> StoreReader::metadata_runs(const TrialInfo& trial, bool
   const std::int64_t first_id = with_threads ? first_thread_id(trial) : 0;
   Query& query = prepared(
       "SELECT key, value, number, thread_id, threads, digits FROM stored_metadata m "
-      "CROSS JOIN stored_key k ON k.id = key_id WHERE m.id >= ?1 << 32 AND m.id < (?1 + 1) << 32 ORDER BY "
-      "m.id");
+      "CROSS JOIN stored_key k ON k.id = key_id WHERE m.id >= ?1 << 32 AND m.id < (?1 + 1) << 32 "
+      "ORDER BY m.id");
   std::vector<MetadataRun> runs;
   for (query.with(trial.id); query.next() && (with_threads || query.is_null(3));) {
     const ThreadIndex first = thread_index(query, 3, first_id, trial);

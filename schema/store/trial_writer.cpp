@@ -251,7 +251,7 @@ std::optional<TrialInfo> find_same_content(StoreReader& store, const TrialInfo& 
   return same.empty() ? std::nullopt : std::optional(same.front());
 }
 
-Stored add_trial(Store& store, PackedTrial&& packed) {
+Stored add_trial(Store& store, PackedTrial& packed) {
   const TrialInfo& info = packed.info;
   check_trial_names(info);
   return store.write([&](StoreReader& reader) {

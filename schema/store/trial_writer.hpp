@@ -10,8 +10,9 @@ struct Stored {
   bool is_new = true;  // otherwise `info` is the trial that holds the same content in the same experiment
 };
 
-/// Adds a trial in one transaction, unless its experiment has it already.
-Stored add_trial(Store& store, PackedTrial&& packed);
+/// Adds a trial in one transaction, unless its experiment has it already. `packed` gets the store's ids.
+Stored add_trial(Store& store, PackedTrial& packed);
+inline Stored add_trial(Store& store, PackedTrial&& packed) { return add_trial(store, packed); }
 
 /// The trial of the same experiment that has the same content, if the store has one.
 std::optional<TrialInfo> find_same_content(StoreReader& store, const TrialInfo& info);
