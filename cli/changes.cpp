@@ -17,7 +17,7 @@ void print_for_people(const Changes& found, const Arguments& arguments) {
   print_notes(found.notes);
 }
 
-int run(const Arguments& arguments) {
+int run_changes(const Arguments& arguments) {
   const ChangesOptions options = changes_options_of(arguments);
   const auto limit = percent_of(arguments, "fail-above");
   const auto table =
@@ -36,7 +36,7 @@ int run(const Arguments& arguments) {
   return limit ? print_verdict(judge_changes(found, *limit)) : exit_status::done;
 }
 
-Command describe() {
+Command describe_changes() {
   return {
       .name = "changes",
       .operands = "TRIALS...",
@@ -57,10 +57,10 @@ Command describe() {
       .examples = {"perfvault changes ocean/nightly --chart nightly.svg",
                    "perfvault changes ocean/nightly --group-by machine --last 200 --fail-above 5",
                    "perfvault changes ocean/nightly --by event --format csv"},
-      .run = run};
+      .run = run_changes};
 }
 
-const Registration registration(describe);
+const Registration changes_command(describe_changes);
 
 }  // namespace
 }  // namespace perfvault

@@ -22,7 +22,7 @@ void check_trials(Store& store, const std::vector<TrialInfo>& trials, std::vecto
   }
 }
 
-int run(const Arguments& arguments) {
+int run_check(const Arguments& arguments) {
   const Selection selection = selection_of(arguments);
   Store store(store_options(arguments), Access::read);
   std::vector<Damage> damage;
@@ -46,7 +46,7 @@ int run(const Arguments& arguments) {
       store.path()));
 }
 
-Command describe() {
+Command describe_check() {
   return {.name = "check",
           .topic = Topic::keep,
           .operands = "[TRIALS...]",
@@ -57,10 +57,10 @@ Command describe() {
               "It names what is damaged, and then exits with status 1. Given trials, it checks those alone.",
           .options = selection_options() + format_option(),
           .examples = {"perfvault check", "perfvault check solver/nightly --last 1"},
-          .run = run};
+          .run = run_check};
 }
 
-const Registration registration(describe);
+const Registration check_command(describe_check);
 
 }  // namespace
 }  // namespace perfvault

@@ -7,7 +7,7 @@
 namespace perfvault {
 namespace {
 
-constexpr std::size_t rows_for_people = 20;
+constexpr std::size_t differences_for_people = 20;
 
 /// --a-tag, --b-last and so on.
 Options side_options() {
@@ -45,10 +45,11 @@ void print_for_people(const Comparison& comparison, const Arguments& arguments) 
   print_notes(comparison.notes);
 }
 
-int run(const Arguments& arguments) {
-  const CompareOptions options{analysis_options_of(arguments),
-                               arguments.count("limit").value_or(for_people(arguments) ? rows_for_people : 0),
-                               higher_is_better_of(arguments)};
+int run_compare(const Arguments& arguments) {
+  const CompareOptions options{
+      analysis_options_of(arguments),
+      arguments.count("limit").value_or(for_people(arguments) ? differences_for_people : 0),
+      higher_is_better_of(arguments)};
   const auto limit = percent_of(arguments, "fail-above");
   const auto table =
       std::array{compare_table, compare_totals_table,
@@ -68,7 +69,7 @@ int run(const Arguments& arguments) {
   return limit ? print_verdict(judge_comparison(comparison, *limit)) : exit_status::done;
 }
 
-Command describe() {
+Command describe_compare() {
   return {
       .name = "compare",
       .operands = "TRIALS TRIALS",
@@ -91,10 +92,10 @@ Command describe() {
       .examples = {"perfvault compare @12 @15 --chart difference.svg",
                    "perfvault compare ocean/ci ocean/ci --a-tag commit=4f2a9c1 --b-tag commit=9be03d7 "
                    "--fail-above 5"},
-      .run = run};
+      .run = run_compare};
 }
 
-const Registration registration(describe);
+const Registration compare_command(describe_compare);
 
 }  // namespace
 }  // namespace perfvault

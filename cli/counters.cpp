@@ -9,7 +9,7 @@ namespace {
 
 Value yes_or_no(bool answer) { return std::string(answer ? "yes" : "no"); }
 
-int run(const Arguments& arguments) {
+int run_counters(const Arguments& arguments) {
   const bool all = arguments.has("all");
   const std::optional<std::string> no_attach = papi::attach_refusal();
   Table table{.fields = {{"counter", "counter"},
@@ -41,7 +41,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_counters() {
   return {.name = "counters",
           .topic = Topic::collect,
           .least_operands = 0,
@@ -55,10 +55,10 @@ Command describe() {
                              {"native", "", "also try the processor's own events"}} +
                      format_option(),
           .examples = {"perfvault counters", "perfvault counters --all --format csv"},
-          .run = run};
+          .run = run_counters};
 }
 
-const Registration registration(describe);
+const Registration counters_command(describe_counters);
 
 }  // namespace
 }  // namespace perfvault

@@ -34,7 +34,7 @@ std::string as_text(const Diagnosis& diagnosis) {
   return text;
 }
 
-int run(const Arguments& arguments) {
+int run_diagnose(const Arguments& arguments) {
   const DiagnosisOptions options = diagnosis_options_of(arguments);
   const Diagnosis result =
       read_trials(arguments, [&](StoreReader& reader, const std::vector<TrialInfo>& trials) {
@@ -50,7 +50,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_diagnose() {
   return {
       .name = "diagnose",
       .operands = "TRIALS...",
@@ -64,10 +64,10 @@ Command describe() {
                  format_option() + chart_option(),
       .examples = {"perfvault diagnose gromacs/strong", "perfvault diagnose @12 --format json",
                    "perfvault diagnose ocean/nightly"},
-      .run = run};
+      .run = run_diagnose};
 }
 
-const Registration registration(describe);
+const Registration diagnose_command(describe_diagnose);
 
 }  // namespace
 }  // namespace perfvault

@@ -79,14 +79,14 @@ auto writer_for(const Arguments& arguments, const std::string& path) {
                   path));
 }
 
-int run(const Arguments& arguments) {
+int run_export(const Arguments& arguments) {
   const auto path = arguments.text("output");
   if (!path) throw UsageError("name the file to write with -o FILE");
   writer_for(arguments, *path)(arguments, *path);
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_export() {
   return {.name = "export",
           .topic = Topic::keep,
           .operands = "TRIALS -o FILE",
@@ -101,10 +101,10 @@ Command describe() {
                      selection_options(),
           .examples = {"perfvault export gromacs/strong/256 -o 256.ppk",
                        "perfvault export gromacs/strong -o for-support.db"},
-          .run = run};
+          .run = run_export};
 }
 
-const Registration registration(describe);
+const Registration export_command(describe_export);
 
 }  // namespace
 }  // namespace perfvault

@@ -4,7 +4,7 @@
 namespace perfvault {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_groups(const Arguments& arguments) {
   const AnalysisOptions options = analysis_options_of(arguments);
   const RankGroups result =
       read_trial_view(arguments, [&](TrialView& trial) { return rank_groups(trial, options); });
@@ -13,7 +13,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_groups() {
   return {.name = "groups",
           .operands = "TRIAL",
           .summary = "Groups of ranks that do different work",
@@ -24,10 +24,10 @@ Command describe() {
           .options =
               metric_option() + activity_options() + selection_options() + format_option() + chart_option(),
           .examples = {"perfvault groups gromacs/strong/256 --chart ranks.svg"},
-          .run = run};
+          .run = run_groups};
 }
 
-const Registration registration(describe);
+const Registration groups_command(describe_groups);
 
 }  // namespace
 }  // namespace perfvault

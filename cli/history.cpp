@@ -4,7 +4,7 @@
 namespace perfvault {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_history(const Arguments& arguments) {
   const ChangesOptions options = changes_options_of(arguments);
   // Only the chart shows change points, so only the chart pays for finding them.
   const Changes found =
@@ -17,7 +17,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_history() {
   return {.name = "history",
           .operands = "TRIALS...",
           .most_operands = any_number,
@@ -30,10 +30,10 @@ Command describe() {
           .examples = {"perfvault history ocean/nightly --chart nightly.svg",
                        "perfvault history ocean/nightly --event apply_stencil --metric ipc",
                        "perfvault history ocean/releases --order-by version --group-by compiler"},
-          .run = run};
+          .run = run_history};
 }
 
-const Registration registration(describe);
+const Registration history_command(describe_history);
 
 }  // namespace
 }  // namespace perfvault

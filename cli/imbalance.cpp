@@ -35,7 +35,7 @@ void by_event(const Arguments& arguments) {
   print_table(region_imbalance_table(result), arguments);
 }
 
-int run(const Arguments& arguments) {
+int run_imbalance(const Arguments& arguments) {
   const bool per_event = arguments.choice("by", {"trial", "event"}) == 1;
   if (!per_event && (arguments.has("inclusive") || arguments.has("limit"))) {
     throw UsageError("--inclusive and --limit go with --by event");
@@ -45,7 +45,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_imbalance() {
   return {.name = "imbalance",
           .operands = "TRIALS...",
           .most_operands = any_number,
@@ -64,10 +64,10 @@ Command describe() {
                      selection_options() + format_option() + chart_option(),
           .examples = {"perfvault imbalance gromacs/strong --category all --chart imbalance.svg",
                        "perfvault imbalance gromacs/strong/256 --by event -n 10"},
-          .run = run};
+          .run = run_imbalance};
 }
 
-const Registration registration(describe);
+const Registration imbalance_command(describe_imbalance);
 
 }  // namespace
 }  // namespace perfvault

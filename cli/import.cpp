@@ -119,12 +119,12 @@ class Import {
   std::future<Stored> storing_;
 };
 
-int run(const Arguments& arguments) {
+int run_import(const Arguments& arguments) {
   prefer_huge_pages();
   return Import(arguments).run(arguments.operands);
 }
 
-Command describe() {
+Command describe_import() {
   return {
       .name = "import",
       .topic = Topic::collect,
@@ -143,10 +143,10 @@ Command describe() {
       .examples =
           {"perfvault import --app gromacs --experiment strong runs/*.ppk",
            "perfvault import --app solver --experiment nightly --tag commit=4f2a9c1 hpctoolkit-database"},
-      .run = run};
+      .run = run_import};
 }
 
-const Registration registration(describe);
+const Registration import_command(describe_import);
 
 }  // namespace
 }  // namespace perfvault

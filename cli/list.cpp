@@ -4,12 +4,12 @@
 namespace perfvault {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_list(const Arguments& arguments) {
   print_table(read_trials(arguments, list_table), arguments);
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_list() {
   return {
       .name = "list",
       .topic = Topic::look,
@@ -19,10 +19,10 @@ Command describe() {
       .summary = "The stored trials, oldest first",
       .options = selection_options() + format_option(),
       .examples = {"perfvault list", "perfvault list 'solver/night*' --since 2025-03-01 --tag compiler=gcc"},
-      .run = run};
+      .run = run_list};
 }
 
-const Registration registration(describe);
+const Registration list_command(describe_list);
 
 }  // namespace
 }  // namespace perfvault

@@ -8,7 +8,6 @@
 #include "cli/common/shared_options.hpp"
 #include "engine/nearest_names.hpp"
 #include "schema/base/error.hpp"
-#include "schema/base/interrupt.hpp"
 
 namespace perfvault {
 namespace {
@@ -56,7 +55,7 @@ int run(std::vector<std::string> words) {
     const Arguments arguments = parse_arguments(command, words);
     if (arguments.has("help")) return printed(help(command));
     check_output_options(arguments);
-    protect_the_store(arguments);
+    prepare_process(arguments);
     return command.run(arguments);
   }
   throw UsageError(fmt::format("there is no command '{}'{}", name, did_you_mean(name, names)));
@@ -67,7 +66,6 @@ int run(std::vector<std::string> words) {
 
 int main(int count, char** words) {
   using namespace perfvault;
-  end_cleanly_on_signals();
   try {
     return run({words + 1, words + count});
   } catch (const UsageError& error) {

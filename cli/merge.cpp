@@ -33,7 +33,7 @@ bool copy_trial(Store& source, const TrialInfo& trial, Store& target) {
   return true;
 }
 
-int run(const Arguments& arguments) {
+int run_merge(const Arguments& arguments) {
   std::optional<Store> target;
   bool all_copied = true;
   for (const std::string& path : arguments.operands) {
@@ -50,7 +50,7 @@ int run(const Arguments& arguments) {
   return all_copied ? exit_status::done : exit_status::failed;
 }
 
-Command describe() {
+Command describe_merge() {
   return {.name = "merge",
           .topic = Topic::keep,
           .operands = "STORE...",
@@ -60,10 +60,10 @@ Command describe() {
               "Trials keep their names, dates and tags, and get new ids. The other stores are not changed. "
               "Each trial is copied whole or not at all, so an interrupted merge can simply be run again.",
           .examples = {"perfvault merge --db team.db jobs/*.db"},
-          .run = run};
+          .run = run_merge};
 }
 
-const Registration registration(describe);
+const Registration merge_command(describe_merge);
 
 }  // namespace
 }  // namespace perfvault

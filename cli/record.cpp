@@ -84,7 +84,7 @@ class Recorder {
   std::set<std::string> told_;
 };
 
-Command describe() {
+Command describe_record() {
   return {
       .name = "record",
       .topic = Topic::collect,
@@ -107,7 +107,7 @@ Command describe() {
       .run = [](const Arguments& arguments) { return Recorder(arguments).run(); }};
 }
 
-const Registration registration(describe);
+const Registration record_command(describe_record);
 
 }  // namespace
 }  // namespace perfvault

@@ -8,7 +8,7 @@
 namespace perfvault {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_remove(const Arguments& arguments) {
   const Selection selection = selection_of(arguments);
   const auto removed = Store(store_options(arguments), Access::write).write([&](StoreReader& store) {
     auto trials = select_trials(store, selection);
@@ -23,7 +23,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_remove() {
   return {.name = "remove",
           .topic = Topic::keep,
           .operands = "TRIALS...",
@@ -32,10 +32,10 @@ Command describe() {
           .options = Options{{.name = "yes", .help = "needed to remove more than one", .letter = 'y'}} +
                      selection_options(),
           .examples = {"perfvault remove @12", "perfvault remove solver/nightly --until 2023-12-31 --yes"},
-          .run = run};
+          .run = run_remove};
 }
 
-const Registration registration(describe);
+const Registration remove_command(describe_remove);
 
 }  // namespace
 }  // namespace perfvault

@@ -29,7 +29,7 @@ NewNames names_in(std::string_view pattern, std::string_view text) {
   return names;
 }
 
-int run(const Arguments& arguments) {
+int run_rename(const Arguments& arguments) {
   NewNames names{arguments.text("app"), arguments.text("experiment"), arguments.text("name")};
   if ((arguments.operands.size() == 2) == (names != NewNames{})) {
     throw UsageError("give the new name either after the trials, or with --app, --experiment and --name");
@@ -54,7 +54,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_rename() {
   return {
       .name = "rename",
       .topic = Topic::keep,
@@ -70,10 +70,10 @@ Command describe() {
                  selection_options(),
       .examples = {"perfvault rename @12 before-tuning", "perfvault rename default/default gromacs/strong",
                    "perfvault rename solver/nightly --until 2024-12-31 --experiment nightly-2024"},
-      .run = run};
+      .run = run_rename};
 }
 
-const Registration registration(describe);
+const Registration rename_command(describe_rename);
 
 }  // namespace
 }  // namespace perfvault

@@ -29,7 +29,7 @@ void save_figures(const Document& document, const std::string& folder) {
     save_figure(named.figure, folder + "/" + named.file_name);
 }
 
-int run(const Arguments& arguments) {
+int run_report(const Arguments& arguments) {
   const std::string path = output_path(arguments);
   const auto paper = static_cast<Paper>(arguments.choice("paper", {"a4", "letter"}));
   ReportOptions options{diagnosis_options_of(arguments), arguments.text("order-by").value_or(""),
@@ -54,7 +54,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_report() {
   return {
       .name = "report",
       .operands = "TRIALS [TRIALS] -o FILE.pdf",
@@ -74,10 +74,10 @@ Command describe() {
       .examples = {"perfvault report gromacs/strong -o gromacs.pdf --figures figures",
                    "perfvault report ocean/nightly --last 90 -o nightly.pdf",
                    "perfvault report solver/before solver/after -o change.pdf"},
-      .run = run};
+      .run = run_report};
 }
 
-const Registration registration(describe);
+const Registration report_command(describe_report);
 
 }  // namespace
 }  // namespace perfvault

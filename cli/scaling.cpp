@@ -70,7 +70,7 @@ void show_models(const Arguments& arguments, bool of_regions) {
   print_table(scaling_models_table(result), arguments);
 }
 
-int run(const Arguments& arguments) {
+int run_scaling(const Arguments& arguments) {
   enum class By : std::uint8_t { trial, event, path };
   const auto by = static_cast<By>(arguments.choice("by", {"trial", "event", "path"}));
   const bool models = arguments.has("model") || arguments.has("predict");
@@ -91,7 +91,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_scaling() {
   return {
       .name = "scaling",
       .operands = "TRIALS...",
@@ -117,10 +117,10 @@ Command describe() {
                    "perfvault scaling gromacs/strong --by event",
                    "perfvault scaling gromacs/strong --pop --chart pop.svg",
                    "perfvault scaling solver/strong --predict 1024"},
-      .run = run};
+      .run = run_scaling};
 }
 
-const Registration registration(describe);
+const Registration scaling_command(describe_scaling);
 
 }  // namespace
 }  // namespace perfvault

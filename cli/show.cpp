@@ -29,7 +29,7 @@ void print_by_section(const TrialInfo& trial, const std::vector<Fact>& facts, co
   }
 }
 
-int run(const Arguments& arguments) {
+int run_show(const Arguments& arguments) {
   const auto [trial, facts] =
       read_trial_view(arguments, [](TrialView& view) { return std::pair(view.info(), facts_of(view)); });
   if (for_people(arguments)) {
@@ -40,7 +40,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_show() {
   return {.name = "show",
           .topic = Topic::look,
           .operands = "TRIAL",
@@ -48,10 +48,10 @@ Command describe() {
           .options = selection_options() + format_option(),
           .examples = {"perfvault show gromacs/strong/256",
                        "perfvault show solver/nightly --last 1 --format json"},
-          .run = run};
+          .run = run_show};
 }
 
-const Registration registration(describe);
+const Registration show_command(describe_show);
 
 }  // namespace
 }  // namespace perfvault

@@ -10,7 +10,7 @@
 namespace perfvault {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_sql(const Arguments& arguments) {
   const bool from_input = arguments.operands.empty() || arguments.operands[0] == "-";
   const std::string query =
       from_input ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : arguments.operands[0];
@@ -21,7 +21,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_sql() {
   return {
       .name = "sql",
       .topic = Topic::look,
@@ -41,10 +41,10 @@ Command describe() {
           {R"(perfvault sql "select event, exclusive_mean from profile where trial_id = 8 order by 2 desc limit 5")",
            R"--(perfvault sql "select processors, efficiency from scaling('gromacs/strong')" --chart efficiency.svg)--",
            "perfvault sql --format csv < query.sql"},
-      .run = run};
+      .run = run_sql};
 }
 
-const Registration registration(describe);
+const Registration sql_command(describe_sql);
 
 }  // namespace
 }  // namespace perfvault

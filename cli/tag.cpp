@@ -8,7 +8,7 @@
 namespace perfvault {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_tag(const Arguments& arguments) {
   const Selection selection = selection_of(arguments, {arguments.operands[0]});
   const Tags tags = parse_tags({arguments.operands.begin() + 1, arguments.operands.end()});
   const auto removed = arguments.texts("remove");
@@ -28,7 +28,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_tag() {
   return {.name = "tag",
           .topic = Topic::keep,
           .operands = "TRIALS [KEY=VALUE...]",
@@ -38,10 +38,10 @@ Command describe() {
           .options = Options{{"remove", "KEY", "remove this tag; may repeat", true}} + selection_options(),
           .examples = {"perfvault tag solver/nightly --since 2025-03-01 compiler=gcc-14",
                        "perfvault tag @12 --remove suspect"},
-          .run = run};
+          .run = run_tag};
 }
 
-const Registration registration(describe);
+const Registration tag_command(describe_tag);
 
 }  // namespace
 }  // namespace perfvault

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t most_bins = 1000;
 
-int run(const Arguments& arguments) {
+int run_threads(const Arguments& arguments) {
   ThreadValuesOptions options{.metric = arguments.text("metric").value_or(""),
                               .detail = detail_of(arguments),
                               .processors_only = arguments.has("processors"),
@@ -32,7 +32,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_threads() {
   return {
       .name = "threads",
       .topic = Topic::look,
@@ -57,10 +57,10 @@ Command describe() {
       .examples = {"perfvault threads gromacs/strong/256 do_nonbonded --chart ranks.svg",
                    "perfvault threads @12 'solve => MPI_Wait' --sorted -n 10",
                    "perfvault threads @12 4711 --histogram"},
-      .run = run};
+      .run = run_threads};
 }
 
-const Registration registration(describe);
+const Registration threads_command(describe_threads);
 
 }  // namespace
 }  // namespace perfvault

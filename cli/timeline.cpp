@@ -54,7 +54,7 @@ void print_stacks(const Arguments& arguments, double at_s, const TimelineOptions
               arguments);
 }
 
-int run(const Arguments& arguments) {
+int run_timeline(const Arguments& arguments) {
   const TimelineOptions options = timeline_options_of(arguments);
   if (const auto at_s = arguments.number("at", 0)) {
     print_stacks(arguments, *at_s, options);
@@ -73,7 +73,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_timeline() {
   return {
       .name = "timeline",
       .topic = Topic::look,
@@ -100,10 +100,10 @@ Command describe() {
       .examples = {"perfvault timeline @12 --chart timeline.svg",
                    "perfvault timeline @12 --from 2.5 --to 3 --ranks 0-15 --depth 3 --chart zoom.png",
                    "perfvault timeline @12 --at 2.75"},
-      .run = run};
+      .run = run_timeline};
 }
 
-const Registration registration(describe);
+const Registration timeline_command(describe_timeline);
 
 }  // namespace
 }  // namespace perfvault

@@ -6,7 +6,7 @@
 namespace perfvault {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_top(const Arguments& arguments) {
   TopOptions options{analysis_options_of(arguments)};
   options.limit = arguments.count("limit").value_or(options.limit);
   options.activity_by_context = arguments.has("chart");
@@ -26,7 +26,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_top() {
   return {.name = "top",
           .topic = Topic::look,
           .operands = "TRIAL",
@@ -42,10 +42,10 @@ Command describe() {
               format_option() + chart_option(),
           .examples = {"perfvault top gromacs/strong/256", "perfvault top @12 --metric ipc -n 10",
                        "perfvault top cholesky --last 1 --by device"},
-          .run = run};
+          .run = run_top};
 }
 
-const Registration registration(describe);
+const Registration top_command(describe_top);
 
 }  // namespace
 }  // namespace perfvault

@@ -6,7 +6,7 @@
 namespace perfvault {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_tree(const Arguments& arguments) {
   const TreeOptions options{analysis_options_of(arguments), detail_of(arguments)};
   const bool hot = arguments.has("hot-path");
   const double least_share = arguments.number("threshold", 0).value_or(hot ? 0 : 1) / 100;
@@ -26,7 +26,7 @@ int run(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Command describe() {
+Command describe_tree() {
   return {.name = "tree",
           .topic = Topic::look,
           .operands = "TRIAL",
@@ -45,10 +45,10 @@ Command describe() {
           .examples = {"perfvault tree @12 --chart flames.svg",
                        "perfvault tree lulesh --last 1 --hot-path --lines",
                        "perfvault tree @12 --callers MPI_Allreduce"},
-          .run = run};
+          .run = run_tree};
 }
 
-const Registration registration(describe);
+const Registration tree_command(describe_tree);
 
 }  // namespace
 }  // namespace perfvault

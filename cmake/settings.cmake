@@ -19,9 +19,13 @@ add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
   add_compile_options(-Wno-restrict)  # GCC 12 raises it falsely on `"text" + std::string`
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND PERFVAULT_UNITY)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)  # it takes a unit's sources for headers
+endif()
 if(PERFVAULT_WERROR)
   add_compile_options(-Werror)
 endif()
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)  # the same objects from any checkout
 add_link_options(-Wl,--as-needed)
 
 if(PERFVAULT_SANITIZE)

@@ -18,6 +18,9 @@ std::vector<Value> trial_row(const TrialInfo& trial, const std::vector<Value>& m
 /// For a column that programs always get, and people only where it tells them something.
 inline Audience shown_if(bool useful) { return useful ? Audience::all : Audience::programs; }
 
-inline Field for_programs(std::string key) { return {std::move(key), "", Style::text, Audience::programs}; }
+/// The style gives the column its type in SQL.
+inline Field for_programs(std::string key, Style style = Style::text) {
+  return {std::move(key), "", style, Audience::programs};
+}
 
 }  // namespace perfvault

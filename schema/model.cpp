@@ -15,6 +15,7 @@ template <std::size_t count>
 using Words = std::array<std::string_view, count>;
 
 constexpr Words<3> words(ThreadKind) { return {"cpu", "gpu", "worker"}; }
+constexpr Words<3> words(ThreadRole) { return {"processor", "helper", "gpu_stream"}; }
 constexpr Words<4> words(Activity) { return {"working", "communication", "idle", "overhead"}; }
 constexpr Words<3> words(EventKind) { return {"region", "path", "overlay"}; }
 constexpr Words<4> words(PathRole) { return {"frame", "inlined", "loop", "line"}; }
@@ -36,6 +37,7 @@ Enum from_word(std::string_view text) {
   std::string_view word(Enum value) { return words(value)[static_cast<std::size_t>(value)]; } \
   template Enum from_word<Enum>(std::string_view);
 PERFVAULT_WORDS(ThreadKind)
+PERFVAULT_WORDS(ThreadRole)
 PERFVAULT_WORDS(Activity)
 PERFVAULT_WORDS(EventKind)
 PERFVAULT_WORDS(PathRole)

@@ -25,6 +25,9 @@ inline constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
 enum class ThreadKind : std::uint8_t { cpu, gpu, worker };
 
+/// Whether a thread shares the run's work. Rules decide it (rules/thread_roles.hpp), and no importer.
+enum class ThreadRole : std::uint8_t { processor, helper, gpu_stream };
+
 struct Thread {
   std::string name;  // "rank 3", "rank 3 thread 1", "CUDA0_0"
   std::int64_t rank = 0;
@@ -33,8 +36,11 @@ struct Thread {
   ThreadKind kind = ThreadKind::cpu;
   std::string device;  // what a task worker drives: "CPU", "CUDA"
   std::string host;
-  bool processor = false;  // a CPU thread or worker that measured something; set by the store
-  std::int64_t id = 0;     // set by the store
+  ThreadRole role = ThreadRole::processor;
+  std::int64_t id = 0;  // set by the store
+  std::string reason;   // why it is no processor: "it only sleeps"
+
+  bool is_processor() const { return role == ThreadRole::processor; }
 };
 
 enum class Activity : std::uint8_t { working, communication, idle, overhead };
@@ -57,6 +63,7 @@ struct Event {
   EventIndex parent = no_event;      // paths; a parent comes before its children
   EventIndex region = no_event;      // paths: the region of the nearest frame, itself included
   std::int64_t id = 0;               // set by the store
+  std::string module;                // the program or library that holds it; empty if unknown
 
   bool is_frame() const {
     return kind == EventKind::path && (role == PathRole::frame || role == PathRole::inlined);
@@ -147,6 +154,7 @@ struct Note {
 
 /// The words that stand for these values in SQL and in output.
 std::string_view word(ThreadKind kind);
+std::string_view word(ThreadRole role);
 std::string_view word(Activity activity);
 std::string_view word(EventKind kind);
 std::string_view word(PathRole role);

@@ -32,6 +32,7 @@ struct Trial {
   std::vector<Note> notes;
   /// Trace records and gauge values, which go here compressed as they are read (trace_writer.hpp).
   std::unique_ptr<BlockSpool> blocks = std::make_unique<BlockSpool>();
+  std::int64_t importer_version = 1;  // rises when an importer reads the same bytes differently
 };
 
 /// Puts a column in thread order, and adds up the cells of a thread that stands in it twice.

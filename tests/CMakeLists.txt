@@ -5,12 +5,14 @@ include(GoogleTest)
 # Runs programs and writes inputs, for the tests, the benchmark and the fuzzers' seeds. No GoogleTest here.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
+compile_by_folder(test_support)
 target_link_libraries(test_support PUBLIC simulation nlohmann_json::nlohmann_json)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(perfvault_tests ${test_sources})
+compile_by_folder(perfvault_tests)
 target_link_libraries(perfvault_tests PRIVATE test_support reports GTest::gmock GTest::gtest_main rapidcheck)
 target_compile_options(perfvault_tests PRIVATE -O0 ${not_fuzzed})  # compiling the tests takes longer than running them
 if(PERFVAULT_SANITIZE)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/common/process.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
 
@@ -67,13 +68,10 @@ Registration::Registration(Command (*describe_command)()) noexcept
 }
 
 std::vector<Command> all_commands() {
-  const Options everywhere{{"db", "FILE", "the store (default: $PERFVAULT_DB, else ./perfvault.db)"},
-                           {"wait", "SECONDS", "how long to wait for another process's lock (default: 600)"},
-                           {.name = "help", .help = "show this help", .letter = 'h'}};
   std::vector<Command> commands;
   for (const Registration* entry = last_registration; entry != nullptr; entry = entry->next) {
     Command& command = commands.emplace_back(entry->describe());
-    command.options = command.options + everywhere;
+    command.options = command.options + process_options();
   }
   std::sort(commands.begin(), commands.end(), [](const Command& a, const Command& b) {
     return std::tie(a.topic, a.name) < std::tie(b.topic, b.name);

@@ -2,22 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
-#include <filesystem>
-
 #include "schema/base/dates.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
-
-StoreOptions store_options(const Arguments& arguments) {
-  const char* from_environment = std::getenv("PERFVAULT_DB");
-  const bool is_set = from_environment != nullptr && *from_environment != '\0';
-  StoreOptions options{arguments.text("db").value_or(is_set ? from_environment : "perfvault.db")};
-  if (options.path.empty()) throw UsageError("--db needs the name of a file");
-  options.wait_s = arguments.number("wait", 0).value_or(options.wait_s);
-  return options;
-}
 
 Options selection_options() {
   return {{"tag", "KEY=VALUE", "only trials with this tag; may repeat", true},
@@ -66,15 +54,6 @@ Tags parse_tags(const std::vector<std::string>& texts) {
     }
   }
   return tags;
-}
-
-void protect_the_store(const Arguments& arguments) {
-  for (const char* option : {"output", "chart"}) {
-    const auto path = arguments.text(option);
-    std::error_code missing;
-    if (!path || !std::filesystem::equivalent(*path, store_options(arguments).path, missing)) continue;
-    throw UsageError(fmt::format("{} is the store itself; write to another file", *path));
-  }
 }
 
 }  // namespace perfvault

@@ -1,15 +1,13 @@
 // The options that many commands have, and what they mean.
 #pragma once
 
-#include "cli/common/command.hpp"
 #include "cli/common/output.hpp"
+#include "cli/common/process.hpp"
 #include "engine/activity.hpp"
 #include "engine/selection.hpp"
 #include "schema/store/store.hpp"
 
 namespace perfvault {
-
-StoreOptions store_options(const Arguments& arguments);
 
 /// Runs `work(StoreReader&)` and returns its result, by when the store has been let go.
 template <class Work>
@@ -53,8 +51,5 @@ Options limit_option(std::size_t usual);
 
 /// Each is "KEY=VALUE", split at its first '='. Throws UsageError if a key is given twice.
 Tags parse_tags(const std::vector<std::string>& texts);
-
-/// Throws UsageError if -o or --chart names the store itself. `main` calls it.
-void protect_the_store(const Arguments& arguments);
 
 }  // namespace perfvault

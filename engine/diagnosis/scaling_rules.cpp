@@ -14,7 +14,7 @@ namespace perfvault {
 namespace {
 
 constexpr double acceptable_efficiency = 0.8;  // POP's limit
-constexpr double least_slowdown = 0.02;
+constexpr double least_rise = 0.02;
 constexpr std::size_t most_named_losses = 5;
 constexpr double least_named_loss = 0.01;
 /// A region does not scale if it keeps this much of its time, out of what perfect scaling would have taken
@@ -101,7 +101,7 @@ std::optional<Finding> find_slower_at_scale(const Study& study) {
     const ScalingPoint& fastest =
         *std::min_element(points.begin(), point, [](auto& a, auto& b) { return a.runtime < b.runtime; });
     const double usual_worst = fastest.runs[fastest.runs.size() * 3 / 4].runtime;
-    if (point->runtime > std::max(usual_worst, fastest.runtime * (1 + least_slowdown)) &&
+    if (point->runtime > std::max(usual_worst, fastest.runtime * (1 + least_rise)) &&
         is_measurable(study, point->runtime - fastest.runtime)) {
       return describe_slowdown(study, fastest, *point);
     }

@@ -11,7 +11,7 @@ namespace perfvault {
 namespace {
 
 /// A region is the main thread's alone if the others' mean is below this share of its cost there.
-constexpr double serial_leak = 0.1;
+constexpr double thread_leak = 0.1;
 /// Threads are a team if this share of the others' work is in regions that the main one runs too.
 constexpr double least_common_work = 0.5;
 
@@ -35,7 +35,7 @@ bool is_team(const RankProfile& profile, const RankTeam& rank) {
     if (charge.activity != Activity::working) continue;
     const double others = mean_of_others(rank, charge);
     all += others;
-    if (charge.by_thread[rank.threads[0]] >= serial_leak * others) common += others;
+    if (charge.by_thread[rank.threads[0]] >= thread_leak * others) common += others;
   }
   return all > 0 && common >= least_common_work * all;
 }
@@ -50,7 +50,7 @@ double add_team(TeamLosses& losses, const RankProfile& profile, const RankTeam& 
   double serial = 0;
   for (const Charge& charge : profile.charges) {
     const double cost = charge.by_thread[rank.threads[0]];
-    if (charge.activity != Activity::working || !(mean_of_others(rank, charge) < serial_leak * cost))
+    if (charge.activity != Activity::working || !(mean_of_others(rank, charge) < thread_leak * cost))
       continue;
     serial += cost;
     losses.serial_in[&charge] += weight * cost;
@@ -70,7 +70,7 @@ double add_team(TeamLosses& losses, const RankProfile& profile, const RankTeam& 
       rank.threads[static_cast<std::size_t>(std::max_element(work.begin(), work.end()) - work.begin())];
   for (const Charge& charge : profile.charges) {
     const double main = charge.by_thread[rank.threads[0]], others = mean_of_others(rank, charge);
-    if (charge.activity != Activity::working || others < serial_leak * main) continue;
+    if (charge.activity != Activity::working || others < thread_leak * main) continue;
     const auto size = static_cast<double>(work.size());
     losses.uneven_in[&charge] += weight * (charge.by_thread[busiest] - (main + others * (size - 1)) / size);
   }

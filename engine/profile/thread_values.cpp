@@ -71,8 +71,9 @@ void summarise(ThreadValues& values) {
 std::string_view cost_word(CostKind cost) { return cost == CostKind::exclusive ? "exclusive" : "inclusive"; }
 
 std::vector<Field> event_fields(const std::vector<Field>& more) {
-  std::vector<Field> fields{for_programs("event_id"), for_programs("event"), for_programs("metric"),
-                            for_programs("unit"), for_programs("cost")};
+  std::vector<Field> fields{for_programs("event_id", Style::id), for_programs("event"),
+                            for_programs("metric"), for_programs("unit"),
+                            for_programs("cost", Style::number)};
   fields.insert(fields.end(), more.begin(), more.end());
   return trial_fields(Audience::programs, fields);
 }
@@ -114,7 +115,7 @@ ThreadValues thread_values(TrialView& trial, std::string_view event, const Threa
   }
   values.rows = read_rows(measure, context);
   if (options.processors_only)
-    std::erase_if(values.rows, [](const ThreadValue& row) { return !row.thread.processor; });
+    std::erase_if(values.rows, [](const ThreadValue& row) { return !row.thread.is_processor(); });
   values.cost = options.cost.value_or(usual_cost(values.rows, context.kind));
   summarise(values);
   values.sorted = options.sorted;
@@ -133,9 +134,9 @@ Table thread_values_table(const ThreadValues& values, std::size_t limit) {
   const auto on_another_host = [&](const ThreadValue& row) {
     return row.thread.host != values.rows.front().thread.host;
   };
-  Table table{event_fields({for_programs("thread_id"),
+  Table table{event_fields({for_programs("thread_id", Style::id),
                             {"thread", "Thread", Style::name},
-                            for_programs("rank"),
+                            for_programs("rank", Style::id),
                             for_programs("kind"),
                             {"host", "Host", Style::name, shown_if_any(on_another_host)},
                             quantity_field(values, "exclusive", "Exclusive"),

@@ -23,7 +23,7 @@ void add_row(Table& table, const Changes& found, const Change& change, std::vect
 }
 
 template <class Item, class Describe>
-Value listed(const std::vector<Item>& items, Describe describe) {
+Value joined(const std::vector<Item>& items, Describe describe) {
   std::vector<std::string> texts(items.size());
   std::ranges::transform(items, texts.begin(), describe);
   return text_or_null(join(texts, "; "));
@@ -42,7 +42,7 @@ Table changes_table(const Changes& found) {
                                  {"after", "After", Style::quantity, Audience::all, history.unit()},
                                  {"change", "Change", Style::change},
                                  {"direction", "Is"},
-                                 for_programs("p_value"),
+                                 for_programs("p_value", Style::number),
                                  {"significance", "p-value", Style::text, Audience::people},
                                  {"cause", "Main cause", Style::name, Audience::people}});
   for (const char* key :
@@ -67,8 +67,8 @@ Table changes_table(const Changes& found) {
              text_or_null(cause.label),
              text_or_null(cause.region.name),
              relative_change(cause.before, cause.after),
-             listed(change.causes, describe_cause),
-             listed(change.circumstances, describe_circumstance),
+             joined(change.causes, describe_cause),
+             joined(change.circumstances, describe_circumstance),
              number(history.runs[change.previous_run].trial.id),
              count_value(change.runs_before),
              count_value(change.runs_after),

@@ -169,7 +169,7 @@ std::string describe_circumstance(const Circumstance& circumstance) {
 }
 
 std::vector<Field> circumstance_fields(const Field& before, const Field& after) {
-  return {{"kind", "Kind"}, {"key", "Key", Style::name}, before, after, for_programs("steady")};
+  return {{"kind", "Kind"}, {"key", "Key", Style::name}, before, after, for_programs("steady", Style::id)};
 }
 
 std::vector<Value> circumstance_row(const Circumstance& circumstance) {

@@ -17,7 +17,7 @@ void add_difference_fields(Table& table, const Comparison& comparison, const std
                                            {"ci_low", "95% from", Style::quantity, interval, unit},
                                            {"ci_high", "to", Style::quantity, interval, unit},
                                            {"ratio", "Ratio", Style::number},
-                                           for_programs("p_value")});
+                                           for_programs("p_value", Style::number)});
 }
 
 std::vector<Value> difference_row(std::vector<Value> row, const MeanDifference& values,
@@ -47,8 +47,8 @@ Table compare_table(const Comparison& comparison) {
                       {{"inclusive_a", "Inclusive A", Style::quantity, inclusive, comparison.unit},
                        {"inclusive_b", "Inclusive B", Style::quantity, inclusive, comparison.unit},
                        {"status", "Status", Style::text, unmatched},
-                       for_programs("calls_a"),
-                       for_programs("calls_b"),
+                       for_programs("calls_a", Style::number),
+                       for_programs("calls_b", Style::number),
                        for_programs("metric"),
                        for_programs("unit")});
   for (const RegionComparison& row : regions) {
@@ -66,8 +66,9 @@ Table compare_totals_table(const Comparison& comparison) {
   // A column has one unit, so beside another metric the run time's goes in its label.
   const bool in_seconds = comparison.unit == "s";
   add_difference_fields(table, comparison, in_seconds ? "s" : "");
-  for (const char* key : {"unit", "runs_a", "runs_b", "processors_a", "processors_b"})
-    table.fields.push_back(for_programs(key));
+  table.fields.push_back(for_programs("unit"));
+  for (const char* key : {"runs_a", "runs_b", "processors_a", "processors_b"})
+    table.fields.push_back(for_programs(key, Style::id));
 
   const auto add = [&](const char* quantity, std::string label, const MeanDifference& values,
                        const std::string& unit) {

@@ -260,7 +260,7 @@ Table history_table(const History& history) {
                       for_programs("event"),
                       for_programs("application"),
                       for_programs("experiment"),
-                      for_programs("processors"),
+                      for_programs("processors", Style::id),
                       for_programs("group")});
   const Value event = history.region ? Value(history.region->name) : Value();
   table.rows.reserve(history.runs.size());

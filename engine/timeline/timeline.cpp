@@ -311,13 +311,13 @@ Table stacks_at(TrialView& trial, double at_s, const TimelineOptions& options) {
   const Scope scope(trial, options);
   if (at_s > scope.length_s()) scope.fail_beyond_end(at_s);
   Table table{.fields = trial_fields(Audience::programs,
-                                     {for_programs("thread_id"),
+                                     {for_programs("thread_id", Style::id),
                                       {"thread", "Thread", Style::name},
-                                      for_programs("rank"),
+                                      for_programs("rank", Style::id),
                                       {"record_s", "Recorded at", Style::quantity, Audience::all, "s"},
                                       {"activity", "Activity"},
                                       for_programs("event"),
-                                      for_programs("depth"),
+                                      for_programs("depth", Style::id),
                                       {"stack", "Call stack", Style::sentence}}),
               .notes = scope.notes};
   naming_damage(trial.info(), [&] {

@@ -104,7 +104,7 @@ Table list_table(StoreReader& reader, const std::vector<TrialInfo>& trials) {
                {"format", "Format"},
                {"ranks", "Ranks", Style::count},
                {"threads", "Threads", Style::count},
-               for_programs("processors"),
+               for_programs("processors", Style::id),
                {"runtime_s", "Run time", Style::quantity, Audience::all, "s"},
                {"tags", "Tags", Style::name, Audience::programs}}};
   for (const TrialInfo& trial : trials) {

@@ -48,9 +48,9 @@ struct Share {
   std::size_t source;
 };
 
-class Reader {
+class LegacyReader {
  public:
-  explicit Reader(const Database& database) : database_(database) {}
+  explicit LegacyReader(const Database& database) : database_(database) {}
 
   Trial read(const std::string& xml) {
     trial_.format = "hpctoolkit-legacy";
@@ -229,6 +229,8 @@ class Reader {
 
 }  // namespace
 
-Trial read_legacy(const Database& database, const std::string& xml) { return Reader(database).read(xml); }
+Trial read_legacy(const Database& database, const std::string& xml) {
+  return LegacyReader(database).read(xml);
+}
 
 }  // namespace perfvault::hpctoolkit

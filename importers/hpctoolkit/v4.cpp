@@ -35,9 +35,9 @@ std::vector<TraceLine> find_trace_lines(const V4File& file) {
   return lines;
 }
 
-class Reader {
+class V4Reader {
  public:
-  explicit Reader(const Database& database) : database_(database) {}
+  explicit V4Reader(const Database& database) : database_(database) {}
 
   Trial read() {
     trial_.format = "hpctoolkit-v4";
@@ -125,6 +125,6 @@ class Reader {
 
 }  // namespace
 
-Trial read_v4(const Database& database) { return Reader(database).read(); }
+Trial read_v4(const Database& database) { return V4Reader(database).read(); }
 
 }  // namespace perfvault::hpctoolkit

@@ -270,14 +270,14 @@ class PpkReader {
   std::vector<std::uint32_t> counters_;
 };
 
-bool claim(Source& source) { return !source.is_folder && source.prefix.starts_with(ppk_magic); }
+bool claim_ppk(Source& source) { return !source.is_folder && source.prefix.starts_with(ppk_magic); }
 
-Trial read(const Source& source, const ImportOptions& options) {
+Trial read_ppk(const Source& source, const ImportOptions& options) {
   return PpkReader(source.path, options.progress).read();
 }
 
 }  // namespace
 
-const Importer ppk_importer{"TAU packed profiles (.ppk)", claim, read};
+const Importer ppk_importer{"TAU packed profiles (.ppk)", claim_ppk, read_ppk};
 
 }  // namespace perfvault::tau

@@ -16,7 +16,6 @@
 namespace perfvault::tau {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
 constexpr std::string_view timers_heading = "templated_functions";
 constexpr Limit group_lists{1000, "different groups for one timer"};
 
@@ -79,7 +78,7 @@ class TextFileParser {
     while (!rest_.empty()) {
       const std::size_t end = rest_.find('\n');
       const std::string_view line = trim(rest_.substr(0, end));
-      line_is_whole_ = end != none;
+      line_is_whole_ = end != std::string_view::npos;
       rest_.remove_prefix(line_is_whole_ ? end + 1 : rest_.size());
       ++line_;
       limits::line_bytes.check(line.size());
@@ -114,8 +113,8 @@ class TextFileParser {
     const std::size_t start = line.find("<metadata>");
     const std::string_view columns = line.substr(0, start);
     // With TAU's statistics option, a sum of squares stands before the last column.
-    has_sum_of_squares_ = columns.find("SumExclSqr") != none;
-    if (start == none) return;
+    has_sum_of_squares_ = columns.find("SumExclSqr") != std::string_view::npos;
+    if (start == std::string_view::npos) return;
 
     MetadataItems items(file_.metadata);
     XmlFragments parser(items);

@@ -183,12 +183,12 @@ class TextReader {
   std::vector<std::int64_t> failed_ranks_;
 };
 
-Trial read(const Source& source, const ImportOptions& options) {
+Trial read_text(const Source& source, const ImportOptions& options) {
   return TextReader(find_text_files(source)).read(options.progress);
 }
 
 }  // namespace
 
-const Importer text_importer{"TAU profile folders (profile.N.C.T, MULTI__*)", claim_text_profiles, read};
+const Importer text_importer{"TAU profile folders (profile.N.C.T, MULTI__*)", claim_text_profiles, read_text};
 
 }  // namespace perfvault::tau

@@ -274,7 +274,7 @@ std::string_view without_prologue(std::string_view start) {
   return start;
 }
 
-Trial read(const Source& source, const ImportOptions& options) {
+Trial read_xml(const Source& source, const ImportOptions& options) {
   InputStream stream(source.path, options.progress);
   XmlProfile profile;
   XmlFragments parser(profile);
@@ -289,7 +289,7 @@ bool is_merged_profile(const std::string& name) {
   return lower_case(name) == "tauprofile.xml" || lower_case(name) == "tauprofile.xml.gz";
 }
 
-bool claim(Source& source) {
+bool claim_xml(Source& source) {
   if (!source.is_folder) {
     return trim(without_byte_order_mark(source.prefix)).starts_with('<') &&
            source.prefix.find("<profile_xml") != std::string::npos;
@@ -298,13 +298,13 @@ bool claim(Source& source) {
 }
 
 Trial read_file_or_folder(const Source& source, const ImportOptions& options) {
-  if (!source.is_folder) return read(source, options);
+  if (!source.is_folder) return read_xml(source, options);
   if (std::ranges::count_if(source.entries, is_merged_profile) != 1) {
     throw Error("the folder holds more than one tauprofile.xml; name the one to import");
   }
   const std::string& name = *std::ranges::find_if(source.entries, is_merged_profile);
   Trial trial;
-  reading(name, [&] { trial = read({.path = source.path + "/" + name}, options); });
+  reading(name, [&] { trial = read_xml({.path = source.path + "/" + name}, options); });
   if (std::ranges::count(source.entries, "profile.0.0.0") > 0) {
     trial.notes.push_back(
         {Severity::info, fmt::format("read {}; name profile.0.0.0 to import the files beside it", name)});
@@ -314,6 +314,6 @@ Trial read_file_or_folder(const Source& source, const ImportOptions& options) {
 
 }  // namespace
 
-const Importer xml_importer{"TAU merged profiles (tauprofile.xml)", claim, read_file_or_folder};
+const Importer xml_importer{"TAU merged profiles (tauprofile.xml)", claim_xml, read_file_or_folder};
 
 }  // namespace perfvault::tau

@@ -9,7 +9,7 @@ namespace {
 
 constexpr double label_gap = 6;
 constexpr double row_gap = 4;
-constexpr TextStyle label_style{.align = Align::right, .anchor = Anchor::middle};
+constexpr TextStyle bar_label_style{.align = Align::right, .anchor = Anchor::middle};
 constexpr TextStyle note_style{.size = 7.5, .colour = colours::muted, .anchor = Anchor::middle};
 
 class BarChart {
@@ -157,9 +157,9 @@ double BarChart::operator()(Canvas& canvas, double width) const {
   const double top = draw_legend(canvas, legend_, {0, 0}, width);
   double bottom = top;
   for (std::size_t row = 0; row < rows_; ++row) {
-    labels.push_back(wrap_text(bars_.labels[row], width * 0.38, label_style, 2));
-    for (const std::string& line : labels.back()) left = std::max(left, text_width(line, label_style));
-    const double text_height = label_style.line_height() * static_cast<double>(labels.back().size());
+    labels.push_back(wrap_text(bars_.labels[row], width * 0.38, bar_label_style, 2));
+    for (const std::string& line : labels.back()) left = std::max(left, text_width(line, bar_label_style));
+    const double text_height = bar_label_style.line_height() * static_cast<double>(labels.back().size());
     const double height = std::max(thickness(), text_height) + row_gap;
     middles.push_back(bottom + height / 2);
     bottom += height;
@@ -168,7 +168,7 @@ double BarChart::operator()(Canvas& canvas, double width) const {
   const Ruler x = Ruler::horizontal(bars_.axis, extent_, std::max(left + label_gap, 16.0), right);
   double height = bottom + x.draw(canvas, bottom, bottom);
   for (std::size_t row = 0; row < rows_; ++row) {
-    canvas.lines({left, middles[row]}, labels[row], label_style);
+    canvas.lines({left, middles[row]}, labels[row], bar_label_style);
     if (bars_.stacked) {
       draw_stack(canvas, x, row, middles[row]);
     } else {

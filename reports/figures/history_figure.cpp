@@ -16,7 +16,7 @@
 namespace perfvault {
 namespace {
 
-constexpr std::size_t most_panels = 8;
+constexpr std::size_t most_series = 8;
 
 struct Abscissa {
   Axis axis;
@@ -115,7 +115,7 @@ std::vector<std::size_t> series_to_show(const Changes& found) {
   std::stable_partition(shown.begin(), shown.end(), [&](std::size_t index) {
     return std::ranges::count(found.changes, index, &Change::series) > 0;
   });
-  shown.resize(std::min(shown.size(), most_panels));
+  shown.resize(std::min(shown.size(), most_series));
   return shown;
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr double acceptable = 0.8;  // POP's own limit
 constexpr double row_height = 17, indent = 9, label_width = 140, widest_cell = 64;
-constexpr std::size_t most_columns = 10;  // more go in a further table below
+constexpr std::size_t most_counts = 10;  // more go in a further table below
 
 Colour cell_colour(double value) {
   if (value >= acceptable)
@@ -67,10 +67,10 @@ Figure series_figure(const PopSeries& series, bool weak) {
                 {0, 0}, width);
             const double cell_width =
                 std::min(widest_cell,
-                         (width - label_width) / static_cast<double>(std::min(points.size(), most_columns)));
-            for (std::size_t first = 0; first < points.size(); first += most_columns) {
+                         (width - label_width) / static_cast<double>(std::min(points.size(), most_counts)));
+            for (std::size_t first = 0; first < points.size(); first += most_counts) {
               bottom = draw_table(
-                  canvas, std::span(points).subspan(first, std::min(most_columns, points.size() - first)),
+                  canvas, std::span(points).subspan(first, std::min(most_counts, points.size() - first)),
                   bottom, cell_width);
             }
             return bottom;

@@ -11,8 +11,8 @@
 namespace perfvault {
 namespace {
 
-constexpr double row_height = 12, group_gap = 5, least_group_width = 8, scale_width = 120;
-constexpr std::size_t most_columns = 512;  // of a group; beyond that, a column is the mean of neighbours
+constexpr double group_height = 12, group_gap = 5, least_group_width = 8, scale_width = 120;
+constexpr std::size_t most_rank_columns = 512;  // of a group; beyond that, a column is the mean of neighbours
 constexpr TextStyle small{.size = 7, .colour = colours::muted};
 
 struct HeatMap {
@@ -34,8 +34,9 @@ Colour shade(double share_of_highest) { return heat_colour(std::sqrt(share_of_hi
 HeatMap::Panel panel_of(const RankMap& map, std::size_t first, std::size_t count, double highest,
                         std::string title) {
   const auto ranks = std::span(map.ranks).subspan(first, count);
-  HeatMap::Panel panel{
-      std::move(title), {ranks.begin(), ranks.end()}, Raster(std::min(count, most_columns), map.rows.size())};
+  HeatMap::Panel panel{std::move(title),
+                       {ranks.begin(), ranks.end()},
+                       Raster(std::min(count, most_rank_columns), map.rows.size())};
   for (std::size_t row = 0; row < map.rows.size(); ++row) {
     for (std::size_t column = 0; column < panel.cells.width; ++column) {
       const std::size_t from = column * count / panel.cells.width,
@@ -103,12 +104,12 @@ double draw_heat_map(Canvas& canvas, double width, const HeatMap& heat) {
     left = std::max(left, std::min(text_width(label) + 6, 0.35 * width));
   const double top = heat.panels.size() > 1 ? 13 : 0;
   for (std::size_t row = 0; row < heat.labels.size(); ++row) {
-    canvas.text({left - 5, top + (static_cast<double>(row) + 0.5) * row_height},
+    canvas.text({left - 5, top + (static_cast<double>(row) + 0.5) * group_height},
                 fit_text(heat.labels[row], left - 5), {.align = Align::right, .anchor = Anchor::middle});
   }
   const double shared =
       width - left + group_gap - static_cast<double>(heat.panels.size()) * (group_gap + least_group_width);
-  Rect box{left, top, 0, static_cast<double>(heat.labels.size()) * row_height};
+  Rect box{left, top, 0, static_cast<double>(heat.labels.size()) * group_height};
   for (const HeatMap::Panel& panel : heat.panels) {
     box.width = least_group_width +
                 shared * static_cast<double>(panel.ranks.size()) / static_cast<double>(heat.ranks);

@@ -9,7 +9,7 @@
 namespace perfvault {
 namespace {
 
-constexpr std::size_t most_columns = 256;
+constexpr std::size_t most_thread_columns = 256;
 
 Axis value_axis(const ThreadValues& values) {
   return {.label = values.cost == CostKind::exclusive ? "Exclusive cost" : "Inclusive cost",
@@ -35,7 +35,7 @@ bool one_thread_a_rank(const ThreadValues& values) {
 }
 
 void add_groups(Plot& plot, const std::vector<Point>& points) {
-  const std::size_t size = (points.size() + most_columns - 1) / most_columns;
+  const std::size_t size = (points.size() + most_thread_columns - 1) / most_thread_columns;
   Band range{.name = fmt::format("range of {} neighbours", size)};
   Series means{
       .name = fmt::format("mean of {} neighbours", size), .shape = Shape::curve, .colour = colours::accent};
@@ -93,9 +93,9 @@ Figure threads_figure(const ThreadValues& values) {
     plot.x.low = points.front().x - margin;
     plot.x.high = points.back().x + margin;
   }
-  if (points.size() <= most_columns)
+  if (points.size() <= most_thread_columns)
     plot.series.push_back({.points = points, .shape = Shape::columns, .colour = colours::accent});
-  if (points.size() > most_columns) add_groups(plot, points);
+  if (points.size() > most_thread_columns) add_groups(plot, points);
   if (values.statistics.max > values.statistics.min) add_greatest(plot, values, points);
   return plot_figure(std::move(plot));
 }

@@ -14,7 +14,7 @@
 namespace perfvault {
 namespace {
 
-constexpr std::size_t most_rows = 24;
+constexpr std::size_t most_trial_rows = 24;
 constexpr std::size_t most_metadata = 20;
 constexpr double least_timeline_scale = 0.75;  // it is tall, and would often leave half a page empty
 
@@ -75,8 +75,8 @@ Table hot_path_table(const CostTree& path) {
     table.rows.push_back({count_value(node.depth + 1), (node.estimated ? "~" : "") + path.code(node).label,
                           node.inclusive, node.inclusive / path.total, node.exclusive});
   }
-  if (table.rows.size() > most_rows) {
-    const std::size_t half = most_rows / 2;
+  if (table.rows.size() > most_trial_rows) {
+    const std::size_t half = most_trial_rows / 2;
     table.notes.push_back(fmt::format("Depths {} to {} are not shown.", half + 1, table.rows.size() - half));
     table.rows.erase(table.rows.begin() + half, table.rows.end() - half);
   }
@@ -109,10 +109,10 @@ void add_timeline(Document& document, const FeaturedTrial& featured, bool shown_
   }
   if (!workers) return;
   document.table(
-      first_rows(timeline_table(timeline), most_rows),
+      first_rows(timeline_table(timeline), most_trial_rows),
       "Each worker's time. Idle time with no task ready is due to the task graph, and with tasks waiting "
       "to the scheduler.");
-  document.table(first_rows(without_notes(timeline_queue_table(timeline)), most_rows),
+  document.table(first_rows(without_notes(timeline_queue_table(timeline)), most_trial_rows),
                  "The number of tasks that were ready to run.");
   if (featured.task_timeline) {
     document.figure(timeline_figure(*featured.task_timeline), "tasks",
@@ -145,7 +145,7 @@ Table metrics_table(const std::vector<Fact>& facts) {
   for (const Fact& fact : facts) {
     if (fact.section == "metric") table.rows.push_back({fact.key, shown(fact), fact.detail});
   }
-  return first_rows(std::move(table), most_rows);
+  return first_rows(std::move(table), most_trial_rows);
 }
 
 /// Switches such as TAU_THROTTLE, of which a tool records dozens, give way to the other entries.
@@ -208,7 +208,7 @@ void add_trials(Document& document, const ReportResults& results) {
     add_metadata(document, featured);
     Table metrics = metrics_table(featured.facts);
     for (const Fact& fact : featured.facts) {
-      if (fact.section == "note" && metrics.notes.size() < most_rows)
+      if (fact.section == "note" && metrics.notes.size() < most_trial_rows)
         metrics.notes.push_back("At import: " + shown(fact));
     }
     document.table(metrics, "The metrics of this trial.");

@@ -10,6 +10,8 @@
 #include "schema/base/parallel.hpp"
 #include "schema/base/text.hpp"
 #include "schema/limits.hpp"
+#include "schema/rules/clocks.hpp"
+#include "schema/rules/thread_roles.hpp"
 #include "schema/store/row_checksums.hpp"
 #include "schema/trace/trace_blocks.hpp"
 
@@ -56,6 +58,9 @@ void pack_values(PackedTrial& packed) {
         });
       },
       [&] { write_profile_blocks(trial); });
+}
+
+void drop_values(Trial& trial) {
   for (auto& values : trial.metrics) values.cells.clear();
   trial.calls.clear();
   trial.counters.clear();
@@ -71,7 +76,7 @@ void note_irregular_values(PackedTrial& packed) {
 }
 
 /// A thread measured something if it has a total, or, in a trial without values a thread, a trace.
-void describe_threads(PackedTrial& packed) {
+void describe_threads(PackedTrial& packed, const MetricValues* time) {
   std::vector<Thread>& threads = packed.trial.threads;
   std::vector<bool> measured(threads.size());
   bool has_thread_values = false;
@@ -90,27 +95,26 @@ void describe_threads(PackedTrial& packed) {
   }
   if (threads.empty()) return;
 
+  assign_roles(packed.trial, measured, time);
   std::set<std::int64_t> ranks;
   std::int64_t processors = 0;
   for (std::size_t thread = 0; thread < threads.size(); ++thread) {
     ranks.insert(ranks.end(), threads[thread].rank);
-    threads[thread].processor = measured[thread] && threads[thread].kind != ThreadKind::gpu;
-    processors += threads[thread].processor;
+    processors += threads[thread].is_processor();
   }
   packed.info.ranks = static_cast<std::int64_t>(ranks.size());
   packed.info.threads = static_cast<std::int64_t>(threads.size());
   packed.info.processors = processors;
 }
 
-void choose_time_metric(PackedTrial& packed) {
-  Clock best = Clock::other;  // time on a GPU is no measure of how long the run took
-  for (std::size_t index = 0; index < packed.summaries.size(); ++index) {
-    const Metric& metric = packed.trial.metrics[index].metric;
-    if (metric.clock <= best || metric.unit != "s") continue;
-    best = metric.clock;
-    packed.info.time_metric = metric.name;
-    packed.info.runtime_s = packed.summaries[index].total_max / metric.stored_per_unit;
-  }
+const MetricValues* choose_time_metric(PackedTrial& packed) {
+  std::vector<Metric> metrics;
+  for (const MetricValues& values : packed.trial.metrics) metrics.push_back(values.metric);
+  const auto time = time_metric_among(metrics);
+  if (!time) return nullptr;
+  packed.info.time_metric = metrics[*time].name;
+  packed.info.runtime_s = packed.summaries[*time].total_max / metrics[*time].stored_per_unit;
+  return &packed.trial.metrics[*time];
 }
 
 Trial read_without_values(StoreReader& reader, const TrialInfo& info,
@@ -133,6 +137,8 @@ PackedTrial pack(Trial trial) {
   limits::metrics.check(trial.metrics.size());
   make_texts_valid(trial);
   number_repeated_metrics(trial);
+  for (auto& values : trial.metrics) recognise_clock(values.metric);
+  mark_gpu_threads(trial.threads, trial.metadata);
 
   PackedTrial packed{
       .info = {.format = trial.format, .content_hash = trial.content_hash, .call_tree = trial.call_tree}};
@@ -140,8 +146,8 @@ PackedTrial pack(Trial trial) {
   side_by_side([&] { packed.metadata = join_runs(std::move(packed.trial.metadata)); },
                [&] { pack_values(packed); });
   note_irregular_values(packed);
-  describe_threads(packed);
-  choose_time_metric(packed);
+  describe_threads(packed, choose_time_metric(packed));
+  drop_values(packed.trial);
   packed.trial.blocks->add(row_checksums_block(packed));
   return packed;
 }

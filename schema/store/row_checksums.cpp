@@ -67,7 +67,7 @@ void add_trial(Fields& fields, const PackedTrial& packed) {
 void add_threads(Fields& fields, const PackedTrial& packed) {
   for (const Thread& thread : packed.trial.threads) {
     fields.add(thread.name, thread.rank, thread.thread, thread.context, word(thread.kind), thread.device,
-               thread.host, thread.processor);
+               thread.host, thread.is_processor());
   }
 }
 
@@ -123,17 +123,17 @@ struct Rows {
   }
 };
 
-constexpr std::array all_rows{Rows{"own figures", add_trial},     Rows{"threads", add_threads},
-                              Rows{"events", add_events},         Rows{"metrics", add_metrics},
-                              Rows{"statistics", add_statistics}, Rows{"metadata items", add_metadata},
-                              Rows{"notes", add_notes},           Rows{"gauges", add_gauges}};
+constexpr std::array checked_rows{Rows{"own figures", add_trial},     Rows{"threads", add_threads},
+                                  Rows{"events", add_events},         Rows{"metrics", add_metrics},
+                                  Rows{"statistics", add_statistics}, Rows{"metadata items", add_metadata},
+                                  Rows{"notes", add_notes},           Rows{"gauges", add_gauges}};
 
 }  // namespace
 
 Block row_checksums_block(const PackedTrial& packed) {
-  std::vector<std::int64_t> checksums(all_rows.size());
-  parallel_for(all_rows.size(),
-               [&](std::size_t index) { checksums[index] = all_rows[index].checksum(packed); });
+  std::vector<std::int64_t> checksums(checked_rows.size());
+  parallel_for(checked_rows.size(),
+               [&](std::size_t index) { checksums[index] = checked_rows[index].checksum(packed); });
   BlockEncoder encoder;
   encoder.add_integers(checksums);
   return encoder.finish({.kind = std::string(row_checksums_kind), .items = std::ssize(checksums)});
@@ -141,9 +141,9 @@ Block row_checksums_block(const PackedTrial& packed) {
 
 void verify_rows(const PackedTrial& packed, const Block& checksums) {
   const std::vector<std::int64_t> stored = BlockDecoder(checksums).integers();
-  for (std::size_t index = 0; index < all_rows.size(); ++index) {
-    if (index < stored.size() && stored[index] == all_rows[index].checksum(packed)) continue;
-    fail_block(fmt::format("its {} have changed since they were stored", all_rows[index].name));
+  for (std::size_t index = 0; index < checked_rows.size(); ++index) {
+    if (index < stored.size() && stored[index] == checked_rows[index].checksum(packed)) continue;
+    fail_block(fmt::format("its {} have changed since they were stored", checked_rows[index].name));
   }
 }
 

@@ -113,9 +113,15 @@ std::vector<Thread> StoreReader::threads(const TrialInfo& trial) {
       "SELECT name, rank, thread, context, kind, device, host, is_processor, id FROM thread "
       "WHERE trial_id = ? ORDER BY id");
   auto threads = all_rows(query.with(trial.id), [](const Query& row) {
-    return Thread{
-        row.text(0), row.integer(1), row.integer(2),      row.integer(3), from_word<ThreadKind>(row.bytes(4)),
-        row.text(5), row.text(6),    row.integer(7) != 0, row.integer(8)};
+    return Thread{row.text(0),
+                  row.integer(1),
+                  row.integer(2),
+                  row.integer(3),
+                  from_word<ThreadKind>(row.bytes(4)),
+                  row.text(5),
+                  row.text(6),
+                  row.integer(7) != 0 ? ThreadRole::processor : ThreadRole::helper,
+                  row.integer(8)};
   });
   if (threads.size() != trial.thread_count()) naming_damage(trial, [] { fail_block("threads are missing"); });
   return threads;

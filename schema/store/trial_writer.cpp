@@ -90,7 +90,7 @@ class TrialWriter {
       thread.id = ++last_id;
       add(std::nullopt, id_, KeptText{thread.name}, thread.rank, thread.thread, thread.context,
           KeptText{word(thread.kind)}, unless_empty(thread.device), unless_empty(thread.host),
-          thread.processor);
+          thread.is_processor());
     });
   }
 

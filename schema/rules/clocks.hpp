@@ -1,0 +1,16 @@
+// Which metrics are clocks, and which of them `time` stands for.
+#pragma once
+
+#include <span>
+
+#include "schema/model.hpp"
+
+namespace perfvault {
+
+/// Gives a metric that was taken for a count the unit and clock that its name implies. It changes no value.
+void recognise_clock(Metric& metric);
+
+/// The position of the metric that `time` stands for.
+std::optional<std::size_t> time_metric_among(std::span<const Metric> metrics);
+
+}  // namespace perfvault
