@@ -72,8 +72,7 @@ std::string_view cost_word(CostKind cost) { return cost == CostKind::exclusive ?
 
 std::vector<Field> event_fields(const std::vector<Field>& more) {
   std::vector<Field> fields{for_programs("event_id", Style::id), for_programs("event"),
-                            for_programs("metric"), for_programs("unit"),
-                            for_programs("cost", Style::number)};
+                            for_programs("metric"), for_programs("unit"), for_programs("cost")};
   fields.insert(fields.end(), more.begin(), more.end());
   return trial_fields(Audience::programs, fields);
 }
@@ -142,7 +141,7 @@ Table thread_values_table(const ThreadValues& values, std::size_t limit) {
                             quantity_field(values, "exclusive", "Exclusive"),
                             quantity_field(values, "inclusive", "Inclusive"),
                             {"calls", "Calls", Style::count, shown_if_any(has_calls)},
-                            for_programs("value"),
+                            for_programs("value", Style::number),
                             {"from_mean", "From mean", Style::change},
                             {"bar", values.cost == CostKind::exclusive ? "Exclusive" : "Inclusive",
                              Style::text, Audience::people}}),

@@ -41,7 +41,7 @@ void cholesky(Bench& bench) {
   measure_pj_dump(bench, trace, import);
 }
 
-void growth(Bench& bench) {
+void paje_growth(Bench& bench) {
   const auto nested = [&](int depth) {
     return bench.input(fmt::format("nested-{}.trace", depth), [&](const std::string& path) {
       testing::write_file(path, testing::nested_paje_trace(depth));
@@ -53,7 +53,7 @@ void growth(Bench& bench) {
 }
 
 const Case cholesky_case("paje-import", cholesky);
-const Case growth_case("paje-growth", growth);
+const Case paje_growth_case("paje-growth", paje_growth);
 
 }  // namespace
 }  // namespace perfvault::benchmark

@@ -24,7 +24,7 @@ void record_overhead(Bench& bench) {
                {.times = 1, .plus = 0.05});
 }
 
-void growth(Bench& bench) {
+void papi_growth(Bench& bench) {
   const auto ranks = [&](int count) {
     return simulated_output(bench, "steps", count, testing::papi_steps, 200);
   };
@@ -36,7 +36,7 @@ void growth(Bench& bench) {
 }
 
 const Case record_case("record", record_overhead);
-const Case growth_case("papi-growth", growth);
+const Case papi_growth_case("papi-growth", papi_growth);
 
 }  // namespace
 }  // namespace perfvault::benchmark

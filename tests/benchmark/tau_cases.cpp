@@ -68,7 +68,7 @@ void text_files(Bench& bench) {
                {"cat", bench.cat({folder}).wall_s}, {.times = 3, .plus = 0.2});
 }
 
-void growth(Bench& bench) {
+void tau_growth(Bench& bench) {
   bench.report_growth("PPK, 40,960 ranks", tiled_input(bench, ppk, 4096), tiled_input(bench, ppk, 40960));
   bench.report_growth("text, 10,240 ranks", tiled_input(bench, text, 1024), tiled_input(bench, text, 10240));
   bench.report_growth("XML, 10,240 ranks", tiled_input(bench, xml, 1024), tiled_input(bench, xml, 10240));
@@ -86,9 +86,9 @@ void deep_chains(Bench& bench) {
 }
 
 const Case gromacs_case("tau-gromacs", gromacs_study);
-const Case large_case("tau-large", large_profile);
+const Case tau_large_case("tau-large", large_profile);
 const Case text_case("tau-text", text_files);
-const Case growth_case("tau-growth", growth);
+const Case tau_growth_case("tau-growth", tau_growth);
 const Case deep_case("tau-deep", deep_chains);
 
 }  // namespace

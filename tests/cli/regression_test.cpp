@@ -55,7 +55,7 @@ Trial trial_of(const Night& night) {
   return trial;
 }
 
-class Archive : public ::testing::Test, public Vault {
+class Nightly : public ::testing::Test, public Vault {
  protected:
   /// As app/EXPERIMENT/nID, a day after the one before.
   void add(const std::string& experiment, const Night& night) {
@@ -98,9 +98,9 @@ class Archive : public ::testing::Test, public Vault {
   std::int64_t count_ = 0;
 };
 
-using Compare = Archive;
-using History = Archive;
-using Changes = Archive;
+using Compare = Nightly;
+using History = Nightly;
+using Changes = Nightly;
 
 double sum_of(const std::vector<Row>& table, const std::string& key) {
   double sum = 0;

@@ -23,7 +23,7 @@ TrialProbe read_files(const std::map<std::string, std::string>& files) {
   return {papi_importer, scratch.path("papi_hl_output")};
 }
 
-TrialProbe read(const std::string& text) { return read_files({{"rank_482913.json", text}}); }
+TrialProbe read_json(const std::string& text) { return read_files({{"rank_482913.json", text}}); }
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {
   for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
@@ -33,7 +33,7 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 }
 
 TEST(PapiOutput, SumsCallsAndTakesChildrenOutOfExclusiveValues) {
-  const TrialProbe probe = read(papi7_output({papi_steps(12), {{"step", -1, 50, 8}}}));
+  const TrialProbe probe = read_json(papi7_output({papi_steps(12), {{"step", -1, 50, 8}}}));
   EXPECT_EQ(probe.trial.threads.at(1).name, "rank 0 thread 1");
   EXPECT_EQ(probe.trial.metrics.front().metric.clock, Clock::wall);
   EXPECT_EQ(probe.time("main").exclusive, 500);
@@ -46,7 +46,7 @@ TEST(PapiOutput, SumsCallsAndTakesChildrenOutOfExclusiveValues) {
 }
 
 TEST(PapiOutput, CountsARecursion100000DeepOnce) {
-  const TrialProbe probe = read(papi7_output({papi_recursion(100'000)}));
+  const TrialProbe probe = read_json(papi7_output({papi_recursion(100'000)}));
   EXPECT_EQ(probe.time("recurse").inclusive, 1'000'000);
   EXPECT_EQ(probe.time("recurse").exclusive, 1'000'000);
   EXPECT_EQ(probe.calls("recurse"), 100'000);
@@ -65,7 +65,7 @@ TEST(PapiOutput, ExclusiveValuesOfRandomTreesAreWhatWasPutIn) {
         calls[static_cast<std::size_t>(at)].nanoseconds += own;
       }
     }
-    const TrialProbe probe = read(papi7_output({calls}));
+    const TrialProbe probe = read_json(papi7_output({calls}));
     for (const auto& [name, own] : expected) EXPECT_EQ(probe.time(name).exclusive, own);
   }
 }
@@ -82,7 +82,7 @@ TEST(PapiOutput, LeavesLayout6sExclusiveValuesUnknown) {
 
 TEST(PapiOutput, NeverSumsOrSubtractsReadings) {
   const TrialProbe probe =
-      read(papi7_output({{{"a", -1, 9, 50}, {"b", 0, 1, 30}, {"b", 0, 1, 40}}}, "instant"));
+      read_json(papi7_output({{{"a", -1, 9, 50}, {"b", 0, 1, 30}, {"b", 0, 1, 40}}}, "instant"));
   const MetricValues& readings = probe.metric("perf::PAGE-FAULTS");
   EXPECT_FALSE(readings.metric.additive);
   EXPECT_EQ(probe.cell(readings.cells, "a").exclusive, 50);
@@ -92,8 +92,8 @@ TEST(PapiOutput, NeverSumsOrSubtractsReadings) {
 TEST(PapiOutput, ReadsNamesAsPapiWritesThemWithoutEscapes) {
   for (const std::string name :
        {R"(read "input")", R"(C:\new\table\)", R"(a", "b":{)", "two\nlines", "a => b"}) {
-    EXPECT_EQ(read(papi7_output({{{name, -1, 7}}})).time(name).inclusive, 7) << name;
-    EXPECT_EQ(read(papi6_output({{{name, -1, 7}}})).time(name).inclusive, 7) << name;
+    EXPECT_EQ(read_json(papi7_output({{{name, -1, 7}}})).time(name).inclusive, 7) << name;
+    EXPECT_EQ(read_json(papi6_output({{{name, -1, 7}}})).time(name).inclusive, 7) << name;
   }
 }
 
@@ -103,10 +103,10 @@ TEST(PapiOutput, ReadsAFileHoweverItWasSaved) {
   json["threads"]["0"]["regions"]["0"]["name"] = "é \"main\"";
   for (const std::string& text :
        {"\xEF\xBB\xBF" + replaced(clean, "\n", "\r\n"), gzipped(clean), json.dump()}) {
-    EXPECT_EQ(read(text).time("step").exclusive, 12 * 300);
+    EXPECT_EQ(read_json(text).time("step").exclusive, 12 * 300);
   }
-  EXPECT_EQ(read(replaced(clean, "main", R"(\u00e9 \"a\")")).time("é \"a\"").exclusive, 500);
-  EXPECT_EQ(read(json.dump(2, ' ', true)).time("é \"main\"").exclusive, 500);
+  EXPECT_EQ(read_json(replaced(clean, "main", R"(\u00e9 \"a\")")).time("é \"a\"").exclusive, 500);
+  EXPECT_EQ(read_json(json.dump(2, ' ', true)).time("é \"main\"").exclusive, 500);
 }
 
 TEST(PapiOutput, TellsRanksFromRandomNumbersAndNamesMissingOnes) {
@@ -150,7 +150,7 @@ TEST(PapiOutput, RefusesWithTheCause) {
                                           {"'many' is not a number", replaced(text, "700", "many")},
                                           {"region 0 names 0 as its parent", papi7_output({{{"a", 0, 1}}})},
                                           {"holds no regions", papi7_output({{}})}}) {
-    EXPECT_THAT([&] { read(refusal.second); }, ThrowsMessage<Error>(HasSubstr(refusal.first)));
+    EXPECT_THAT([&] { read_json(refusal.second); }, ThrowsMessage<Error>(HasSubstr(refusal.first)));
   }
 }
 
@@ -159,7 +159,7 @@ TEST(PapiOutput, RefusesEveryTruncationAndNamesTheFile) {
     for (std::size_t size = 0; size + 1 < text.size(); ++size) {
       EXPECT_THROW(papi::parse_process_file(text.substr(0, size)), Error) << size;
     }
-    EXPECT_THAT([&] { read(text.substr(0, 300)); },
+    EXPECT_THAT([&] { read_json(text.substr(0, 300)); },
                 ThrowsMessage<Error>(HasSubstr("rank_482913.json: it is cut off")));
   }
 }

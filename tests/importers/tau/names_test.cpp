@@ -56,7 +56,7 @@ TEST(TauNames, TellOverlaysFromRegionsAndPaths) {
   for (const char* name : {"f", "a => b", "Iteration [5]", "[OPENMP] f", "f [SAMPLE] g"}) {
     EXPECT_FALSE(is_overlay(name, "TAU_PARAMETERS")) << name;
   }
-  EXPECT_THAT(split_chain("main => A::operator<=>(A)"), testing::ElementsAre("main", "A::operator<=>(A)"));
+  EXPECT_THAT(split_chain("main => A::operator<=>(A)"), ::testing::ElementsAre("main", "A::operator<=>(A)"));
 }
 
 TEST(TauNames, GiveMetricsTheirClock) {
