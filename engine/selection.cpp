@@ -1,11 +1,16 @@
 #include "engine/selection.hpp"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <cstring>
+#include <set>
 
 #include "engine/nearest_names.hpp"
+#include "engine/parameters.hpp"
 #include "schema/base/dates.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -32,15 +37,40 @@ std::string glob(std::string_view pattern) {
   return escaped;
 }
 
-Condition filters(const Selection& selection) {
-  Condition condition;
-  for (const auto& [key, value] : selection.tags) {
-    condition.add("EXISTS (SELECT 1 FROM tag WHERE trial_id = trial.id AND key = ? AND value GLOB ?)",
-                  {key, glob(value)});
+bool is_literal(StoreReader& reader, const TagFilter& filter) {
+  if (filter.relation == "=" && filter.value.find(',') == std::string::npos) return true;
+  if (!filter.literal) return false;
+  Query query(reader.connection(), "SELECT 1 FROM tag WHERE key = ? AND value GLOB ? LIMIT 1");
+  return query.with(filter.literal->first, glob(filter.literal->second)).next();
+}
+
+bool is_one_of(const std::string& value, std::string_view alternatives) {
+  for (std::string_view rest = alternatives; !rest.empty();) {
+    const std::string_view item = rest.substr(0, rest.find(','));
+    rest.remove_prefix(std::min(rest.size(), item.size() + 1));
+    if (fnmatch(glob(trim(item)).c_str(), value.c_str(), FNM_NOESCAPE) == 0) return true;
   }
-  if (selection.since_us) condition.add("started_at >= ?", {iso_date(*selection.since_us)});
-  if (selection.until_us) condition.add("started_at <= ?", {iso_date(*selection.until_us)});
-  return condition;
+  return value == alternatives;
+}
+
+/// As numbers if the bound is one, and then other text is out of any range; otherwise as versions.
+bool is_in_range(const std::string& value, const TagFilter& filter) {
+  const double bound = number_in(filter.value);
+  const double beyond =
+      std::isnan(bound) ? strverscmp(value.c_str(), filter.value.c_str()) : number_in(value) - bound;
+  return (filter.relation[0] == '<' ? beyond < 0 : beyond > 0) ||
+         (filter.relation.size() == 2 && beyond == 0);
+}
+
+void keep_matching(StoreReader& reader, const TagFilter& filter, std::vector<TrialInfo>& trials) {
+  ParameterLookup parameters(reader);
+  std::erase_if(trials, [&](const TrialInfo& trial) {
+    if (filter.relation == "=" && !reader.tags(trial).contains(filter.key)) return true;
+    const ParameterValue value = parameters.value(trial, filter.key);
+    if (filter.relation == "!=") return value && is_one_of(*value, filter.value);
+    if (!value) return true;
+    return filter.relation[0] == '=' ? !is_one_of(*value, filter.value) : !is_in_range(*value, filter);
+  });
 }
 
 std::vector<std::string> ids_in(std::string_view pattern) {
@@ -100,26 +130,81 @@ void expect_a_match(StoreReader& reader, const std::string& pattern) {
   throw Error(fmt::format("no trial matches '{}'{}", pattern, suggestions(reader, pattern)));
 }
 
+/// A query a pattern, since SQLite limits the depth of a condition.
+std::vector<TrialInfo> matching_any(StoreReader& reader, const std::vector<std::string>& patterns,
+                                    const Condition& filters) {
+  std::vector<TrialInfo> trials;
+  std::set<TrialId> taken;
+  for (const std::string& pattern : patterns) {
+    expect_a_match(reader, pattern);
+    const Condition condition = matching(pattern, filters);
+    std::vector<TrialInfo> found = reader.trials(condition.sql, condition.parameters);
+    if (patterns.size() == 1) return found;
+    for (TrialInfo& trial : found) {
+      if (taken.insert(trial.id).second) trials.push_back(std::move(trial));
+    }
+  }
+  std::ranges::sort(trials, {}, [](const TrialInfo& trial) { return std::tie(trial.started_at, trial.id); });
+  return trials;
+}
+
 }  // namespace
 
+TagFilter::TagFilter(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  if (equals != std::string_view::npos)
+    literal = {valid_utf8(trim(text.substr(0, equals))), valid_utf8(trim(text.substr(equals + 1)))};
+  std::size_t begin = equals == std::string_view::npos ? text.find_first_of("<>") : equals, end = begin + 1;
+  if (literal && equals > 0 && std::string_view("<>!").find(text[equals - 1]) != std::string_view::npos) {
+    --begin;
+  } else if (literal && text.substr(end).starts_with('=')) {
+    ++end;
+  }
+  if (begin == std::string_view::npos || (literal ? literal->first : trim(text.substr(0, begin))).empty()) {
+    throw UsageError(fmt::format(
+        "the tag '{}' is not of the form KEY=VALUE, such as compiler=gcc-13, or a range, such as 'size>=64' "
+        "in quotes",
+        text));
+  }
+  key = valid_utf8(trim(text.substr(0, begin)));
+  relation = text.substr(begin, end - begin);
+  value = valid_utf8(trim(text.substr(end)));
+}
+
+std::vector<TagFilter> parse_tag_filters(const std::vector<std::string>& texts) {
+  std::vector<TagFilter> filters;
+  std::set<std::string> fixed;
+  for (const std::string& text : texts) {
+    const TagFilter& filter = filters.emplace_back(text);
+    if (filter.relation == "=" && !fixed.insert(filter.key).second) {
+      throw UsageError(fmt::format(
+          "the tag '{0}' is given twice, and takes one value; for either, write {0}=A,B", filter.key));
+    }
+  }
+  return filters;
+}
+
 std::vector<TrialInfo> select_trials(StoreReader& reader, const Selection& selection) {
-  std::vector<TrialInfo> trials;
-  if (selection.patterns.empty()) {
-    const Condition condition = filters(selection);
-    trials = reader.trials(condition.sql, condition.parameters);
-  } else {
-    Condition any{"0"};
-    for (const auto& pattern : selection.patterns) {
-      expect_a_match(reader, pattern);
-      const Condition one = matching(pattern, filters(selection));
-      any.sql += fmt::format(" OR ({})", one.sql);
-      any.parameters.insert(any.parameters.end(), one.parameters.begin(), one.parameters.end());
+  Condition filters;
+  std::vector<const TagFilter*> others;
+  for (const TagFilter& filter : selection.tags) {
+    if (!is_literal(reader, filter)) {
+      others.push_back(&filter);
+    } else if (const auto& tag = filter.literal) {
+      filters.add("EXISTS (SELECT 1 FROM tag WHERE trial_id = trial.id AND key = ? AND value GLOB ?)",
+                  {tag->first, glob(tag->second)});
     }
-    trials = reader.trials(any.sql, any.parameters);
-    if (trials.empty()) {
-      throw Error(fmt::format("no trial of '{}' has those tags and dates; 'perfvault list' shows what it has",
-                              join(selection.patterns, "', '")));
-    }
+  }
+  if (selection.since_us) filters.add("started_at >= ?", {iso_date(*selection.since_us)});
+  if (selection.until_us) filters.add("started_at <= ?", {iso_date(*selection.until_us)});
+
+  std::vector<TrialInfo> trials = selection.patterns.empty()
+                                      ? reader.trials(filters.sql, filters.parameters)
+                                      : matching_any(reader, selection.patterns, filters);
+  for (const TagFilter* filter : others) keep_matching(reader, *filter, trials);
+  if (trials.empty() && !selection.patterns.empty()) {
+    throw Error(fmt::format("no trial of '{}' has those tags and dates; 'perfvault list' shows what it has",
+                            join(selection.patterns, "', '")));
   }
   if (selection.last && *selection.last < trials.size()) {
     trials.erase(trials.begin(), trials.end() - static_cast<std::ptrdiff_t>(*selection.last));

@@ -4,10 +4,27 @@
 
 namespace perfvault {
 
+/// What one --tag asks for: "compiler=gcc*", "compiler=gcc,clang", "size>=64".
+struct TagFilter {
+  std::string key;
+  std::string relation;  // = on tags; or ==, !=, <, <=, > or >= on any parameter
+  std::string value;
+
+  /// Throws UsageError unless the text has one of those forms.
+  explicit TagFilter(std::string_view text);
+  TagFilter(const std::pair<const std::string, std::string>& tag) : TagFilter(tag.first + "=" + tag.second) {}
+
+  /// As a tag's key and value, which it is if the store has such a tag: "size>" and "64" for "size>=64".
+  std::optional<std::pair<std::string, std::string>> literal;
+};
+
+/// Throws UsageError also if a tag is given two values, which no trial has.
+std::vector<TagFilter> parse_tag_filters(const std::vector<std::string>& texts);
+
 struct Selection {
   /// Each is "@12", "@3,@5", or "application[/experiment[/name]]" with * wildcards. None selects every trial.
   std::vector<std::string> patterns;
-  std::vector<std::pair<std::string, std::string>> tags;  // all must match; a value may hold *
+  std::vector<TagFilter> tags;  // all must match
   std::optional<std::int64_t> since_us;
   std::optional<std::int64_t> until_us;
   std::optional<std::size_t> last;

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <set>
 
+#include "engine/parameters.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/text.hpp"
 
@@ -20,39 +20,6 @@ struct Key {
 };
 using Setting = std::optional<std::string>;
 using Settings = std::map<Key, std::vector<Setting>>;  // a value a run
-
-/// "SLURM_JOB_ID" gives " slurm job id ", in which whole words can be searched for.
-bool has_word(std::string_view key, std::initializer_list<std::string_view> words) {
-  std::string spaced = " " + lower_case(key) + " ";
-  std::ranges::replace_if(
-      spaced, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
-  return std::ranges::any_of(words, [&](std::string_view word) {
-    return spaced.find(fmt::format(" {} ", word)) != std::string::npos;
-  });
-}
-
-bool names_a_version(std::string_view key) {
-  return has_word(key, {"commit", "revision", "rev", "git", "svn", "sha", "version", "branch"});
-}
-
-/// Starts like "2025-03-31T14:05".
-bool is_moment(std::string_view value) {
-  constexpr std::string_view form = "0000-00-00T00:00";
-  return value.size() >= form.size() &&
-         std::equal(form.begin(), form.end(), value.begin(), [](char wanted, char letter) {
-           return wanted == '0' ? letter >= '0' && letter <= '9' : letter == wanted || letter == ' ';
-         });
-}
-
-/// Whether it tells only which process this was, or when it ran.
-bool is_incidental(const std::string& key, const std::set<std::string>& values) {
-  if (has_word(key, {"pid", "ppid", "tid", "uuid", "timestamp", "jobid", "job id", "process id", "thread id",
-                     "step id", "stepid", "session id", "local time", "utc time", "start time", "end time",
-                     "merge time", "elapsed"})) {
-    return true;
-  }
-  return !names_a_version(key) && (lower_case(key) == "date" || is_moment(*values.begin()));
-}
 
 /// A clock rate or a memory size is a reading, which wavers on one machine.
 bool are_same(const Key& key, const Setting& a, const Setting& b) {
@@ -82,7 +49,7 @@ Settings settings_of(StoreReader& reader, const std::vector<TrialInfo>& runs) {
     std::map<std::string, std::set<std::string>> metadata;
     for (Metadata& entry : reader.metadata(runs[run])) metadata[entry.key].insert(std::move(entry.value));
     for (const auto& [key, values] : metadata) {
-      if (!is_incidental(key, values)) set({true, key}, listed({values.begin(), values.end()}, 8));
+      if (!is_incidental(key, *values.begin())) set({true, key}, listed({values.begin(), values.end()}, 8));
     }
   }
   return settings;

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <set>
 
+#include "engine/parameters.hpp"
 #include "engine/regression/measured_history.hpp"
-#include "engine/regression/run_order.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -20,12 +20,12 @@ constexpr std::size_t most_trial_notes = 10;
 class HistoryReader {
  public:
   HistoryReader(StoreReader& reader, RegionMatcher& matcher, const HistoryOptions& options)
-      : reader_(reader), matcher_(matcher), options_(options) {}
+      : reader_(reader), parameters_(reader), matcher_(matcher), options_(options) {}
 
   MeasuredHistory read(const std::vector<TrialInfo>& trials) {
     history_.order_by = options_.order_by;
     if (trials.empty()) return {std::move(history_)};
-    for (const std::string& key : options_.group_by) expect_key(reader_, trials, key);
+    for (const std::string& key : options_.group_by) parameters_.expect(trials, key);
     if (!options_.event.empty()) functions_ = matcher_.named(options_.event);
     history_.runs.reserve(trials.size());
 
@@ -46,11 +46,11 @@ class HistoryReader {
 
  private:
   std::vector<TrialInfo> in_tag_order(const std::vector<TrialInfo>& trials) {
-    expect_key(reader_, trials, options_.order_by);
+    parameters_.expect(trials, options_.order_by);
     std::vector<const TrialInfo*> tagged;
     std::vector<std::string> values;
     for (const TrialInfo& trial : trials) {
-      const auto value = tag_or_metadata(reader_, trial, options_.order_by);
+      const auto value = parameters_.value(trial, options_.order_by);
       if (!value) continue;
       tagged.push_back(&trial);
       values.push_back(order_values_[trial.id] = *value);
@@ -129,10 +129,9 @@ class HistoryReader {
 
   std::size_t series_of(const Measure& measure, bool summed) {
     const TrialInfo& info = measure.trial().info();
-    std::vector<std::string> settings;
-    for (const std::string& key : options_.group_by)
-      settings.push_back(key + "=" + tag_or_metadata(reader_, info, key).value_or("(not set)"));
-    const std::string group = join(settings, ", ");
+    std::vector<ParameterValue> values;
+    for (const std::string& key : options_.group_by) values.push_back(parameters_.value(info, key));
+    const std::string group = group_label(options_.group_by, values);
 
     auto& candidates = series_by_key_[{info.application, info.experiment, info.processors, group}];
     for (const std::size_t series : candidates) {
@@ -207,6 +206,7 @@ class HistoryReader {
   };
 
   StoreReader& reader_;
+  ParameterLookup parameters_;
   RegionMatcher& matcher_;
   const HistoryOptions& options_;
   History history_;

@@ -23,6 +23,12 @@ double student_critical(double tail, double degrees_of_freedom) {
   return degrees_of_freedom > 0 ? quantile(complement(Student(degrees_of_freedom), tail)) : unknown;
 }
 
+double fisher_tail(double f, double freedom_above, double freedom_below) {
+  if (!(f >= 0 && freedom_above > 0 && freedom_below > 0)) return unknown;
+  return boost::math::ibeta(freedom_below / 2, freedom_above / 2,
+                            freedom_below / (freedom_below + freedom_above * f), Student::policy_type());
+}
+
 double relative_change(double before, double after) {
   return before == after ? 0 : (after - before) / std::abs(before);
 }

@@ -11,6 +11,8 @@ namespace perfvault {
 double student_tail(double t, double degrees_of_freedom);
 /// The value that is exceeded with the chance `tail`.
 double student_critical(double tail, double degrees_of_freedom);
+/// The chance of a ratio of two variances above `f`, in Fisher's distribution.
+double fisher_tail(double f, double freedom_above, double freedom_below);
 
 /// Two samples' means, and what is known of the second less the first.
 struct MeanDifference {

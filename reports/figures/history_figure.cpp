@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/regression/run_order.hpp"
+#include "engine/parameters.hpp"
 #include "reports/chart/plot.hpp"
 #include "reports/figures/wording.hpp"
 #include "reports/table/characters.hpp"
