@@ -12,8 +12,12 @@ struct DateSpan {
   std::int64_t last_us = 0;
 };
 
-/// Reads ISO 8601 and its everyday spellings; UTC unless a zone is given. Throws UsageError with the cause.
+/// Reads ISO 8601, its everyday spellings and what `date` prints; UTC unless a zone is given. A zone's name
+/// must be that of UTC or of the local zone. Throws UsageError with the cause.
 DateSpan parse_date(std::string_view text);
+
+/// The seconds in "2000ms", "3s", "1.5 min" or "40 µs"; a bare number is seconds. Throws UsageError.
+double parse_duration(std::string_view text);
 
 /// "2009-09-15T13:22:59Z". Throws Error outside the years 1 to 9999.
 std::string iso_date(std::int64_t microseconds);
