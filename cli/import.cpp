@@ -6,8 +6,8 @@
 #include <future>
 #include <set>
 
-#include "cli/common/filing.hpp"
 #include "cli/common/huge_pages.hpp"
+#include "cli/common/labels.hpp"
 #include "cli/common/progress_bar.hpp"
 #include "cli/common/shared_options.hpp"
 #include "importers/common/input.hpp"
@@ -51,7 +51,7 @@ void leave_to_exit(PackedTrial packed) {
 class Import {
  public:
   explicit Import(const Arguments& arguments)
-      : filing_(filing_of(arguments)),
+      : labels_(labels_of(arguments)),
         store_options_(store_options(arguments)),
         time_unit_(seconds_per_time_unit(arguments)) {}
 
@@ -78,7 +78,7 @@ class Import {
     ProgressBar bar(path);
     Trial trial = read_source(claim, {time_unit_, &bar.progress});
     Prepared prepared{claim.source.path};
-    reading(path, [&] { prepared.packed = pack_and_label(std::move(trial), filing_, origin); });
+    reading(path, [&] { prepared.packed = pack_and_label(std::move(trial), labels_, origin); });
     return prepared;
   } catch (const Error& error) {
     return {.failure = error.what()};
@@ -108,7 +108,7 @@ class Import {
     if (stored.is_new) print_notes(notes_);
   }
 
-  Filing filing_;
+  TrialLabels labels_;
   StoreOptions store_options_;
   std::optional<double> time_unit_;
   std::set<std::string> sources_;
@@ -138,7 +138,7 @@ Command describe_import() {
           "after its path, less the extension.\n"
           "What the experiment holds already is skipped. A bad path is named and the others are imported.",
       .options =
-          filing_options() +
+          label_options() +
           Options{{"time-unit", "UNIT", "a Paje trace's unit: s, ms, us or ns (default: its producer's)"}},
       .examples =
           {"perfvault import --app gromacs --experiment strong runs/*.ppk",

@@ -1,36 +1,12 @@
-// Where a new trial goes, for `import` and `record`.
+// The names by which `record` knows labels.hpp.
 #pragma once
 
-#include "cli/common/command.hpp"
-#include "schema/store/trial_writer.hpp"
+#include "cli/common/labels.hpp"
 
 namespace perfvault {
 
-/// --app, --experiment, --name, --tag, --date
-Options filing_options();
-
-struct Filing {
-  std::string application;
-  std::string experiment;
-  std::optional<std::string> name;
-  Tags tags;
-  std::optional<std::int64_t> date_us;
-};
-
-/// Throws UsageError, so call it before the work.
-Filing filing_of(const Arguments& arguments);
-
-/// What is known of a trial's source, for what neither the user nor the trial says.
-struct Origin {
-  std::string source;  // a path or a command line
-  std::string name;
-  std::int64_t modified_us = 0;
-};
-
-/// Compresses a trial, and gives it its names, tags and date. Store it with `add_trial`.
-PackedTrial pack_and_label(Trial trial, const Filing& filing, const Origin& origin);
-
-/// "Imported gromacs/strong/256 (@8): 256 ranks, 49.5 s", or that it was skipped. Safe for a terminal.
-std::string stored_line(const Stored& stored, std::string_view source, std::string_view verb = "Imported");
+using Filing = TrialLabels;
+inline Options filing_options() { return label_options(); }
+inline TrialLabels filing_of(const Arguments& arguments) { return labels_of(arguments); }
 
 }  // namespace perfvault

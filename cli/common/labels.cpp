@@ -1,4 +1,4 @@
-#include "cli/common/filing.hpp"
+#include "cli/common/labels.hpp"
 
 #include <fmt/core.h>
 
@@ -20,7 +20,7 @@ bool is_plausible(std::int64_t date_us) {
 
 }  // namespace
 
-Options filing_options() {
+Options label_options() {
   return {{"app", "NAME", "the application to file it under (default: default)"},
           {"experiment", "NAME", "the experiment to file it under (default: default)"},
           {"name", "NAME", "the trial's name"},
@@ -29,28 +29,28 @@ Options filing_options() {
            "when it ran, such as 2025-03-31T14:05Z (default: as recorded, else the file's time)"}};
 }
 
-Filing filing_of(const Arguments& arguments) {
-  Filing filing{valid_utf8(arguments.text("app").value_or("default")),
-                valid_utf8(arguments.text("experiment").value_or("default")), arguments.text("name")};
-  check_trial_names({.application = filing.application,
-                     .experiment = filing.experiment,
-                     .name = filing.name.value_or("-")});
-  filing.tags = parse_tags(arguments.texts("tag"));
-  if (const auto date = arguments.text("date")) filing.date_us = parse_date(*date).first_us;
-  return filing;
+TrialLabels labels_of(const Arguments& arguments) {
+  TrialLabels labels{valid_utf8(arguments.text("app").value_or("default")),
+                     valid_utf8(arguments.text("experiment").value_or("default")), arguments.text("name")};
+  check_trial_names({.application = labels.application,
+                     .experiment = labels.experiment,
+                     .name = labels.name.value_or("-")});
+  labels.tags = parse_tags(arguments.texts("tag"));
+  if (const auto date = arguments.text("date")) labels.date_us = parse_date(*date).first_us;
+  return labels;
 }
 
-PackedTrial pack_and_label(Trial trial, const Filing& filing, const Origin& origin) {
+PackedTrial pack_and_label(Trial trial, const TrialLabels& labels, const Origin& origin) {
   const bool recorded = trial.started_us && is_plausible(*trial.started_us);
-  const std::int64_t date_us = filing.date_us.value_or(recorded ? *trial.started_us : origin.modified_us);
+  const std::int64_t date_us = labels.date_us.value_or(recorded ? *trial.started_us : origin.modified_us);
   PackedTrial packed = pack(std::move(trial));
-  packed.tags = filing.tags;
+  packed.tags = labels.tags;
   TrialInfo& info = packed.info;
-  info.application = filing.application;
-  info.experiment = filing.experiment;
-  info.name = valid_utf8(filing.name.value_or(origin.name));
+  info.application = labels.application;
+  info.experiment = labels.experiment;
+  info.name = valid_utf8(labels.name.value_or(origin.name));
   info.started_at = iso_date(date_us);
-  info.date_source = filing.date_us ? "given" : recorded ? "recorded" : "file";
+  info.date_source = labels.date_us ? "given" : recorded ? "recorded" : "file";
   info.imported_at = iso_date(now_us());
   info.source = valid_utf8(origin.source);
   return packed;
