@@ -44,15 +44,14 @@ int guarded(sqlite3_vtab* table, Work work) {
 }
 
 /// The extension can be loaded beside any file.
-void expect_a_current_store(sqlite3* connection) {
+void expect_a_readable_store(sqlite3* connection) {
   Query mark(connection, "PRAGMA main.application_id"), format(connection, "PRAGMA main.user_version");
   if (!mark.next() || mark.integer(0) != application_id)
     throw Error("the main database is not a perfvault store");
-  if (format.next() && format.integer(0) == static_cast<std::int64_t>(migrations().size())) return;
-  throw Error(
-      fmt::format("the store has format {}, and this extension reads format {}; install a newer perfvault, "
-                  "or bring an older store up to date with 'perfvault merge'",
-                  format.integer(0), migrations().size()));
+  if (format.next() && format.integer(0) <= static_cast<std::int64_t>(migrations().size())) return;
+  throw Error(fmt::format(
+      "the store has format {}, and this extension reads up to format {}; install a newer perfvault",
+      format.integer(0), migrations().size()));
 }
 
 int connect(sqlite3* connection, void* data, int, const char* const*, sqlite3_vtab** opened, char**) try {
@@ -176,7 +175,7 @@ const sqlite3_module table_module{
     .xOpen =
         [](sqlite3_vtab* table, sqlite3_vtab_cursor** cursor) {
           return guarded(table, [&] {
-            expect_a_current_store(table_of(table).connection);
+            expect_a_readable_store(table_of(table).connection);
             *cursor = new OpenCursor(table_of(table).connection);
           });
         },
