@@ -1,2 +1,2 @@
 perfvault_library(reports)
-target_link_libraries(reports PUBLIC engine PRIVATE PkgConfig::pangocairo nlohmann_json::nlohmann_json)
+target_link_libraries(reports PUBLIC engine PRIVATE PkgConfig::pangocairo PkgConfig::zstd nlohmann_json::nlohmann_json)

@@ -14,28 +14,9 @@ constexpr std::size_t narrowest_sentence = 32;
 /// A longer cell sticks out, so that one freak name does not pad every row.
 constexpr std::size_t widest_column = 200;
 
-struct TextColumn {
-  std::vector<std::string> cells;  // the heading comes first
-  std::size_t width = 0;
-  std::size_t narrowest = 0;
-  bool right = false;
-  bool shortens = false;
-  bool wraps = false;
-};
+constexpr std::size_t text_piece = 1U << 16;
 
-TextColumn format_column(const Table& table, std::size_t index, bool limited) {
-  const Field& field = table.fields[index];
-  TextColumn column{.right = is_numeric_column(table, index),
-                    .shortens = limited && field.style == Style::name,
-                    .wraps = limited && field.style == Style::sentence};
-  column.cells.reserve(table.rows.size() + 1);
-  column.cells.push_back(terminal_safe(field.heading.empty() ? field.key : field.heading));
-  for (const auto& row : table.rows) column.cells.push_back(format_value(row[index], field));
-  for (const std::string& cell : column.cells) column.width = std::max(column.width, display_width(cell));
-  column.width = std::min(column.width, widest_column);
-  column.narrowest = column.shortens ? narrowest_name : column.wraps ? narrowest_sentence : column.width;
-  return column;
-}
+using TextColumn = TextLayout::Column;
 
 /// Takes from the widest column that can give, until the table fits or none can.
 void fit(std::vector<TextColumn>& columns, std::size_t terminal_width) {
@@ -63,20 +44,21 @@ void end_line(std::string& out) {
   out += '\n';
 }
 
-void append_row(std::string& out, const std::vector<TextColumn>& columns, std::size_t row) {
+void append_row(std::string& out, const std::vector<TextColumn>& columns,
+                const std::vector<std::string_view>& cells) {
   std::vector<std::vector<std::string>> wrapped;
   std::size_t lines = 1;
   for (std::size_t index = 0; index < columns.size(); ++index) {
     const TextColumn& column = columns[index];
     if (column.wraps) {
       wrapped.resize(columns.size());
-      wrapped[index] = wrap_words(column.cells[row], column.width);
+      wrapped[index] = wrap_words(cells[index], column.width);
       lines = std::max(lines, wrapped[index].size());
       append_cell(out, wrapped[index].front(), column);
     } else if (column.shortens) {
-      append_cell(out, shorten_middle(column.cells[row], column.width), column);
+      append_cell(out, shorten_middle(cells[index], column.width), column);
     } else {
-      append_cell(out, column.cells[row], column);
+      append_cell(out, cells[index], column);
     }
   }
   end_line(out);
@@ -90,19 +72,50 @@ void append_row(std::string& out, const std::vector<TextColumn>& columns, std::s
 
 }  // namespace
 
-std::string render_text_table(const Table& table, std::size_t terminal_width) {
-  std::vector<TextColumn> columns;
-  for (const std::size_t field : fields_for(table, Audience::people)) {
-    columns.push_back(format_column(table, field, terminal_width > 0));
+std::string heading_of(const Field& field) {
+  return terminal_safe(field.heading.empty() ? field.key : field.heading);
+}
+
+TextLayout::TextLayout(const Table& shape, const std::vector<std::size_t>& widths,
+                       std::size_t terminal_width) {
+  for (const std::size_t index : fields_for(shape, Audience::people)) {
+    const Field& field = shape.fields[index];
+    Column column{.heading = heading_of(field),
+                  .right = is_numeric_column(shape, index),
+                  .shortens = terminal_width > 0 && field.style == Style::name,
+                  .wraps = terminal_width > 0 && field.style == Style::sentence};
+    column.width = std::min(std::max(widths[columns_.size()], display_width(column.heading)), widest_column);
+    column.narrowest = column.shortens ? narrowest_name : column.wraps ? narrowest_sentence : column.width;
+    columns_.push_back(std::move(column));
   }
-  if (columns.empty()) return {};
-  if (terminal_width > 0) fit(columns, terminal_width);
+  if (terminal_width > 0) fit(columns_, terminal_width);
+}
+
+std::string TextLayout::head() const {
+  std::vector<std::string_view> headings;
+  headings.reserve(columns_.size());
+  for (const Column& column : columns_) headings.emplace_back(column.heading);
   std::string out;
-  append_row(out, columns, 0);
-  for (const TextColumn& column : columns) append_cell(out, std::string(column.width, '-'), column);
+  append_row(out, columns_, headings);
+  for (const Column& column : columns_) append_cell(out, std::string(column.width, '-'), column);
   end_line(out);
-  for (std::size_t row = 1; row <= table.rows.size(); ++row) append_row(out, columns, row);
   return out;
+}
+
+void TextLayout::write_rows(std::string_view rows, const std::function<void(std::string_view)>& write) const {
+  std::string out;
+  std::vector<std::string_view> cells(columns_.size());
+  while (!rows.empty()) {
+    for (std::string_view& cell : cells) {
+      cell = rows.substr(0, rows.find('\t'));
+      rows.remove_prefix(cell.size() + 1);
+    }
+    rows.remove_prefix(1);
+    append_row(out, columns_, cells);
+    if (out.size() < text_piece && !rows.empty()) continue;
+    write(out);
+    out.clear();
+  }
 }
 
 }  // namespace perfvault
