@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/common/output.hpp"
-#include "importers/papi/library.hpp"
+#include "recorder/counters.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -11,14 +11,14 @@ Value yes_or_no(bool answer) { return std::string(answer ? "yes" : "no"); }
 
 int run_counters(const Arguments& arguments) {
   const bool all = arguments.has("all");
-  const std::optional<std::string> no_attach = papi::attach_refusal();
+  const std::optional<std::string> no_attach = recorder::attach_refusal();
   Table table{.fields = {{"counter", "counter"},
                          {"in_regions", "in regions"},
                          {"whole_command", "whole command"},
                          {"description", "description", Style::sentence},
                          {"reason", "why not", Style::sentence, all ? Audience::all : Audience::programs}}};
   std::size_t hidden = 0;
-  for (const papi::CounterInfo& counter : papi::survey_counters(arguments.has("native"))) {
+  for (const recorder::CounterInfo& counter : recorder::survey_counters(arguments.has("native"))) {
     if (counter.refusal && !all) {
       ++hidden;
       continue;

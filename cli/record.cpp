@@ -1,4 +1,4 @@
-#include "importers/papi/record.hpp"
+#include "recorder/record.hpp"
 
 #include <fmt/core.h>
 
@@ -28,7 +28,7 @@ class Recorder {
 
   int run() {
     for (std::size_t run = 1; run <= runs_; ++run) {
-      papi::Recording recording = papi::record(options_);
+      recorder::Recording recording = recorder::record(options_);
       if (runs_ > 1) recording.trial.metadata.push_back({"repetition", std::to_string(run)});
       if (!recording.failure.empty()) return fail(std::move(recording));
       file(std::move(recording), filing_);
@@ -38,7 +38,7 @@ class Recorder {
 
  private:
   static std::vector<std::string> counters_of(const Arguments& arguments) {
-    std::vector<std::string> names = papi::split_counters(join(arguments.texts("counters"), ","));
+    std::vector<std::string> names = recorder::split_counters(join(arguments.texts("counters"), ","));
     if (names.empty() && arguments.has("counters")) {
       throw UsageError(
           "--counters takes names such as PAPI_TOT_INS,PAPI_TOT_CYC; 'perfvault counters' lists them");
@@ -50,7 +50,7 @@ class Recorder {
     if (note.severity == Severity::warning && told_.insert(note.message).second) print_notes({note.message});
   }
 
-  void file(papi::Recording recording, const Filing& filing) {
+  void file(recorder::Recording recording, const Filing& filing) {
     const Origin origin{recording.command_line, std::string(base_name(options_.command.front())),
                         recording.ending.started_us};
     PackedTrial packed = pack_and_label(std::move(recording.trial), filing, origin);
@@ -60,8 +60,8 @@ class Recorder {
   }
 
   /// A run that stopped early would pass for a fast one, so it is stored only on request.
-  int fail(papi::Recording recording) {
-    const papi::Ending ending = recording.ending;
+  int fail(recorder::Recording recording) {
+    const recorder::Ending ending = recording.ending;
     const std::string what = fmt::format("{} {}", options_.command.front(), recording.failure);
     if (ending.start_error != 0) {
       print_error(what);
@@ -79,7 +79,7 @@ class Recorder {
   Filing filing_;
   std::size_t runs_;
   bool keep_failed_;
-  papi::RecordOptions options_;
+  recorder::RecordOptions options_;
   Store store_;  // last, so that wrong usage makes none
   std::set<std::string> told_;
 };

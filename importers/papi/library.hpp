@@ -1,15 +1,26 @@
-// Every call into libpapi. It is initialised on first use.
+// What libpapi knows of its events. It is initialised on first use.
 #pragma once
-
-#include <sys/types.h>
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "schema/trial.hpp"
 
 namespace perfvault::papi {
+
+/// Initialises PAPI. Gives the reason if that fails.
+const std::optional<std::string>& library_refusal();
+std::string error_text(int code);
+
+struct EventInfo {
+  std::string name;
+  std::string description;
+};
+
+std::optional<EventInfo> event_info(int code);
+
+/// "task-clock" from "perf::PERF_COUNT_SW_TASK_CLOCK:u=1".
+std::string generic_name(std::string_view name);
 
 /// The metric for an event as PAPI names it: its clocks are in nanoseconds, and the rest are counts.
 Metric counter_metric(const std::string& name);
@@ -17,50 +28,5 @@ Metric counter_metric(const std::string& name);
 /// Gives PAPI's own texts to the metrics that are named after its events and have no description yet,
 /// whatever tool measured them. PAPI is not initialised unless there are such metrics.
 void describe_metrics(Trial& trial);
-
-std::string processor_model();  // empty if unknown
-
-struct CounterInfo {
-  std::string name;
-  std::string description;
-  std::optional<std::string> refusal;  // why a thread here cannot count it
-};
-
-/// PAPI's presets and the kernel's generic events, or with `native` all of the processor's own as well.
-/// Each is tried, since PAPI lists events as available that cannot be counted.
-std::vector<CounterInfo> survey_counters(bool native);
-
-/// The reason, for an event that PAPI accepts and then reports as 0 whatever happens.
-std::optional<std::string> always_zero(const std::string& name);
-/// Why a thread here cannot count the event for itself, if it cannot.
-std::optional<std::string> counter_refusal(const std::string& name);
-/// Why PAPI cannot count another process here, if it cannot.
-std::optional<std::string> attach_refusal();
-
-struct Count {
-  std::string name;
-  std::optional<std::int64_t> value;
-  std::optional<std::string> refusal;  // why it has, or will have, no value
-};
-
-/// Counts a process, and the threads and children that it starts from now on.
-class ProcessCounters {
- public:
-  ProcessCounters(pid_t process, const std::vector<std::string>& names);
-  ProcessCounters(const ProcessCounters&) = delete;
-  ProcessCounters& operator=(const ProcessCounters&) = delete;
-  ~ProcessCounters();
-
-  /// One for each name. Values come with `stop`.
-  const std::vector<Count>& counts() const { return counts_; }
-  void stop();
-
- private:
-  void refuse_remaining(const std::string& reason);
-
-  std::vector<Count> counts_;
-  int set_;
-  bool running_ = false;
-};
 
 }  // namespace perfvault::papi

@@ -11,3 +11,5 @@ endforeach()
 if(TARGET triangle)
   add_dependencies(perfvault_tests triangle)
 endif()
+
+target_link_libraries(perfvault_tests PRIVATE PkgConfig::papi)

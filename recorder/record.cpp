@@ -1,4 +1,4 @@
-#include "importers/papi/record.hpp"
+#include "recorder/record.hpp"
 
 #include <fmt/core.h>
 #include <glib.h>
@@ -10,11 +10,11 @@
 
 #include "importers/common/input.hpp"
 #include "importers/papi/importer.hpp"
-#include "importers/papi/run_trial.hpp"
+#include "recorder/run_trial.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
 
-namespace perfvault::papi {
+namespace perfvault::recorder {
 namespace {
 
 using GlibText = std::unique_ptr<char, decltype(&g_free)>;
@@ -45,7 +45,7 @@ std::string command_line(std::vector<std::string> words) {
   return join(words, " ");
 }
 
-std::vector<Metadata> circumstances(const std::vector<std::string>& command) {
+std::vector<Metadata> run_metadata(const std::vector<std::string>& command) {
   std::vector<Metadata> all{
       {"command", command_line(command)},
       {"host", g_get_host_name()},
@@ -86,9 +86,9 @@ std::optional<Trial> collect_regions(const std::string& folder, std::vector<Note
   try {
     std::vector<std::string> paths;
     for (const std::string& name : list_folder(folder)) {
-      for (std::string& path : process_files(folder + "/" + name)) paths.push_back(std::move(path));
+      for (std::string& path : papi::process_files(folder + "/" + name)) paths.push_back(std::move(path));
     }
-    if (!paths.empty()) regions = read_process_files(paths);
+    if (!paths.empty()) regions = papi::read_process_files(paths);
   } catch (const Error& error) {
     notes.push_back(
         {Severity::warning, fmt::format("The program's PAPI regions are not stored, and their files are "
@@ -155,7 +155,7 @@ Recording record(const RecordOptions& options) {
   // Forked before PAPI starts: the child's peak memory begins at what this process holds.
   Child child(options.command,
               {"PAPI_OUTPUT_DIRECTORY=" + folder, "PAPI_EVENTS=" + region_events(names, asked_for)});
-  const std::vector<Metadata> metadata = circumstances(options.command);
+  const std::vector<Metadata> metadata = run_metadata(options.command);
   ProcessCounters counters(child.id(), names);
   if (asked_for && options.warn)
     std::ranges::for_each(refusal_notes(counters.counts(), severity), options.warn);
@@ -180,4 +180,4 @@ Recording record(const RecordOptions& options) {
   return recording;
 }
 
-}  // namespace perfvault::papi
+}  // namespace perfvault::recorder

@@ -1,10 +1,14 @@
-#include "importers/papi/run_trial.hpp"
+#include "recorder/run_trial.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
+#include "importers/papi/library.hpp"
 #include "importers/papi/process_file.hpp"
 
-namespace perfvault::papi {
+namespace perfvault::recorder {
 namespace {
 
 struct Figure {
@@ -50,14 +54,14 @@ std::vector<Figure> system_figures(const Ending& ending) {
 }
 
 /// Adds a region and, where the trial has a call tree, its outermost path.
-std::vector<EventIndex> add_root(Trial& trial, std::string_view name, std::optional<Activity> activity = {}) {
+std::vector<EventIndex> add_root(Trial& trial, std::string_view name) {
   const auto is_it = [&](const Event& event) {
     return event.kind == EventKind::region && event.name == name;
   };
   std::string text(name);
   if (std::ranges::any_of(trial.events, is_it)) text += " (perfvault)";
   std::vector<EventIndex> events{static_cast<EventIndex>(trial.events.size())};
-  trial.events.push_back({.name = text, .function = text, .short_name = text, .activity = activity});
+  trial.events.push_back({.name = text, .function = text, .short_name = text});
   if (trial.call_tree == CallTree::complete) {
     events.push_back(events.front() + 1);
     trial.events.push_back({.kind = EventKind::path, .region = events.front()});
@@ -66,8 +70,7 @@ std::vector<EventIndex> add_root(Trial& trial, std::string_view name, std::optio
 }
 
 /// Brings each process's first thread up to the command's wall time, so that a trial's run time is the same
-/// however much of the program has regions. In one process that time is its own serial work. Among several it
-/// is the launcher's, and waiting for the slowest: as work, it would make every run look balanced.
+/// however much of the program has regions. It is the program's unmarked work, on any number of ranks.
 void add_time_outside_regions(Trial& trial, double wall_ns) {
   Cells& cells = trial.metrics.front().cells;
   std::vector<double> covered(trial.threads.size());
@@ -82,11 +85,17 @@ void add_time_outside_regions(Trial& trial, double wall_ns) {
     if (trial.threads[thread].thread == 0 && rest > 0) outside.add(thread, rest, rest);
   }
   if (outside.size() == 0) return;
-  const bool one_process = trial.threads.front().rank == trial.threads.back().rank;
-  for (const EventIndex event :
-       add_root(trial, outside_region, one_process ? Activity::working : Activity::overhead)) {
-    cells[event] = outside;
-  }
+  for (const EventIndex event : add_root(trial, outside_region)) cells[event] = outside;
+
+  const double share = std::accumulate(outside.exclusive.begin(), outside.exclusive.end(), 0.0) /
+                       (wall_ns * static_cast<double>(outside.size()));
+  if (trial.threads.front().rank == trial.threads.back().rank || share < 0.05) return;
+  trial.notes.push_back(
+      {Severity::warning,
+       fmt::format(
+           "{:.0f}% of the ranks' time is outside the program's regions. It counts as work, though it "
+           "may hold waits, so the run can look better balanced than it is.",
+           100 * share)});
 }
 
 }  // namespace
@@ -97,13 +106,14 @@ Trial run_trial(const Ending& ending, const std::vector<Count>& counts, std::opt
   if (!has_regions) trial.threads.push_back({.name = "rank 0"});
   trial.format = "record";
   trial.started_us = ending.started_us;
-  if (trial.call_tree == CallTree::complete && trial.metrics.front().metric.name == wall_clock_event) {
+  if (trial.call_tree == CallTree::complete && trial.metrics.front().metric.name == papi::wall_clock_event) {
     add_time_outside_regions(trial, ending.wall_ns);
   }
 
   std::vector<Figure> figures = system_figures(ending);
   for (const Count& counted : counts) {
-    if (counted.value) figures.push_back({counter_metric(counted.name), static_cast<double>(*counted.value)});
+    if (counted.value)
+      figures.push_back({papi::counter_metric(counted.name), static_cast<double>(*counted.value)});
   }
   const std::vector<EventIndex> command = add_root(trial, command_region);
   const ThreadIndex thread = has_regions ? whole_trial : 0;
@@ -119,8 +129,8 @@ Trial run_trial(const Ending& ending, const std::vector<Count>& counts, std::opt
     for (const EventIndex event : command) values.cells[event].add(thread, figure.value, figure.value);
     trial.metrics.push_back(std::move(values));
   }
-  describe_metrics(trial);
+  papi::describe_metrics(trial);
   return trial;
 }
 
-}  // namespace perfvault::papi
+}  // namespace perfvault::recorder

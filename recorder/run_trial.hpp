@@ -1,10 +1,10 @@
 // Makes one trial of a command's own figures and its PAPI regions.
 #pragma once
 
-#include "importers/papi/child.hpp"
-#include "importers/papi/library.hpp"
+#include "recorder/child.hpp"
+#include "recorder/counters.hpp"
 
-namespace perfvault::papi {
+namespace perfvault::recorder {
 
 /// The region that holds the figures of the command as a whole.
 inline constexpr std::string_view command_region = "<command>";
@@ -15,4 +15,4 @@ inline constexpr std::string_view outside_region = "<outside regions>";
 /// `time` is their wall clock filled up to the command's, and the command's figures are sums only.
 Trial run_trial(const Ending& ending, const std::vector<Count>& counts, std::optional<Trial> regions);
 
-}  // namespace perfvault::papi
+}  // namespace perfvault::recorder

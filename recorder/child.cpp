@@ -1,4 +1,4 @@
-#include "importers/papi/child.hpp"
+#include "recorder/child.hpp"
 
 #include <fmt/core.h>
 #include <sys/socket.h>
@@ -16,7 +16,7 @@
 #include "schema/base/dates.hpp"
 #include "schema/base/error.hpp"
 
-namespace perfvault::papi {
+namespace perfvault::recorder {
 namespace {
 
 constexpr std::array forwarded{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
@@ -154,4 +154,4 @@ Ending Child::run() {
   return ending;
 }
 
-}  // namespace perfvault::papi
+}  // namespace perfvault::recorder

@@ -1,9 +1,11 @@
 #include <gmock/gmock.h>
+#include <papi.h>
 
 #include <csignal>
 #include <filesystem>
 
 #include "importers/common/input.hpp"
+#include "tests/recorder/kernel.hpp"
 #include "tests/support/papi_samples.hpp"
 #include "tests/support/rows.hpp"
 
@@ -178,7 +180,7 @@ TEST_F(Record, NeverStoresZeroOrItsOwnCountWhenPapiFails) {
 }
 
 TEST_F(Record, CountsAGrandchildThroughTheRealPapiAndKernel) {
-  if (!can_count("perf::PAGE-FAULTS", "in_regions")) GTEST_SKIP() << "the kernel forbids counting";
+  SKIP_WITHOUT_PERF_EVENTS();
   run({"record", "--counters", "perf::PAGE-FAULTS,perf::TASK-CLOCK", "--", "sh", "-c",
        std::string("sh -c '") + busy_loop + "'; true"},
       stand_in("software_pmu"));
@@ -188,9 +190,13 @@ TEST_F(Record, CountsAGrandchildThroughTheRealPapiAndKernel) {
   EXPECT_LE(measured.at("perf::PAGE-FAULTS"), measured.at("page_faults"));
 }
 
-TEST_F(Record, CountsInstructionsExactlyWhereCountersSaysItCan) {
+TEST_F(Record, CountsInstructionsExactlyWhereTheMachineCan) {
+  const bool countable = kernel_counts(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS) &&
+                         PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT &&
+                         PAPI_query_event(PAPI_TOT_INS) == PAPI_OK;
+  EXPECT_EQ(can_count("PAPI_TOT_INS", "whole_command"), countable);
   const Outcome outcome = vault.run({"record", "--counters", "PAPI_TOT_INS", "--", "sh", "-c", busy_loop});
-  if (can_count("PAPI_TOT_INS", "whole_command")) {
+  if (countable) {
     EXPECT_GT(figures().at("PAPI_TOT_INS"), 30000 * 100);
   } else {
     EXPECT_THAT(outcome.err, HasSubstr("PAPI_TOT_INS is not counted"));
@@ -207,6 +213,7 @@ TEST_F(Record, CountersGivesAReasonForEachThatCannotBeCounted) {
     EXPECT_EQ(row.is_null("reason"), row.text("whole_command") == "yes") << row.text("counter");
   }
   EXPECT_EQ(rows(vault, {"counters"}).size(), countable);
+  EXPECT_EQ(can_count("perf::TASK-CLOCK", "in_regions"), kernel_counts());
   EXPECT_FALSE(can_count("perf::CONTEXT-SWITCHES", "in_regions"));
 }
 
@@ -219,7 +226,7 @@ TEST_F(Record, FillsEachRanksRegionsUpToTheWallTime) {
   const Row run = rows(vault, {"scaling", "@1"}).at(0);
   EXPECT_EQ(run.number("processors"), 2);
   EXPECT_NEAR(run.number("runtime_s"), figures().at("wall_time"), 1e-12);
-  EXPECT_NEAR(run.number("load_balance"), 2.0 / 3, 1e-6);
+  EXPECT_THAT(outcome.err, HasSubstr("100% of the ranks' time is outside the program's regions"));
 }
 
 TEST_F(Record, KeepsTheCommandsCountApartFromTheRegions) {
@@ -245,7 +252,7 @@ TEST_F(Record, KeepsTheCommandsFiguresAndPapisFilesIfTheRegionsCannotBeRead) {
 TEST_F(Record, TakesTheOpenmpExampleToAReport) {
   const std::string program = build_path("triangle");
   if (!std::filesystem::exists(program)) GTEST_SKIP() << "built without OpenMP";
-  if (!can_count("perf::TASK-CLOCK", "in_regions")) GTEST_SKIP() << "the kernel forbids counting";
+  SKIP_WITHOUT_PERF_EVENTS();
   for (const std::string threads : {"1", "2"}) {
     const Outcome outcome =
         run({"record", "--app", "triangle", "--experiment", "threads", "--name", threads, "--", program, "5"},

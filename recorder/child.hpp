@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace perfvault::papi {
+namespace perfvault::recorder {
 
 /// How a command ended, and what it and the children that it waited for used.
 struct Ending {
@@ -42,4 +42,4 @@ class Child {
   int channel_ = -1;  // carries the word to start, and back the error if exec fails
 };
 
-}  // namespace perfvault::papi
+}  // namespace perfvault::recorder

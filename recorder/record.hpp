@@ -3,10 +3,10 @@
 
 #include <functional>
 
-#include "importers/papi/child.hpp"
+#include "recorder/child.hpp"
 #include "schema/trial.hpp"
 
-namespace perfvault::papi {
+namespace perfvault::recorder {
 
 struct RecordOptions {
   std::vector<std::string> command;
@@ -30,4 +30,4 @@ std::vector<std::string> split_counters(std::string_view list);
 
 Recording record(const RecordOptions& options);
 
-}  // namespace perfvault::papi
+}  // namespace perfvault::recorder

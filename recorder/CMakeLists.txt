@@ -1,0 +1,2 @@
+perfvault_library(recorder)
+target_link_libraries(recorder PUBLIC importers PRIVATE PkgConfig::glib PkgConfig::papi)
