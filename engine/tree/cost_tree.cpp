@@ -15,10 +15,22 @@ namespace {
 /// Stitched chains can unfold into exponentially many contexts. Estimates are followed only this far.
 constexpr double least_estimate = 1e-5;
 constexpr std::size_t most_estimates = 200'000;
+/// TAU times a path and its timer apart, so roots may exceed the total a little without sharing any cost.
+constexpr double most_overlap = 1e-3;
 
 class Unfolder {
  public:
-  explicit Unfolder(TreeBuilder& builder) : builder_(builder) {}
+  explicit Unfolder(TreeBuilder& builder) : builder_(builder) {
+    double roots = 0;
+    for (const std::uint32_t index : builder.graph().outgoing[top_junction])
+      roots += builder.graph().calls[index].measured_inclusive;
+    roots_overlap_ = builder.kind() == CallTree::chains && roots > (1 + most_overlap) * builder.total();
+    if (roots_overlap_) {
+      builder.note(
+          "Some calls have no call path. They stand as roots, and are left out of their callers' inclusive "
+          "cost.");
+    }
+  }
 
   void unfold() {
     add_children({.junction = top_junction, .node = no_node});
@@ -30,13 +42,19 @@ class Unfolder {
     const std::size_t most_nodes = builder_.size() + most_estimates;
     while (!assumed_.empty() && builder_.size() < most_nodes) {
       const Branch branch = assumed_.top();
-      if (branch.cost < least_estimate * builder_.total()) return;
+      if (branch.cost < least_estimate * builder_.total()) break;
       assumed_.pop();
       add_children(branch);
     }
     if (assumed_.empty()) return;
-    builder_.note(fmt::format("Estimates were not followed below contexts with {:.2g}% of the total or less.",
-                              100 * assumed_.top().cost / builder_.total()));
+    builder_.note(
+        fmt::format("Estimates were not followed below contexts with {:.2g}% of the total or less; "
+                    "their callees' cost is given as not shown.",
+                    100 * assumed_.top().cost / builder_.total()));
+    for (; !assumed_.empty(); assumed_.pop()) {
+      const Branch& branch = assumed_.top();
+      builder_.hide(branch.node, builder_.node(branch.node).inclusive - builder_.node(branch.node).exclusive);
+    }
   }
 
  private:
@@ -59,8 +77,8 @@ class Unfolder {
         continue;
       // A timer's callees stand beside it in its phase, so its inclusive value would count them twice.
       const bool in_phase = builder_.kind() == CallTree::phases && call.to == no_junction;
-      const double inclusive =
-          branch.assumed || in_phase ? branch.share * call.inclusive : call.measured_inclusive;
+      const double inclusive = branch.assumed || in_phase || roots_overlap_ ? branch.share * call.inclusive
+                                                                            : call.measured_inclusive;
       const std::uint32_t node = builder_.add({.parent = branch.node,
                                                .estimated = branch.assumed,
                                                .inclusive = inclusive,
@@ -76,6 +94,7 @@ class Unfolder {
   }
 
   TreeBuilder& builder_;
+  bool roots_overlap_ = false;
   std::vector<Branch> certain_;
   std::priority_queue<Branch> assumed_;
 };

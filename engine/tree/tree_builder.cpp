@@ -8,6 +8,7 @@
 
 #include "engine/event_names.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {
@@ -16,11 +17,22 @@ double sum_of(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
-std::vector<EventSums> read_sums(Measure& measure) {
+/// On a thread without paths, nothing says whom a region called, so its inclusive cost there is its own.
+std::vector<EventSums> read_sums(Measure& measure, std::vector<std::string>& notes) {
   TrialView& trial = measure.trial();
   std::vector<EventSums> sums(trial.events().size());
+  const bool by_thread = trial.info().call_tree != CallTree::complete && !measure.sums_only();
+  std::vector<bool> has_paths(by_thread ? trial.threads().size() : 0);
+  std::vector<bool> lacks_paths(has_paths.size());
   const auto add_values = [&](EventIndex event, const Column& column) {
-    sums.at(event) = {true, sum_of(column.exclusive), sum_of(column.inclusive)};
+    EventSums& sum = sums.at(event) = {true, sum_of(column.exclusive), sum_of(column.inclusive)};
+    for (std::size_t cell = 0; by_thread && cell < column.size(); ++cell) {
+      const ThreadIndex thread = column.threads[cell];
+      if (trial.events()[event].kind == EventKind::path) has_paths.at(thread) = true;
+      if (has_paths.at(thread) || !(column.inclusive[cell] > column.exclusive[cell])) continue;
+      sum.inclusive -= column.inclusive[cell] - column.exclusive[cell];
+      lacks_paths[thread] = true;
+    }
   };
   const auto add_calls = [&](EventIndex event, const Column& column) {
     sums.at(event).calls = sum_of(column.exclusive);
@@ -29,6 +41,12 @@ std::vector<EventSums> read_sums(Measure& measure) {
     measure.scan(kind, add_values);
     trial.reader().scan(trial.info(), calls_owner, kind, add_calls);
     if (trial.info().call_tree == CallTree::complete) break;  // only chains need the regions, for their roots
+  }
+  if (const auto count = std::count(lacks_paths.begin(), lacks_paths.end(), true); count > 0) {
+    notes.push_back(
+        fmt::format("No call paths were measured on {} of {}, where each region counts as a root, with "
+                    "its exclusive cost alone.",
+                    count, counted(has_paths.size(), "thread")));
   }
   return sums;
 }
@@ -85,7 +103,7 @@ TreeBuilder::TreeBuilder(TrialView& trial, const AnalysisOptions& options, Detai
            .total = measure_.sum(),
            .notes = measure_.notes()};
   activities_ = event_activities(events_, options.rules);
-  const std::vector<EventSums> sums = read_sums(measure_);
+  const std::vector<EventSums> sums = read_sums(measure_, tree_.notes);
   graph_ = info.call_tree == CallTree::complete ? graph_of_tree(events_, sums, detail)
                                                 : graph_of_chains(events_, sums);
 }

@@ -18,6 +18,8 @@ class TreeBuilder {
   /// Adds a node for the code of `event`, in any order but after its parent. Fills in all but its values.
   std::uint32_t add(CostNode node, EventIndex event);
   const CostNode& node(std::uint32_t index) const { return tree_.nodes[index]; }
+  /// For the cost of children that will not be added.
+  void hide(std::uint32_t index, double cost) { tree_.nodes[index].hidden += cost; }
   std::size_t size() const { return tree_.nodes.size(); }
   void note(std::string text) { tree_.notes.push_back(std::move(text)); }
   void turn_bottom_up() { tree_.bottom_up = true; }
