@@ -8,6 +8,7 @@
 
 #include "importers/common/cursor.hpp"
 #include "importers/paje/replay.hpp"
+#include "importers/paje/simgrid.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
 #include "schema/trace/trace_writer.hpp"
@@ -100,7 +101,7 @@ void note_what_is_not_stored(const Contents& contents, const std::vector<Lane>& 
   std::map<std::string, std::size_t> by_type;
   std::size_t homeless = 0;
   for (const Stack& stack : contents.stacks) {
-    if (stored.contains(&stack)) continue;
+    if (stored.contains(&stack) || stack.changes.empty()) continue;
     const bool created = contents.containers[stack.container].created;
     (created ? by_type[contents.types[stack.type].name] : homeless) += stack.changes.size();
   }
@@ -152,17 +153,22 @@ Trial read(const Source& source, const ImportOptions& options) {
         "this is a binary FxT trace; convert it with the StarPU that recorded it, by `starpu_fxt_tool -i "
         "FILE` (one -i for each MPI rank), and import the paje.trace that this writes");
   }
-  const Contents contents = read_contents(source.path, options.progress);
+  Contents contents = read_contents(source.path, options.progress);
   const Producer producer = recognise_producer(contents);
+  const std::size_t moves = producer == Producer::simgrid ? join_migrations(contents) : 0;
   const std::vector<Lane> lanes = find_lanes(contents, producer);
-  if (std::ranges::none_of(lanes, [](const Lane& lane) { return lane.states != nullptr; })) {
-    throw Error(
-        fmt::format("the Paje trace {} no states of any worker or thread in its {}; trace the run again",
-                    contents.cut_off ? "is cut off, with" : "has", counted(contents.lines, "whole line")));
+  const bool has_states = std::ranges::any_of(lanes, [](const Lane& lane) { return lane.states != nullptr; });
+  const std::string_view remedy = producer == Producer::simgrid && !contents.cut_off
+                                      ? "run it with --cfg=tracing/actor:yes, or tracing/smpi:yes for MPI"
+                                      : "trace the run again";
+  if (!has_states && (contents.cut_off || contents.variables.empty() || producer == Producer::starpu)) {
+    throw Error(fmt::format("the Paje trace {} no states of any worker or thread in its {}; {}",
+                            contents.cut_off ? "is cut off, with" : "has",
+                            counted(contents.lines, "whole line"), remedy));
   }
   const TimeScale scale = time_scale(contents, producer, options);
 
-  Trial trial{.format = "paje", .content_hash = contents.hash};
+  Trial trial{.format = "paje", .content_hash = contents.hash, .importer_version = 2};
   for (const Lane& lane : lanes) trial.threads.push_back(lane.thread);
   trial.metadata = {{"producer", std::string(producer_name(producer))},
                     {"time_unit_s", fmt::format("{}", 1 / scale.units_per_second)}};
@@ -172,7 +178,20 @@ Trial read(const Source& source, const ImportOptions& options) {
                            "The trace's producer is unknown, so its times are taken as seconds; --time-unit "
                            "gives another unit."});
   }
-  replay_lanes(contents, producer, lanes, scale, trial);
+  if (moves > 0) {
+    trial.notes.push_back(
+        {Severity::info, fmt::format("The trace has {} to another host; a thread keeps its first one.",
+                                     counted(moves, "move"))});
+  }
+  if (has_states) {
+    replay_lanes(contents, producer, lanes, scale, trial);
+  } else {
+    trial.notes.push_back(
+        {Severity::warning,
+         fmt::format("The trace has only variables, which are stored as gauges, so there is no "
+                     "profile or timeline; {}.",
+                     producer == Producer::simgrid ? remedy : "those need states")});
+  }
   add_gauges(contents, producer, lanes, scale, trial);
   note_what_is_not_stored(contents, lanes, trial);
   write_trace_span(*trial.blocks, scale.ns(contents.start), scale.ns(contents.end));

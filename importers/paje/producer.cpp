@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "importers/paje/simgrid.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault::paje {
@@ -36,6 +37,7 @@ constexpr std::array starpu_states{
     RuntimeState{"Ps", "Parallel sync"},
     RuntimeState{"Bu", "Building task"},
     RuntimeState{"Su", "Submitting task"},
+    RuntimeState{"Su", "Submiting task"},  // as StarPU 1.2 spells it
     RuntimeState{"Th", "Throttling task submission"},
     RuntimeState{"MD", "Decoding task for MPI"},
     RuntimeState{"MPr", "Preparing task for MPI"},
@@ -142,12 +144,6 @@ std::optional<Activity> eztrace_activity(std::string_view name) {
   return std::nullopt;
 }
 
-std::optional<Activity> simgrid_activity(std::string_view name) {
-  if (name == "send" || name == "receive") return Activity::communication;
-  if (name == "sleep" || name == "sleeping" || name == "suspend") return Activity::idle;
-  return std::nullopt;
-}
-
 }  // namespace
 
 Producer recognise_producer(const Contents& contents) {
@@ -181,6 +177,7 @@ std::vector<std::int64_t> container_ranks(const Contents& contents, Producer pro
 
 std::vector<Lane> find_lanes(const Contents& contents, Producer producer) {
   std::vector<Lane> lanes = producer == Producer::starpu ? starpu_lanes(contents) : innermost_lanes(contents);
+  if (producer == Producer::simgrid) drop_repeating_lanes(contents, lanes);
   const std::vector<std::int64_t> ranks = container_ranks(contents, producer);
   std::map<std::int64_t, std::int64_t> threads_of_rank;
   for (Lane& lane : lanes) {
@@ -194,11 +191,11 @@ std::vector<Lane> find_lanes(const Contents& contents, Producer producer) {
   return lanes;
 }
 
-Event state_region(const Value& value, Producer producer) {
+Event state_region(const Type& type, const Value& value, Producer producer) {
   if (producer == Producer::starpu) return starpu_region(value);
   Event region{.name = value.name};
   if (producer == Producer::eztrace) region.activity = eztrace_activity(value.name);
-  if (producer == Producer::simgrid) region.activity = simgrid_activity(value.name);
+  if (producer == Producer::simgrid) region.activity = simgrid_activity(type, value.name);
   return region;
 }
 

@@ -27,7 +27,7 @@ std::vector<Lane> find_lanes(const Contents& contents, Producer producer);
 std::vector<std::int64_t> container_ranks(const Contents& contents, Producer producer);
 
 /// The region that a state stands for.
-Event state_region(const Value& value, Producer producer);
+Event state_region(const Type& type, const Value& value, Producer producer);
 
 /// Whether a rank is computing while this stack is empty: SimGrid traces only MPI calls unless asked for
 /// more.

@@ -48,7 +48,7 @@ class StateEvents {
   };
 
   Event describe(Index type, Index value) const {
-    return state_region(contents_.types[type].values[value], producer_);
+    return state_region(contents_.types[type], contents_.types[type].values[value], producer_);
   }
   Entry& entry(Index type, Index value) {
     outermost_[type].resize(contents_.types[type].values.size());
