@@ -123,6 +123,7 @@ class Parser {
 
   /// "cycles" is PAPI_get_real_cyc: a wall clock that ticks at the stated rate.
   void add_wall_clock() {
+    file_.wall_clock_from_cycles = true;
     const std::size_t cycles = position("cycles");
     const std::size_t wall = position(wall_clock_event);
     for (ThreadRecords& thread : file_.threads) {

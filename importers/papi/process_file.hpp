@@ -33,6 +33,7 @@ struct ProcessFile {
   std::vector<ThreadRecords> threads;  // by id
   std::vector<Metadata> metadata;
   std::size_t reads = 0;  // values from PAPI_hl_read
+  bool wall_clock_from_cycles = false;
 };
 
 inline constexpr std::string_view wall_clock_event = "real_time_nsec";

@@ -207,10 +207,60 @@ void note_odd_values(const MetricValues& values, std::vector<Note>& notes) {
   }
 }
 
+/// The most CPU time that a thread used in a region for each unit of wall time; 0 if none is long enough to
+/// say.
+double highest_cpu_share(const Trial& trial) {
+  constexpr double shortest_ns = 1e7;
+  double highest = 0;
+  const Cells& wall = trial.metrics.front().cells;
+  for (const MetricValues& cpu : trial.metrics) {
+    if (cpu.metric.clock != Clock::cpu) continue;
+    for (const auto& [event, column] : cpu.cells) {
+      const Column& elapsed = wall.at(event);
+      const Column& calls = trial.calls.at(event);
+      for (std::size_t cell = 0; cell < column.size(); ++cell) {
+        // The two are read a moment apart at each call, which matters where calls are short.
+        if (elapsed.inclusive[cell] >= shortest_ns * std::max(1.0, calls.exclusive[cell] / 10))
+          highest = std::fmax(highest, column.inclusive[cell] / elapsed.inclusive[cell]);
+      }
+    }
+  }
+  return highest;
+}
+
+/// PAPI 6 counts cycles at a constant rate, but records the processor's highest one, so under turbo their
+/// quotient is too short. No thread uses more CPU time than wall time, which shows by how much at least.
+void correct_wall_clock(Trial& trial) {
+  constexpr double tolerance = 0.02;
+  const double share = highest_cpu_share(trial);
+  MetricValues& wall = trial.metrics.front();
+  wall.metric.description = "Wall-clock time, worked out from cycles";
+  if (share > 1 + tolerance && std::isfinite(share)) {
+    for (auto& entry : wall.cells) {
+      for (double& value : entry.second.inclusive) value *= share;
+    }
+    trial.notes.push_back(
+        {Severity::warning,
+         fmt::format("PAPI 6 records cycles and no wall time, and its stated clock rate gives less "
+                     "wall time than CPU time, as it does under turbo. Wall times were multiplied "
+                     "by {:.3f}, and may still be short; PAPI 7 measures them.",
+                     share)});
+  } else if (share > 1 - tolerance) {
+    trial.notes.push_back({Severity::info,
+                           "PAPI 6 records cycles and no wall time, so that is worked out from its "
+                           "stated clock rate, which agrees with the CPU time."});
+  } else {
+    trial.notes.push_back(
+        {Severity::warning,
+         "PAPI 6 records cycles and no wall time, so that is worked out from the processor's "
+         "highest clock rate, and is too short under turbo; PAPI 7 measures it."});
+  }
+}
+
 }  // namespace
 
 Trial build_profile(const std::vector<Process>& processes) {
-  Trial trial{.format = "papi-hl", .metadata = processes.at(0).file.metadata};
+  Trial trial{.format = "papi-hl", .metadata = processes.at(0).file.metadata, .importer_version = 2};
   Builder builder(processes, trial);
   if (trial.metrics.empty()) throw Error("PAPI's output holds no values");
   std::size_t reads = 0;
@@ -230,6 +280,7 @@ Trial build_profile(const std::vector<Process>& processes) {
         {Severity::info,
          "PAPI 6 does not record how regions nest, so exclusive values and threads' totals are "
          "unknown."});
+    if (processes.front().file.wall_clock_from_cycles) correct_wall_clock(trial);
   }
   describe_metrics(trial);
   return trial;
