@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "engine/nearest_names.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
+#include "schema/rules/region_names.hpp"
 
 namespace perfvault {
 namespace {
@@ -30,6 +32,45 @@ void rename_twins(std::vector<std::string>& labels, Rename rename) {
 
 std::string match_key(const Event& region) {
   return fmt::format("{}\n{}", region.function, base_name(region.file));
+}
+
+void MatchKeys::add_construct(const Event& region, Constructs& constructs) {
+  std::string_view name = region.name;
+  if (region.function.ends_with(openmp_mark)) {
+    constructs[region.short_name].located.insert(match_key(region));
+  } else if (region.file.empty() && take_throttle_mark(name)) {
+    constructs[region.function].throttled = match_key(region);
+  }
+}
+
+void MatchKeys::join_constructs(const Constructs& constructs) {
+  const auto only_in = [](const Construct& one, const Construct& other) {
+    std::vector<std::string> keys;
+    std::ranges::set_difference(one.located, other.located, std::back_inserter(keys));
+    return keys;
+  };
+  for (const auto& [name, now] : constructs) {
+    Construct& before = earlier_[name];
+    if (!now.throttled.empty() && before.throttled.empty()) {
+      if (const auto lost = only_in(before, now); lost.size() == 1) {
+        aliases_[now.throttled] = lost.front();
+        settled_.insert(name);
+      }
+      before.throttled = now.throttled;
+    } else if (now.throttled.empty() && !before.throttled.empty() && !settled_.contains(name)) {
+      if (const auto gained = only_in(now, before); gained.size() == 1) {
+        aliases_[gained.front()] = before.throttled;
+        settled_.insert(name);
+      }
+    }
+    before.located.insert(now.located.begin(), now.located.end());
+  }
+}
+
+std::string MatchKeys::of(const Event& region) const {
+  std::string key = match_key(region);
+  const auto alias = aliases_.find(key);
+  return alias == aliases_.end() ? key : alias->second;
 }
 
 std::vector<const Event*> regions_named(std::span<const Event* const> regions, std::string_view typed) {

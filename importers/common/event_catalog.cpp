@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <unordered_map>
 
 #include "schema/base/text.hpp"
@@ -27,44 +26,6 @@ struct PathKeyHash {
   }
 };
 
-/// Where the bracket that `text[close]` closes was opened, or npos.
-std::size_t opening_bracket(std::string_view text, std::size_t close) {
-  std::size_t depth = 0;
-  for (std::size_t at = close + 1; at-- > 0;) {
-    if (text[at] == ')') ++depth;
-    if (text[at] == '(' && --depth == 0) return at;
-  }
-  return std::string_view::npos;
-}
-
-/// Whether `text` is what may follow a parameter list. "C" is TAU's mark of C linkage.
-bool only_qualifiers(std::string_view text) {
-  constexpr std::array<std::string_view, 6> qualifiers{"const", "volatile", "noexcept", "static", "&", "C"};
-  for (std::size_t before = std::string_view::npos; text.size() < before;) {
-    before = text.size();
-    text = trim(text);
-    for (const auto qualifier : qualifiers) {
-      if (text.starts_with(qualifier)) text.remove_prefix(qualifier.size());
-    }
-  }
-  return text.empty();
-}
-
-/// Where the qualified name at the end of `head` starts, past any return type.
-std::size_t name_start(std::string_view head) {
-  std::size_t depth = 0;
-  const auto operator_at = head.rfind("operator");
-  for (std::size_t at = operator_at == std::string_view::npos ? head.size() : operator_at; at-- > 0;) {
-    const char letter = head[at];
-    if (letter == '>' || letter == ')' || letter == '}' || letter == ']') ++depth;
-    if ((letter == '<' || letter == '(' || letter == '{' || letter == '[') && depth > 0) --depth;
-    if (depth > 0 || (letter != ' ' && letter != '*' && letter != '&')) continue;
-    // A label such as "Loop: " or "[SAMPLE] " is no return type.
-    return at > 0 && (head[at - 1] == ':' || head[at - 1] == ']') ? 0 : at + 1;
-  }
-  return 0;
-}
-
 }  // namespace
 
 struct EventCatalog::Index {
@@ -87,6 +48,7 @@ EventIndex EventCatalog::add(Event event) {
       event.short_name.empty() ? short_function_name(event.function) : valid_utf8(event.short_name);
   event.file = valid_utf8(event.file);
   event.groups = valid_utf8(event.groups);
+  event.module = valid_utf8(event.module);
   events_.push_back(std::move(event));
   return entry->second;
 }
@@ -120,18 +82,6 @@ EventIndex EventCatalog::place(EventIndex parent, PathRole role, std::string_vie
                      .parent = parent,
                      .region = events_.at(parent).region});
   return entry->second;
-}
-
-std::string short_function_name(std::string_view function) {
-  const std::size_t close = function.rfind(')');
-  if (close == std::string_view::npos || !only_qualifiers(function.substr(close + 1)))
-    return std::string(function);
-  const std::size_t open = opening_bracket(function, close);
-  // With a blank before it, as in "solve (phase 2)", the bracket is a remark.
-  if (open == std::string_view::npos || open == 0 || function[open - 1] == ' ') return std::string(function);
-  const std::string_view head = function.substr(0, open);
-  const std::string_view name = head.substr(name_start(head));
-  return std::string(name.empty() ? function : name);
 }
 
 }  // namespace perfvault

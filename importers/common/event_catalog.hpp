@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "schema/model.hpp"
+#include "schema/rules/region_names.hpp"
 
 namespace perfvault {
 
@@ -28,8 +29,5 @@ class EventCatalog {
   std::vector<Event>& events_;
   std::unique_ptr<Index> index_;
 };
-
-/// "ns::Grid<int>::at" from "double &ns::Grid<int>::at(int) const". Anything but a signature stays as it is.
-std::string short_function_name(std::string_view function);
 
 }  // namespace perfvault

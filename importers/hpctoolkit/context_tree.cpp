@@ -57,6 +57,16 @@ EventIndex ContextTree::procedure(std::string_view name) {
   return catalog_.add(describe_procedure(name.empty() ? "<unknown procedure>" : name));
 }
 
+void ContextTree::set_module(EventIndex procedure, std::string_view path) {
+  const std::string_view module = base_name(known_file(path));
+  // A placeholder such as <program root> lies in hpcrun's library, which is not where its time went.
+  const std::string& name = events_[procedure].name;
+  if (module.empty() || (name.starts_with('<') && name.ends_with('>'))) return;
+  file_name_bytes.check(module.size());
+  const auto [found, is_new] = modules_.try_emplace(procedure, module);
+  if (!is_new && found->second != module) found->second.clear();
+}
+
 Node ContextTree::add(Node parent, EventIndex path, bool starts_frame) {
   const auto node = static_cast<Node>(nodes_.size());
   const std::uint32_t depth = nodes_[parent].depth + 1;
@@ -112,6 +122,9 @@ std::vector<EventIndex> ContextTree::release(std::vector<Event>& events) {
   for (const auto& [procedure, position] : positions_) {
     events_[procedure].file = valid_utf8(position.file);
     events_[procedure].line = position.line;
+  }
+  for (const auto& [procedure, module] : modules_) {
+    if (events_[procedure].module.empty()) events_[procedure].module = valid_utf8(module);
   }
   std::vector<EventIndex> numbers = depth_first_numbers(events_);
   const auto renumber = [&](EventIndex& index) {

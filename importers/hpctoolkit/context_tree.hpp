@@ -20,6 +20,8 @@ class ContextTree {
   ContextTree& operator=(const ContextTree&) = delete;
 
   EventIndex procedure(std::string_view name);
+  /// Says in which program or library a procedure lies.
+  void set_module(EventIndex procedure, std::string_view path);
   Node add_frame(Node parent, EventIndex procedure, PathRole role, std::string_view file = {},
                  std::int64_t line = 0);
   /// A loop or a line. A line without a number is its parent over again.
@@ -66,6 +68,7 @@ class ContextTree {
   EventCatalog catalog_{events_};
   std::vector<Entry> nodes_;
   std::unordered_map<EventIndex, Position> positions_;
+  std::unordered_map<EventIndex, std::string> modules_;  // empty where procedures of one name disagree
 };
 
 /// Finds what a file's own 32-bit ids stand for. Ids are usually dense, and may be anything.

@@ -16,6 +16,11 @@ namespace {
 
 constexpr std::int64_t first_gpu_thread = 500;
 
+bool stops_in_sleep(const Metric& metric) {
+  const std::string name = lower_case(metric.name);
+  return metric.clock == Clock::cpu || name == "cycles" || name == "perf::cycles" || name == "papi_tot_cyc";
+}
+
 /// Joins what different files hold of one thread. Rank and thread repeat after a fork: then the process in
 /// the files' names decides, or else their order.
 class Roster {
@@ -188,10 +193,34 @@ class LegacyReader {
     }
   }
 
+  /// The usual time between records, if they are the samples of a clock that stops while a thread sleeps.
+  /// With a GPU they are launches too, which come at any rate. A trace with `<no activity>` marks its own
+  /// gaps.
+  std::optional<std::int64_t> cpu_sampling_period() const {
+    constexpr std::size_t enough_intervals = 500;
+    constexpr std::size_t fewest_intervals = 10;
+    if (trial_.metrics.empty() || !stops_in_sleep(trial_.metrics.front().metric) ||
+        std::ranges::count(trial_.threads, ThreadKind::gpu, &Thread::kind) > 0 ||
+        std::ranges::count(trial_.events, std::string_view("<no activity>"), &Event::name) > 0) {
+      return std::nullopt;
+    }
+    std::vector<std::int64_t> intervals_ns;
+    for (std::size_t index = 0; index < traces_.size() && intervals_ns.size() < enough_intervals; ++index) {
+      trace_parts_[traces_[index].source].visit(database_, [&](const FileBytes&, std::string_view bytes) {
+        const TraceFile trace = open_hpctrace(bytes, experiment_.ns_per_tick);
+        sample_intervals(trace.records, trace.layout, intervals_ns);
+      });
+    }
+    if (intervals_ns.size() < fewest_intervals) return std::nullopt;
+    std::ranges::sort(intervals_ns);
+    return intervals_ns[intervals_ns.size() / 2];
+  }
+
   void read_traces(const std::string& xml) {
     IdTable ids;
     reading(xml, [&] { ids = IdTable(experiment_.trace_ids); });
     Traces traces(trial_, database_, tree_, ids);
+    if (const auto period_ns = cpu_sampling_period()) traces.mark_gaps(*period_ns);
     std::atomic<std::size_t> cut_off = 0;
     parallel_for(traces_.size(), [&](std::size_t index) {
       trace_parts_[traces_[index].source].visit(

@@ -27,7 +27,7 @@ std::int64_t first_line(XmlAttributes attributes) {
   return parse_integer(lines.substr(0, lines.find('-'))).value_or(0);
 }
 
-/// Nodes name a file or a procedure by its id in a table, or by the text itself.
+/// Nodes name a file, module or procedure by its id in a table, or by the text itself.
 class NameTable {
  public:
   struct Name {
@@ -134,6 +134,8 @@ class ExperimentReader : public XmlHandler {
       open_.push_back({root_node, {}});
     } else if (element == "Procedure") {
       procedures_.add(attributes);
+    } else if (element == "LoadModule") {
+      modules_.add(attributes);
     } else if (element == "File") {
       files_.add(attributes);
     } else if (element == "Header") {
@@ -179,7 +181,7 @@ class ExperimentReader : public XmlHandler {
     const std::int64_t line = first_line(attributes);
     const Node node =
         element.starts_with('P')
-            ? add_procedure(parent, element == "Pr", attributes.text("n"), file, line)
+            ? add_procedure(parent, element == "Pr", attributes, file, line)
             : tree_.add_place(parent, element == "L" ? PathRole::loop : PathRole::line, file, line);
     const std::uint32_t id = number_attribute(attributes, "i");
     experiment_.rows.push_back(id - 1);
@@ -189,13 +191,14 @@ class ExperimentReader : public XmlHandler {
     open_.push_back({node, file});
   }
 
-  Node add_procedure(Node parent, bool inlined, std::string_view key, std::string_view file,
+  Node add_procedure(Node parent, bool inlined, XmlAttributes attributes, std::string_view file,
                      std::int64_t line) {
-    NameTable::Name& name = procedures_.find(key);
+    NameTable::Name& name = procedures_.find(attributes.text("n"));
     if (inlined && name.text.empty())
       return tree_.add_place(parent, PathRole::line, file, line);           // a call site
     if (inlined && name.text == "<inline>") return tree_.add_part(parent);  // lines of another file
     if (name.region == no_event) name.region = tree_.procedure(name.text);
+    if (const auto module = attributes.find("lm")) tree_.set_module(name.region, modules_.find(*module).text);
     return tree_.add_frame(parent, name.region, inlined ? PathRole::inlined : PathRole::frame, file, line);
   }
 
@@ -214,6 +217,7 @@ class ExperimentReader : public XmlHandler {
   ContextTree& tree_;
   NameTable procedures_;
   NameTable files_;
+  NameTable modules_;
   std::vector<Open> open_;
   bool has_tree_ = false;
   std::string kept_;

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "importers/common/event_catalog.hpp"
 #include "schema/base/text.hpp"
+#include "schema/rules/clocks.hpp"
+#include "schema/rules/region_names.hpp"
 
 namespace perfvault::hpctoolkit {
 namespace {
@@ -35,19 +36,6 @@ std::string_view unnamed_address(std::string_view name) {
     }
   }
   return {};
-}
-
-/// "solve._omp_fn.1" from "solve(Grid&) [clone ._omp_fn.1]": a clone must not look like its original.
-std::string short_name_of(std::string_view function) {
-  constexpr std::string_view mark = " [clone ";
-  std::string clones;
-  while (function.ends_with(']')) {
-    const std::size_t start = function.rfind(mark);
-    if (start == npos) break;
-    clones.insert(0, function.substr(start + mark.size(), function.size() - start - mark.size() - 1));
-    function = function.substr(0, start);
-  }
-  return short_function_name(function) + clones;
 }
 
 std::optional<Activity> placeholder_activity(std::string_view name) {
@@ -90,14 +78,13 @@ Event describe_procedure(std::string_view name) {
   std::string_view function = name;
   const std::string_view module = cut_modules(function);
   if (const std::string_view address = unnamed_address(function); !address.empty() && !module.empty()) {
-    region.function = region.short_name = fmt::format("{}+0x{}", module, address);
+    region.function = fmt::format("{}+0x{}", module, address);
   } else if (function.starts_with('<') || function.empty()) {
-    region.function = region.short_name = name;
+    region.function = name;
   } else {
-    function = function.substr(0, function.find("@@", 1));  // a symbol's version
-    region.function = function;
-    region.short_name = short_name_of(function);
+    region.function = function.substr(0, function.find("@@", 1));  // a symbol's version
   }
+  refresh_names(region);
   return region;
 }
 
@@ -122,6 +109,7 @@ Metric describe_metric(std::string_view name) {
   } else if (has(name, "(B)") || has(name, "(b)")) {
     metric.unit = "B";
   }
+  recognise_clock(metric);
   if (has(name, "_ACUMU"))
     metric.description = "A sum over kernel launches: divide by GKER:COUNT for the mean.";
   if (name.starts_with("GSAMP:PER")) {

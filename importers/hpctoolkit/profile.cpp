@@ -119,6 +119,7 @@ void Profile::release(Trial& trial) {
 }
 
 void complete_profile(Trial& trial) {
+  trial.importer_version = 2;
   // HPCToolkit accumulates every metric along the tree, even one whose sum over threads means nothing.
   std::vector<bool> additive;
   for (MetricValues& values : trial.metrics) {

@@ -181,8 +181,9 @@ class TreeReader {
     if (words.function && words.function->field<uint64_t>(0) != 0) {
       const At function = file_.at(words.function->field<uint64_t>(0));
       const std::string_view name = texts_.at(function, 0);
-      return tree_.add_frame(parent, name.empty() ? unnamed(function, 8) : procedure(name), role,
-                             texts_.path(function, 24), function.field<uint32_t>(32));
+      const EventIndex region = name.empty() ? unnamed(function, 8) : procedure(name);
+      tree_.set_module(region, texts_.path(function, 8));
+      return tree_.add_frame(parent, region, role, texts_.path(function, 24), function.field<uint32_t>(32));
     }
     return tree_.add_frame(parent, words.address ? unnamed(*words.address, 0) : procedure(no_name), role);
   }

@@ -4,8 +4,8 @@
 
 namespace perfvault::tau {
 
-/// Adds a warning for missing ranks and threads, for threads whose regions do not add up to their roots, and
-/// for ranks that are left over from another run.
+/// Adds a warning for missing ranks and threads, for threads whose regions do not add up to their roots, for
+/// clocks that disagree, and for files that are left over from another run.
 void check_profile(Trial& trial);
 
 }  // namespace perfvault::tau

@@ -1,17 +1,14 @@
 #include "importers/tau/names.hpp"
 
 #include <algorithm>
-#include <array>
 
-#include "importers/common/event_catalog.hpp"
 #include "schema/base/text.hpp"
+#include "schema/rules/clocks.hpp"
 
 namespace perfvault::tau {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
-constexpr std::array<std::string_view, 6> overlay_tags{"[SAMPLE] ",  "[SUMMARY] ",      "[UNWIND] ",
-                                                       "[CONTEXT] ", "[INTERMEDIATE] ", "[CALLSITE] "};
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != none; }
 
@@ -35,21 +32,6 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   }
   parts.push_back(text);
   return parts;
-}
-
-std::string_view overlay_tag(std::string_view name) {
-  const auto tag =
-      std::ranges::find_if(overlay_tags, [&](auto candidate) { return name.starts_with(candidate); });
-  return tag == overlay_tags.end() ? std::string_view() : *tag;
-}
-
-/// Cuts " [ <size> = <100> ]" off the end of a name, and returns it.
-std::string_view take_parameters(std::string_view& name) {
-  const std::size_t start = name.ends_with("> ]") ? name.find(" [ <") : none;
-  if (start == none || !contains(name.substr(start), "> = <")) return {};
-  const std::string_view parameters = name.substr(start);
-  name = name.substr(0, start);
-  return parameters;
 }
 
 std::int64_t leading_number(std::string_view text) {
@@ -92,31 +74,16 @@ void take_address(std::string_view& name) {
   }
 }
 
-/// Shortens the function in a name, and keeps a label before it: "[SAMPLE] ", "OpenMP_IMPLICIT_BARRIER: ".
-std::string shorten(std::string_view function) {
-  std::string label(overlay_tag(function));
-  function.remove_prefix(label.size());
-  const std::size_t blank = function.find(' ');
-  if (blank != none && (function.starts_with("OpenMP_") || function.starts_with("Loop: "))) {
-    label += function.substr(0, blank + 1);
-    function.remove_prefix(blank + 1);
-    remove_prefix(function, "[OPENMP] ");
-  }
-  return label + short_function_name(function);
-}
-
-Event describe_flat(std::string_view name) {
-  Event event;
-  remove_suffix(name, " [THROTTLED]");
+/// Returns the function, and gives `event` the position.
+std::string describe_flat(std::string_view name, Event& event) {
+  take_throttle_mark(name);
   const std::string parameters(take_parameters(name));
-  remove_suffix(name, " [THROTTLED]");
-  const bool openmp = take_openmp_location(name, event) || remove_suffix(name, " [OpenMP]");
+  take_throttle_mark(name);
+  const bool openmp = take_openmp_location(name, event) || remove_suffix(name, openmp_mark);
   take_position(name, event);
   take_address(name);
   if (name.ends_with(") C")) name.remove_suffix(2);  // the instrumentor's mark for the language
-  event.function = std::string(name) + (openmp ? " [OpenMP]" : "") + parameters;
-  event.short_name = (openmp ? std::string(name) : shorten(name)) + parameters;
-  return event;
+  return std::string(name).append(openmp ? openmp_mark : "") + parameters;
 }
 
 }  // namespace
@@ -144,7 +111,7 @@ bool has_group(std::string_view groups, std::string_view group) {
 
 bool is_overlay(std::string_view name, std::string_view groups) {
   return has_group(groups, "TAU_PARAM") || std::ranges::any_of(split_chain(name), [](std::string_view part) {
-           remove_suffix(part, " [THROTTLED]");
+           take_throttle_mark(part);
            return !overlay_tag(part).empty() || !take_parameters(part).empty();
          });
 }
@@ -152,41 +119,26 @@ bool is_overlay(std::string_view name, std::string_view groups) {
 Event describe_timer(std::string_view name, EventKind kind) {
   Event event;
   std::vector<std::string> functions;
-  std::vector<std::string> short_names;
   for (const std::string_view part : split_chain(name)) {
-    event = describe_flat(part);
-    functions.push_back(std::move(event.function));
-    short_names.push_back(std::move(event.short_name));
+    event = {};
+    functions.push_back(describe_flat(part, event));
   }
   event.kind = kind;
   event.name = name;
   event.function = join(functions, chain_separator);
-  event.short_name = join(short_names, chain_separator);
+  refresh_names(event);
   return event;
 }
 
 Metric describe_metric(std::string_view name) {
   Metric metric{.name = std::string(name)};
-  const std::string lower = lower_case(name);
   // ParaProf names a derived metric by its formula: "(PAPI_FP_INS / TIME)".
-  if (lower.find_first_of("/*") != none) {
+  if (name.find_first_of("/*") != none) {
     metric.unit = "ratio";
     metric.additive = false;
     return metric;
   }
-  const bool hardware_counter = lower.starts_with("papi_") || contains(lower, "::");
-  if (hardware_counter || !contains(lower, "time")) return metric;
-
-  constexpr std::array<std::string_view, 6> wall_clocks{
-      "time", "get_time_of_day", "p_wall_clock_time", "clock_get_time", "tau_mpi_wtime", "mpi_wtime"};
-  metric.unit = "s";
-  metric.stored_per_unit = 1e6;
-  if (std::ranges::count(wall_clocks, lower) > 0 || lower.ends_with("timers")) {
-    metric.clock = Clock::wall;
-  } else {
-    const bool other = contains(lower, "gpu") || contains(lower, "cuda") || lower.starts_with("other_time");
-    metric.clock = other ? Clock::other : Clock::cpu;
-  }
+  recognise_tau_clock(metric);
   return metric;
 }
 

@@ -1,11 +1,10 @@
 // What TAU's names mean. The readers and the writer all go by these rules.
 #pragma once
 
-#include "schema/model.hpp"
+#include "schema/rules/region_names.hpp"
 
 namespace perfvault::tau {
 
-inline constexpr std::string_view chain_separator = " => ";
 inline constexpr std::string_view group_separator = " | ";
 
 /// Valid UTF-8, trimmed, with each run of blanks as one. Never empty.
@@ -29,5 +28,8 @@ Metric describe_metric(std::string_view name);
 
 /// The group that carries a format's own word on an event's activity through a PPK file.
 std::string activity_group(Activity activity);
+/// The starts of the groups that carry its module and its source file.
+inline constexpr std::string_view module_group = "perfvault_module ";
+inline constexpr std::string_view file_group = "perfvault_file ";
 
 }  // namespace perfvault::tau

@@ -13,6 +13,7 @@
 #include "importers/tau/sample_summaries.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
+#include "schema/rules/clocks.hpp"
 
 namespace perfvault::tau {
 namespace {
@@ -45,12 +46,14 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
 }
 
 /// TAU tells a time from a count by its name alone.
-std::string metric_name(const Metric& metric, const UniqueNames& names) {
+std::string metric_name(const Metric& metric, bool from_tau, const UniqueNames& names) {
   const Metric implied = describe_metric(metric.name);
   const bool is_time = metric.unit == "s";
+  if (from_tau) return metric.name;
   if (implied.additive == metric.additive &&
-      (is_time ? implied.stored_per_unit == metric.stored_per_unit && implied.clock == metric.clock
-               : implied.clock == Clock::none)) {
+      (is_time
+           ? implied.stored_per_unit == 1e6 && metric.stored_per_unit == 1e6 && implied.clock == metric.clock
+           : implied.clock == Clock::none)) {
     return metric.name;
   }
   if (metric.clock == Clock::wall && !names.has("TIME")) return "TIME";
@@ -66,7 +69,14 @@ std::string metric_name(const Metric& metric, const UniqueNames& names) {
 }
 
 void plan_metrics(const Trial& trial, PpkPlan& plan) {
+  std::vector<Metric> metrics;
+  for (const MetricValues& values : trial.metrics) metrics.push_back(values.metric);
   UniqueNames names;
+  // What `time` stands for has the first choice of name, so that it stands for it in the copy too.
+  const auto time = time_metric_among(metrics);
+  const bool keeps_time = time && !metrics[*time].sums_only;
+  const std::string time_name =
+      keeps_time ? names.take(metric_name(metrics[*time], is_from_tau(trial), names)) : "";
   for (const auto& [metric, cells] : trial.metrics) {
     if (metric.sums_only || (!metric.additive && describe_metric(metric.name).additive)) {
       plan.notes.push_back(
@@ -74,9 +84,14 @@ void plan_metrics(const Trial& trial, PpkPlan& plan) {
                                           metric.sums_only ? "has sums only" : "does not add up")});
       continue;
     }
-    const std::string name = names.take(metric_name(metric, names));
+    const bool is_the_time = keeps_time && &metric == &trial.metrics[*time].metric;
+    const std::string name =
+        is_the_time ? time_name : names.take(metric_name(metric, is_from_tau(trial), names));
     const bool is_time = metric.unit == "s";
-    plan.metrics.push_back({name, &cells, (is_time ? 1e6 : 1) / metric.stored_per_unit});
+    const PpkPlan::Series series{name, &cells,
+                                 describe_metric(name).stored_per_unit / metric.stored_per_unit};
+    plan.metrics.insert(is_the_time && !is_from_tau(trial) ? plan.metrics.begin() : plan.metrics.end(),
+                        series);
     if (name != metric.name) {
       plan.notes.push_back({Severity::info, fmt::format("the metric {} is written as {}{}", metric.name, name,
                                                         is_time ? ", in microseconds" : "")});
@@ -96,12 +111,18 @@ std::string timer_name(const Event& event) {
   return is_overlay(name, {}) ? "'" + name + "'" : name;
 }
 
-std::string timer_groups(const Event& event) {
+std::string timer_groups(const Event& event, const std::string& name) {
+  constexpr std::size_t longest_group = 1000;
   std::string groups = event.groups.empty() ? "TAU_DEFAULT" : event.groups;
-  if (event.activity) {
-    const std::string group = activity_group(*event.activity);
-    if (!has_group(groups, group)) groups += std::string(group_separator) + group;
-  }
+  const auto add = [&](const std::string& group) {
+    if (group.size() <= longest_group && group.find('|') == std::string::npos &&
+        !has_group(groups, trim(group)))
+      groups += std::string(group_separator) + group;
+  };
+  if (event.activity) add(activity_group(*event.activity));
+  const Event implied = describe_timer(name, event.kind);
+  if (!event.module.empty() && event.module != implied.module) add(std::string(module_group) + event.module);
+  if (!event.file.empty() && event.file != implied.file) add(std::string(file_group) + event.file);
   return groups;
 }
 
@@ -117,7 +138,7 @@ std::vector<std::size_t> plan_flat_timers(const Trial& trial, PpkPlan& plan) {
     timer_of[index] = plan.timers.size();
     const std::string name = timer_name(event);
     plan.timers.push_back(
-        {event.kind == EventKind::region ? names.take(name) : name, timer_groups(event), {index}});
+        {event.kind == EventKind::region ? names.take(name) : name, timer_groups(event, name), {index}});
     if (plan.timers.back().name != event.name) ++renamed;
   }
   if (renamed > 0) {
@@ -229,6 +250,8 @@ void plan_metadata(const Trial& trial, PpkPlan& plan) {
   const auto add = [&](std::string_view key, std::string_view value, ThreadIndex thread) {
     if (!value.empty()) plan.metadata.push_back({std::string(key), std::string(value), thread});
   };
+  add(format_key, trial.format, whole_trial);
+  add(call_tree_key, word(trial.call_tree), whole_trial);
   if (trial.started_us) add(start_key, std::to_string(*trial.started_us), whole_trial);
   for (ThreadIndex index = 0; index < trial.threads.size(); ++index) {
     const Thread& thread = trial.threads[index];

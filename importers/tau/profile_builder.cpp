@@ -7,8 +7,10 @@
 
 #include "importers/tau/checks.hpp"
 #include "importers/tau/names.hpp"
+#include "importers/tau/ppk_origin.hpp"
 #include "importers/tau/run_metadata.hpp"
 #include "importers/tau/sample_summaries.hpp"
+#include "importers/tau/throttling.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
 #include "schema/limits.hpp"
@@ -50,11 +52,27 @@ void name_threads(std::vector<Thread>& threads) {
   }
 }
 
+void turn_into_sums(Trial& trial) {
+  const auto disown = [](Cells& cells) {
+    for (auto& entry : cells) std::ranges::fill(entry.second.threads, whole_trial);
+  };
+  disown(trial.calls);
+  for (MetricValues& values : trial.metrics) {
+    disown(values.cells);
+    values.metric.sums_only = true;
+  }
+  std::erase_if(trial.metadata, [](const Metadata& item) { return item.thread != whole_trial; });
+  trial.threads.clear();
+}
+
 }  // namespace
 
 std::string dotted(ThreadId id) { return fmt::format("{}.{}.{}", id.node, id.context, id.thread); }
 
-ProfileBuilder::ProfileBuilder(std::string format) { trial_.format = std::move(format); }
+ProfileBuilder::ProfileBuilder(std::string format) {
+  trial_.format = std::move(format);
+  trial_.importer_version = 2;
+}
 
 MetricIndex ProfileBuilder::metric(std::string_view name) {
   const auto [entry, added] =
@@ -104,6 +122,8 @@ void ProfileBuilder::add_groups(EventIndex index, std::string_view groups) {
          {Activity::working, Activity::communication, Activity::idle, Activity::overhead}) {
       if (group == activity_group(activity)) event.activity = activity;
     }
+    if (group.starts_with(module_group)) event.module = group.substr(module_group.size());
+    if (group.starts_with(file_group)) event.file = group.substr(file_group.size());
   }
 }
 
@@ -193,16 +213,23 @@ Trial ProfileBuilder::finish(std::string content_hash) {
   for (std::size_t metric = 0; metric < values_.size(); ++metric)
     trial_.metrics[metric].cells = values_[metric].finish();
   trial_.content_hash = std::move(content_hash);
-  trial_.call_tree = call_tree();
   if (counts_no_calls(trial_.calls)) trial_.calls.clear();
   sort_threads();
+  join_throttled_timers(trial_);
+  trial_.call_tree = call_tree();
   add_sample_summaries(trial_);
   name_threads(trial_.threads);
   for (Counter& counter : trial_.counters)
     std::ranges::stable_sort(counter.cells, {}, &Counter::Cell::thread);
   if (share_metadata_) tau::share_metadata(trial_);
   apply_metadata(trial_);
-  check_profile(trial_);
+  restore_origin(trial_);
+  if (holds_sums_) {
+    turn_into_sums(trial_);
+  } else {
+    check_profile(trial_);
+  }
+  note_throttled_timers(trial_);
   return std::move(trial_);
 }
 

@@ -50,6 +50,8 @@ class ProfileBuilder {
 
   /// For formats that keep all metadata by thread: moves what the threads agree on to the trial.
   void share_metadata() { share_metadata_ = true; }
+  /// For a summary: the values, all given to one thread, are sums over threads that the trial does not have.
+  void hold_sums() { holds_sums_ = true; }
   Trial finish(std::string content_hash);
 
  private:
@@ -68,6 +70,7 @@ class ProfileBuilder {
   std::deque<ColumnFiller> values_;  // a deque never copies them, and their slots point into them
   std::size_t expected_threads_ = 0;
   bool share_metadata_ = false;
+  bool holds_sums_ = false;
 };
 
 }  // namespace perfvault::tau

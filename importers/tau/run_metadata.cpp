@@ -53,8 +53,8 @@ void describe_thread(Thread& thread, const Metadata& item) {
 
 }  // namespace
 
-std::optional<std::int64_t> recorded_start(const Metadata& item) {
-  if (item.key != start_key) return std::nullopt;
+std::optional<std::int64_t> timestamp(const Metadata& item, std::string_view key) {
+  if (item.key != key) return std::nullopt;
   const auto time = parse_integer(trim(item.value));
   return time && *time > 0 && *time < year_10000_us ? time : std::nullopt;
 }
@@ -68,17 +68,26 @@ void share_metadata(Trial& trial) {
     const auto entry = shared.find(item.key);
     if (entry != shared.end() && entry->second != item.value) shared.erase(entry);
   }
+  std::vector<Metadata> kept;
+  // Without a main thread the first may be a GPU's, which only its own metadata tells.
+  if (trial.threads.front().thread != 0) {
+    std::ranges::copy_if(trial.metadata, std::back_inserter(kept), [&](const Metadata& item) {
+      return item.thread != whole_trial && shared.contains(item.key);
+    });
+  }
   std::erase_if(trial.metadata,
                 [&](const Metadata& item) { return item.thread != 0 && shared.contains(item.key); });
   for (Metadata& item : trial.metadata) {
     if (shared.contains(item.key)) item.thread = whole_trial;
   }
+  trial.metadata.insert(trial.metadata.end(), kept.begin(), kept.end());
   std::stable_partition(trial.metadata.begin(), trial.metadata.end(),
                         [](const Metadata& item) { return item.thread == whole_trial; });
 }
 
 void apply_metadata(Trial& trial) {
-  trial.started_us = earliest(trial.metadata, recorded_start);
+  trial.started_us =
+      earliest(trial.metadata, [](const Metadata& item) { return timestamp(item, start_key); });
   if (!trial.started_us) trial.started_us = earliest(trial.metadata, written_date);
 
   Thread whole;

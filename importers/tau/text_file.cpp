@@ -33,6 +33,21 @@ std::optional<Heading> parse_heading(std::string_view line, std::string_view wor
   return Heading{static_cast<std::uint64_t>(*count), rest.substr(word.size())};
 }
 
+/// Whether `text` is how a profile ends, from any byte on. That stays where a shorter one is written over it.
+bool is_old_tail(std::string_view text) {
+  if (!text.ends_with('\n') || text.find(timers_heading) != std::string_view::npos) return false;
+  text = trim(text);
+  for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+    text = trim(text.substr(end));
+    const std::string_view line = text.substr(0, text.find('\n'));
+    if (!line.starts_with('"') && !line.starts_with('#') && !parse_heading(line, "aggregates") &&
+        !parse_heading(line, "userevents")) {
+      return false;
+    }
+  }
+  return std::string_view("0 aggregates").ends_with(text) || (text.back() >= '0' && text.back() <= '9');
+}
+
 class MetadataItems : public XmlHandler {
  public:
   explicit MetadataItems(std::vector<Metadata>& items) : items_(items) {}
@@ -67,8 +82,16 @@ class TextFileParser {
     for (auto n = heading.count; n > 0; --n) read_timer();
     for (auto n = read_heading("aggregates", "a count and 'aggregates'").count; n > 0; --n)
       next_line("an aggregate");
-    if (!trim(rest_).empty()) read_counters();
-    if (!trim(rest_).empty()) fail(next_line({}), "the end of the file");
+    const std::string_view next = trim(rest_);
+    if (parse_heading(next.substr(0, next.find('\n')), "userevents") ||
+        (!next.empty() && !is_old_tail(rest_)))
+      read_counters();
+    if (trim(rest_).empty()) return std::move(file_);
+    if (!is_old_tail(rest_)) fail(next_line({}), "the end of the file");
+    file_.notes.push_back({Severity::warning,
+                           "skipped the end of a longer profile that follows this one; if several processes "
+                           "wrote to the file, all but one are lost, so use a TAU that is built with MPI or "
+                           "give each its own PROFILEDIR"});
     return std::move(file_);
   }
 

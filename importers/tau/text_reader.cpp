@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "importers/common/input.hpp"
 #include "importers/tau/tau.hpp"
@@ -139,15 +140,29 @@ class TextReader {
               .first->second.files;
       }
     }
-    // Every metric's file repeats the rest.
-    const TextFile& first = parsed.files.front();
-    for (const TextFile::Row& row : first.rows)
+    // Every metric's file repeats the calls, but not always the user events and the metadata.
+    for (const TextFile::Row& row : parsed.files.front().rows)
       builder_.add_calls(thread, events[row.timer], row.calls, row.subroutines);
-    for (auto [name, cell] : first.counters) {
+    const auto counters_in = [](const TextFile& file) { return file.counters.size(); };
+    for (auto [name, cell] : std::ranges::max_element(parsed.files, {}, counters_in)->counters) {
       cell.thread = thread;
       builder_.add_counter_cell(builder_.counter(name), cell);
     }
-    for (const Metadata& item : first.metadata) builder_.add_metadata({item.key, item.value, thread});
+    add_metadata(parsed.files, thread);
+  }
+
+  /// Each key from the first file that has it.
+  void add_metadata(const std::vector<TextFile>& files, ThreadIndex thread) {
+    const std::vector<Metadata>& first = files.front().metadata;
+    for (const Metadata& item : first) builder_.add_metadata({item.key, item.value, thread});
+    std::unordered_set<std::string_view> known;
+    for (const TextFile& file : std::span(files).subspan(1)) {
+      if (std::ranges::equal(file.metadata, first, {}, &Metadata::key, &Metadata::key)) continue;
+      for (const Metadata& item : first) known.insert(item.key);
+      for (const Metadata& item : file.metadata) {
+        if (known.insert(item.key).second) builder_.add_metadata({item.key, item.value, thread});
+      }
+    }
   }
 
   static bool same_calls(const TextFile& file, const TextFile& first) {
@@ -189,6 +204,7 @@ Trial read_text(const Source& source, const ImportOptions& options) {
 
 }  // namespace
 
-const Importer text_importer{"TAU profile folders (profile.N.C.T, MULTI__*)", claim_text_profiles, read_text};
+const Importer text_importer{"TAU profile folders (profile.N.C.T, dump.N.C.T, MULTI__*)", claim_text_profiles,
+                             read_text};
 
 }  // namespace perfvault::tau

@@ -47,7 +47,12 @@ class XmlProfile : public XmlHandler {
  public:
   void start(std::string_view element, XmlAttributes attributes) override {
     text_.clear();
-    if (skipped_depth_ > 0 || element.ends_with("derivedprofile") || element == "derivedentity") {
+    if (skipped_depth_ == 0 && element == "derivedprofile" && attributes.text("derivedentity") == "total" &&
+        !has_profiles_ && !threads_.empty()) {
+      open_profile(0);
+      is_summary_ = true;
+    } else if (skipped_depth_ > 0 || element.ends_with("derivedprofile") || element == "derivedentity" ||
+               element == "derivedatomic_data") {
       ++skipped_depth_;  // statistics over threads, which the store works out itself
     } else if (element == "thread") {
       open_thread(attributes);
@@ -55,6 +60,11 @@ class XmlProfile : public XmlHandler {
       const std::string_view owner = required(attributes, "thread");
       thread_ = owner == "*" ? whole_trial : find_thread(owner);
     } else if (element == "profile") {
+      if (std::exchange(is_summary_, false)) {
+        threads_.front().snapshots = 0;
+        threads_.front().timer_rows.clear();
+      }
+      has_profiles_ = true;
       open_profile(find_thread(required(attributes, "thread")));
     } else if (element == "metric" || element == "event" || element == "userevent") {
       id_ = integer(required(attributes, "id"));
@@ -63,7 +73,7 @@ class XmlProfile : public XmlHandler {
     } else if (element == "attribute") {
       name_.clear();
       detail_.clear();
-    } else if (element == "interval_data") {
+    } else if (element == "interval_data" || element == "derivedinterval_data") {
       open_timer_rows(required(attributes, "metrics"));
     } else if (element == "atomic_data") {
       open_data(Data::counters);
@@ -102,13 +112,15 @@ class XmlProfile : public XmlHandler {
       definitions().counters[id_] = builder_.counter(name_);
     } else if (element == "attribute") {
       (thread_ == whole_trial ? shared_ : threads_[thread_]).metadata[name_] = detail_;
-    } else if (element == "thread" || element == "definitions" || element == "profile") {
+    } else if (element == "thread" || element == "definitions" || element.ends_with("profile")) {
       thread_ = whole_trial;
     }
     text_.clear();
   }
 
   Trial finish(std::string content_hash) {
+    if (!threads_.empty() && !has_profiles_ && !is_summary_)
+      throw Error("the file is cut off before its first profile or summary; copy it again");
     builder_.expect_threads(threads_.size());
     add_metadata(shared_, whole_trial);
     std::vector<std::string> empty;
@@ -119,7 +131,13 @@ class XmlProfile : public XmlHandler {
     }
     for (ThreadIndex thread = 0; thread < threads_.size(); ++thread)
       add_thread(std::exchange(threads_[thread], {}), thread);
-    if (!empty.empty()) {
+    if (is_summary_) {
+      builder_.hold_sums();
+      builder_.add_note(
+          Severity::info,
+          "the file is a summary (TAU_SUMMARY=1), so the values are sums over threads, without "
+          "user events, and analyses of balance are not available; unset it to keep each thread's");
+    } else if (!empty.empty()) {
       builder_.add_note(Severity::warning,
                         "the file may be cut off: it has no profile for thread " + join(empty, ", "));
     }
@@ -255,6 +273,8 @@ class XmlProfile : public XmlHandler {
 
   ThreadIndex thread_ = whole_trial;  // whose element is open
   Data data_ = Data::none;
+  bool has_profiles_ = false;
+  bool is_summary_ = false;  // the first thread holds the sums over all
   std::size_t skipped_depth_ = 0;
   std::int64_t id_ = 0;
   std::string name_;

@@ -52,8 +52,9 @@ TEST(TauCorpus, AgreesWithTausOwnReaders) {
     EXPECT_EQ(trial.metrics.size(), expected["metrics"].size());
     for (const MetricValues& values : trial.metrics)
       expect_metric(trial, values, expected["metrics"].at(values.metric.name));
-    EXPECT_EQ(std::ranges::count(trial.notes, Severity::warning, &Note::severity), 0)
-        << notes_of(trial.notes);
+    for (const Note& note : trial.notes)
+      EXPECT_TRUE(note.severity == Severity::info || note.message.starts_with("TAU throttled"))
+          << note.message;
     EXPECT_TRUE(trial.started_us);
     EXPECT_TRUE(
         std::ranges::none_of(trial.threads, [](const Thread& thread) { return thread.host.empty(); }));

@@ -40,7 +40,8 @@ TEST(TauNames, SplitIntoFunctionAndPosition) {
       {"int f() [{f.c} {1}] => [SAMPLE] g [{g.c} {2}]", "int f() => [SAMPLE] g", "f => [SAMPLE] g", "g.c", 2},
   };
   for (const Example& example : examples) {
-    const Event event = describe_timer(example.name, EventKind::region);
+    const Event event =
+        describe_timer(example.name, is_overlay(example.name, "") ? EventKind::overlay : EventKind::region);
     EXPECT_EQ(std::tie(event.function, event.short_name, event.file, event.line),
               std::tie(example.function, example.short_name, example.file, example.line));
   }

@@ -157,6 +157,8 @@ TEST(TauPpkWriter, TranslatesOtherFormats) {
   EXPECT_EQ(values_of(back), (Facts{{"TIME/region/main/rank 0", "1000000 8000000"},
                                     {"TIME/region/main/rank 0 GPU", "2000000 2000000"},
                                     {"TIME/region/a -> b/rank 0", "7000000 7000000"},
+                                    {"TIME/path/main/rank 0", "1000000 8000000"},
+                                    {"TIME/path/main/rank 0 GPU", "2000000 2000000"},
                                     {"TIME/path/main => a -> b/rank 0", "7000000 7000000"}}));
   EXPECT_EQ(back.threads[1].kind, ThreadKind::gpu);
   EXPECT_EQ(back.threads[1].host, "a");
