@@ -46,11 +46,11 @@ class Unfolder {
       assumed_.pop();
       add_children(branch);
     }
-    if (assumed_.empty()) return;
-    builder_.note(
-        fmt::format("Estimates were not followed below contexts with {:.2g}% of the total or less; "
-                    "their callees' cost is given as not shown.",
-                    100 * assumed_.top().cost / builder_.total()));
+    if (!assumed_.empty() && builder_.size() >= most_nodes) {
+      builder_.note(
+          fmt::format("Estimates were not followed below contexts with {:.2g}% of the total or less.",
+                      100 * assumed_.top().cost / builder_.total()));
+    }
     for (; !assumed_.empty(); assumed_.pop()) {
       const Branch& branch = assumed_.top();
       builder_.hide(branch.node, builder_.node(branch.node).inclusive - builder_.node(branch.node).exclusive);

@@ -46,7 +46,8 @@ void take_over(Contents& contents, Index first, Index later) {
     const double last = stack.changes.back().time;
     for (StateChange change : std::exchange(contents.stacks[*next].changes, {})) {
       change.time = std::max(change.time, last);
-      if (change.kind == Kind::push_state || change.kind == Kind::set_state)
+      if (contents.stacks[*next].type != stack.type &&
+          (change.kind == Kind::push_state || change.kind == Kind::set_state))
         change.value = value_in(contents.types[stack.type],
                                 contents.types[contents.stacks[*next].type].values[change.value]);
       stack.changes.push_back(change);

@@ -35,7 +35,9 @@ std::optional<Heading> parse_heading(std::string_view line, std::string_view wor
 
 /// Whether `text` is how a profile ends, from any byte on. That stays where a shorter one is written over it.
 bool is_old_tail(std::string_view text) {
-  if (!text.ends_with('\n') || text.find(timers_heading) != std::string_view::npos) return false;
+  // Part of one line may be a heading that was cut off.
+  if (text.find('\n', text.find_first_not_of("\r\n")) == std::string_view::npos) return false;
+  if (text.find(timers_heading) != std::string_view::npos) return false;
   text = trim(text);
   for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
     text = trim(text.substr(end));
