@@ -1,117 +1,58 @@
 #include "engine/activity.hpp"
 
-#include <fmt/core.h>
-#include <fnmatch.h>
-#include <regex.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "engine/mpi_functions.hpp"
-#include "schema/base/error.hpp"
-#include "schema/base/text.hpp"
-
 namespace perfvault {
-namespace {
 
-/// Shell patterns for a short name in lower case, less its leading underscores.
-constexpr std::array waits{
-    // GNU's, LLVM's and Intel's OpenMP runtimes
-    "gomp_barrier", "gomp_*barrier_wait*", "gomp_taskwait*", "gomp_*_lock_slow", "gomp_sem_wait*",
-    "kmpc_barrier", "kmpc_omp_taskwait*", "kmp_barrier*", "kmp_*_barrier", "kmp_*_barrier_*", "kmp_wait*",
-    "kmp_suspend*", "kmp_flag*::wait*", "kmp_acquire_*lock*",
-    // Timers that OMPT and OPARI put around OpenMP's waits
-    "openmp_*barrier*", "openmp_idle*", "openmp_*wait*", "barrier enter/exit*", "implicit barrier*",
-    "!$omp *barrier*",
-    // Threads
-    "pthread_cond_*wait*", "pthread_barrier_wait*", "pthread_join*", "pthread_clockjoin*",
-    "pthread_timedjoin*", "sem_wait", "sem_timedwait", "new_sem_wait*", "lll_lock_wait*", "futex_wait*",
-    "futex_abstimed_wait*", "std::condition_variable::wait*", "std::thread::join"};
-
-/// A thread that waits at a barrier may be handed a task through one of these.
-constexpr std::array task_entries{"kmp_invoke_*task*", "gomp_barrier_handle_tasks", "*._omp_fn.*",
-                                  "*omp_outlined*", "*omp_task_entry*"};
-
-template <std::size_t count>
-bool is_one_of(const Event& region, const std::array<const char*, count>& patterns) {
-  std::string name = lower_case(region.short_name);
-  name.erase(0, name.find_first_not_of('_'));
-  if (name.starts_with("gi_")) name.erase(0, name.find_first_not_of('_', 2));  // glibc's internal aliases
-  return std::any_of(patterns.begin(), patterns.end(), [&](const char* pattern) {
-    return (pattern[0] == '*' || pattern[0] == name[0]) && fnmatch(pattern, name.c_str(), 0) == 0;
-  });
+ActivityRules with_stored_rules(TrialView& trial, ActivityRules rules) {
+  (void)trial;  // STORED RULES
+  return rules;
 }
 
-/// For each event: whether it is, or lies under, MPI_Init* or MPI_Finalize.
-std::vector<bool> in_mpi_init_or_finalize(const std::vector<Event>& events) {
-  std::vector<bool> inside(events.size());
-  for (std::size_t at = 0; at < events.size(); ++at) {
-    const Event& event = events[at];
-    if (event.kind == EventKind::region) inside[at] = is_mpi_init_or_finalize(event.short_name);
-    if (event.kind == EventKind::path)
-      inside[at] = inside[event.region] || (event.parent != no_event && inside[event.parent]);
-  }
-  return inside;
-}
-
-}  // namespace
-
-class ActivityClassifier::Pattern {
- public:
-  explicit Pattern(const std::string& text) {
-    if (const int code = regcomp(&regex_, text.c_str(), REG_EXTENDED | REG_NOSUB); code != 0) {
-      std::array<char, 200> reason{};
-      regerror(code, &regex_, reason.data(), reason.size());
-      throw UsageError(
-          fmt::format("'{}' is not a POSIX extended regular expression: {}", text, reason.data()));
-    }
-    matches_nothing_ = text.empty();
-  }
-  Pattern(const Pattern&) = delete;
-  Pattern& operator=(const Pattern&) = delete;
-  ~Pattern() { regfree(&regex_); }
-
-  bool found_in(const std::string& name) const {
-    return !matches_nothing_ && regexec(&regex_, name.c_str(), 0, nullptr, 0) == 0;
-  }
-
- private:
-  regex_t regex_{};
-  bool matches_nothing_ = false;
-};
-
-ActivityClassifier::ActivityClassifier(const ActivityRules& rules)
-    : communication_(rules.communication ? std::make_unique<Pattern>(*rules.communication) : nullptr),
-      idle_(rules.idle ? std::make_unique<Pattern>(*rules.idle) : nullptr) {}
-
-ActivityClassifier::~ActivityClassifier() = default;
-
-std::optional<Activity> ActivityClassifier::own_activity(const Event& region) const {
-  if (communication_ && communication_->found_in(region.name)) return Activity::communication;
-  if (idle_ && idle_->found_in(region.name)) return Activity::idle;
-  if (region.activity) {
-    const bool replaced = (communication_ && region.activity == Activity::communication) ||
-                          (idle_ && region.activity == Activity::idle);
-    return replaced ? std::nullopt : region.activity;
-  }
-  if (!communication_ && !mpi_function(region.short_name).empty()) return Activity::communication;
-  if (!idle_ && is_one_of(region, waits)) return Activity::idle;
-  if (is_one_of(region, task_entries)) return Activity::working;
-  return std::nullopt;
+std::vector<Activity> event_activities(TrialView& trial, const ActivityRules& rules) {
+  return event_activities(trial.events(), with_stored_rules(trial, rules));
 }
 
 std::vector<Activity> event_activities(const std::vector<Event>& events, const ActivityRules& rules) {
-  const ActivityClassifier classifier(rules);
-  std::vector<std::optional<Activity>> own(events.size());
-  std::vector<Activity> activities(events.size(), Activity::working);
-  for (std::size_t at = 0; at < events.size(); ++at) {
-    const Event& event = events[at];
-    if (event.kind != EventKind::path) own[at] = classifier.own_activity(event);
-    if (event.is_frame()) own[at] = own[event.region];
-    const Activity above = event.parent == no_event ? Activity::working : activities[event.parent];
-    activities[at] = above == Activity::communication ? above : own[at].value_or(above);
-  }
+  std::vector<Activity> activities;
+  for (const EventClass& event : classify_events(events, rules)) activities.push_back(event.activity);
   return activities;
+}
+
+ThreadActivities thread_activities(Measure& measure, const ActivityRules& rules) {
+  TrialView& trial = measure.trial();
+  const auto scan = [&](const std::vector<EventIndex>& regions, const ColumnVisitor& visit) {
+    measure.scan(EventKind::region, visit, &regions);
+  };
+  return {trial.events(), trial.threads(), with_stored_rules(trial, rules), scan};
+}
+
+std::map<std::int64_t, Activity> region_activities(Measure& measure, const ActivityRules& rules) {
+  const std::vector<Event>& events = measure.trial().events();
+  const ThreadActivities activities = thread_activities(measure, rules);
+  const EventKind kind = kind_for_activities(measure.trial().info());
+  std::map<std::int64_t, Activity> by_id;
+  std::vector<EventIndex> in_doubt;
+  for (EventIndex event = 0; event < events.size(); ++event) {
+    if (events[event].kind != EventKind::path) by_id[events[event].id] = activities.of(event).activity;
+    if (events[event].kind == kind && (kind == EventKind::path || activities.depends_on_thread(event)))
+      in_doubt.push_back(event);
+  }
+  if (!measure.additive() || in_doubt.empty()) return by_id;
+
+  std::map<std::int64_t, std::array<double, activity_count>> costs;
+  const auto add = [&](EventIndex event, const Column& column) {
+    auto& parts = costs[events[kind == EventKind::path ? events[event].region : event].id];
+    for (std::size_t cell = 0; cell < column.size(); ++cell)
+      parts[static_cast<std::size_t>(activities.on(event, column.threads[cell]))] += column.exclusive[cell];
+  };
+  measure.scan(kind, add, &in_doubt);
+  for (const auto& [id, parts] : costs) {
+    const auto most = std::ranges::max_element(parts);
+    if (*most > 0) by_id[id] = static_cast<Activity>(most - parts.begin());
+  }
+  return by_id;
 }
 
 std::array<double, activity_count> mean_parts(std::span<const ThreadActivity> threads) {
@@ -124,31 +65,36 @@ std::array<double, activity_count> mean_parts(std::span<const ThreadActivity> th
 }
 
 std::vector<ThreadActivity> activity_by_thread(Measure& measure, const ActivityRules& rules) {
+  return activity_by_thread(measure, thread_activities(measure, rules));
+}
+
+std::vector<ThreadActivity> activity_by_thread(Measure& measure, const ThreadActivities& activities) {
   std::vector<ThreadActivity> threads;
   for (const double total : measure.thread_totals()) {
     threads.push_back({measure.sums_only() ? whole_trial : static_cast<ThreadIndex>(threads.size()), total});
   }
-  // Sampled time lands in an MPI call's callees, so a whole tree is read where there is one.
-  const EventKind kind =
-      measure.trial().info().call_tree == CallTree::complete ? EventKind::path : EventKind::region;
+  const EventKind kind = kind_for_activities(measure.trial().info());
   const std::vector<Event>& events = measure.trial().events();
-  const auto activities = event_activities(events, rules);
-  const auto in_setup = in_mpi_init_or_finalize(events);
-
   std::vector<EventIndex> not_working;
   for (EventIndex event = 0; event < events.size(); ++event) {
-    if (events[event].kind == kind && activities[event] != Activity::working) not_working.push_back(event);
+    if (events[event].kind == kind &&
+        (activities.of(event).activity != Activity::working || activities.depends_on_thread(event))) {
+      not_working.push_back(event);
+    }
   }
+
   const auto add = [&](EventIndex event, const Column& column) {
-    const bool is_setup = in_setup[event] && activities[event] == Activity::communication;
+    const EventClass& about = activities.of(event);
     for (std::size_t cell = 0; cell < column.size(); ++cell) {
       ThreadActivity& thread = threads.at(measure.sums_only() ? 0 : column.threads[cell]);
-      thread.parts[static_cast<std::size_t>(activities[event])] += column.exclusive[cell];
-      if (is_setup) thread.mpi_init_and_finalize += column.exclusive[cell];
+      const Activity activity = activities.on(event, thread.thread);
+      const double cost = column.exclusive[cell];
+      thread.parts[static_cast<std::size_t>(activity)] += cost;
+      if (activity == Activity::communication && about.has(trait::startup)) thread.startup += cost;
+      if (activity == Activity::idle && !about.has(trait::external)) thread.team_waiting += cost;
     }
   };
   measure.scan(kind, add, &not_working);
-
   for (ThreadActivity& thread : threads) {
     const double rest =
         thread.total - thread[Activity::communication] - thread[Activity::idle] - thread[Activity::overhead];
@@ -156,47 +102,6 @@ std::vector<ThreadActivity> activity_by_thread(Measure& measure, const ActivityR
     thread.parts[static_cast<std::size_t>(Activity::working)] = only_rounding ? 0 : rest;
   }
   return threads;
-}
-
-std::vector<ThreadIndex> balance_threads(Measure& measure, std::string_view analysis,
-                                         std::vector<std::string>& notes) {
-  measure.require_additive(analysis);
-  measure.require_threads(analysis);
-  const std::vector<Thread>& threads = measure.trial().threads();
-  const std::vector<double> totals = measure.thread_totals();
-  std::vector<ThreadIndex> used;
-  std::size_t streams = 0, empty = 0, irregular = 0;
-  for (ThreadIndex thread = 0; thread < threads.size(); ++thread) {
-    if (threads[thread].kind == ThreadKind::gpu) {
-      ++streams;
-    } else if (totals[thread] > 0) {
-      used.push_back(thread);
-    } else {
-      ++(totals[thread] == 0 ? empty : irregular);
-    }
-  }
-  std::vector<std::string> left_out;
-  if (streams > 0) left_out.push_back(counted(streams, "GPU stream"));
-  if (empty > 0) left_out.push_back(fmt::format("{} with no {}", counted(empty, "thread"), measure.name()));
-  if (irregular > 0) left_out.push_back(counted(irregular, "thread") + " whose total is unknown or negative");
-
-  const std::string label = measure.trial().info().label();
-  if (used.empty()) {
-    throw NotAvailable(fmt::format("{} is not available for {}: it has only {}", analysis, label,
-                                   left_out.empty() ? "sums" : join(left_out, " and ")));
-  }
-  add_notes(notes, measure.notes());
-  if (!left_out.empty()) add_notes(notes, {fmt::format("Left out of {}: {}.", label, join(left_out, "; "))});
-  return used;
-}
-
-std::vector<ThreadActivity> processor_activity(Measure& measure, const ActivityRules& rules,
-                                               std::string_view analysis, std::vector<std::string>& notes) {
-  const auto used = balance_threads(measure, analysis, notes);
-  const auto all = activity_by_thread(measure, rules);
-  std::vector<ThreadActivity> processors;
-  for (const ThreadIndex thread : used) processors.push_back(all[thread]);
-  return processors;
 }
 
 }  // namespace perfvault

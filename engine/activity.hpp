@@ -1,17 +1,12 @@
-// Tells work from communication, waiting and a runtime's overhead. The rules apply when asked, not at import.
+// How a stored trial's cost divides by activity. The rules are those of schema/rules/, applied when asked.
 #pragma once
 
 #include <array>
 
 #include "engine/metrics/measure.hpp"
+#include "schema/rules/activity.hpp"
 
 namespace perfvault {
-
-/// Each is a POSIX extended regular expression that replaces the built-in rule, and searches the full name.
-struct ActivityRules {
-  std::optional<std::string> communication;
-  std::optional<std::string> idle;
-};
 
 /// What every analysis is told.
 struct AnalysisOptions {
@@ -22,31 +17,40 @@ struct AnalysisOptions {
   std::string metric_or_time() const { return metric.empty() ? "time" : metric; }
 };
 
-/// The activity of a region by its own name. Throws UsageError for a malformed expression.
+/// `rules`, and those that the store holds for the trial's application.
+ActivityRules with_stored_rules(TrialView& trial, ActivityRules rules);
+
+/// For each event of a trial.
+std::vector<Activity> event_activities(TrialView& trial, const ActivityRules& rules);
+std::vector<Activity> event_activities(const std::vector<Event>& events, const ActivityRules& rules);
+ThreadActivities thread_activities(Measure& measure, const ActivityRules& rules);
+
+/// The activity of a region by its name alone, for regions of several trials.
 class ActivityClassifier {
  public:
-  explicit ActivityClassifier(const ActivityRules& rules);
-  ~ActivityClassifier();
-
-  /// Nothing where no rule speaks: such a region works, unless it was called while waiting.
-  std::optional<Activity> own_activity(const Event& region) const;
-  Activity activity(const Event& region) const { return own_activity(region).value_or(Activity::working); }
+  explicit ActivityClassifier(ActivityRules rules) : rules_(std::move(rules)) {}
+  Activity activity(const Event& region) const { return classify_events({&region, 1}, rules_)[0].activity; }
 
  private:
-  class Pattern;
-  std::unique_ptr<Pattern> communication_;
-  std::unique_ptr<Pattern> idle_;
+  ActivityRules rules_;
 };
 
-/// For each event of a trial. A path under an MPI call is communication, and one under a wait is idle.
-std::vector<Activity> event_activities(const std::vector<Event>& events, const ActivityRules& rules);
+/// By a region's id: the activity that most of its cost has. A sample under an MPI call lands in a callee,
+/// whose own name says nothing of communication.
+std::map<std::int64_t, Activity> region_activities(Measure& measure, const ActivityRules& rules);
+
+/// The events whose exclusive values tell the activities apart: paths where they are complete.
+inline EventKind kind_for_activities(const TrialInfo& trial) {
+  return trial.call_tree == CallTree::complete ? EventKind::path : EventKind::region;
+}
 
 /// How one thread's total divides.
 struct ThreadActivity {
   ThreadIndex thread = 0;
   double total = 0;
   std::array<double, activity_count> parts{};
-  double mpi_init_and_finalize = 0;  // a part of communication
+  double startup = 0;       // a part of communication: MPI_Init*, MPI_Finalize and their like
+  double team_waiting = 0;  // a part of idle: for the rank's other threads
 
   double operator[](Activity activity) const { return parts[static_cast<std::size_t>(activity)]; }
 };
@@ -56,15 +60,6 @@ std::array<double, activity_count> mean_parts(std::span<const ThreadActivity> th
 
 /// For every thread; with sums only, one entry. The measure must add up.
 std::vector<ThreadActivity> activity_by_thread(Measure& measure, const ActivityRules& rules);
-
-/// The threads that analyses of balance use: processors whose total is known and positive. Adds a note on
-/// what it left out. Throws NotAvailable, naming the `analysis`, if there are none or the measure does not
-/// add up.
-std::vector<ThreadIndex> balance_threads(Measure& measure, std::string_view analysis,
-                                         std::vector<std::string>& notes);
-
-/// `activity_by_thread` for `balance_threads`.
-std::vector<ThreadActivity> processor_activity(Measure& measure, const ActivityRules& rules,
-                                               std::string_view analysis, std::vector<std::string>& notes);
+std::vector<ThreadActivity> activity_by_thread(Measure& measure, const ThreadActivities& activities);
 
 }  // namespace perfvault

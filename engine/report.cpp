@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/processors.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
 
@@ -264,7 +265,7 @@ class Gatherer {
     drop_trifles(details.uneven_regions->trials.front(), sum);
     Measure measure(trial, options_.metric);
     details.processors =
-        processor_activity(measure, options_.rules, "imbalance", details.uneven_regions->notes);
+        processor_activity(measure, options_.rules, "imbalance", details.uneven_regions->notes).processors;
     if (trial.info().ranks > 1) details.groups = attempt("", [&] { return rank_groups(trial, options_); });
     if (details.groups && details.groups->groups.empty()) details.groups.reset();
   }

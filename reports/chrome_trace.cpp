@@ -26,7 +26,7 @@ class ChromeWriter {
       : trial_(trial),
         traces_(traces),
         stacks_(trial.events()),
-        activities_(event_activities(trial.events(), {})),
+        activities_(event_activities(trial, {})),
         names_(trial.events().size()),
         file_(path) {}
 

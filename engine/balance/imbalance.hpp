@@ -25,6 +25,8 @@ struct TrialBalance {
   std::string metric;
   std::array<Balance, 4> categories;                // by Category
   std::array<double, activity_count> mean_parts{};  // by Activity: a processor's mean, in the metric's unit
+  double work_balance = unknown;  // mean / max of the working time itself, as `scaling` gives it
+  bool has_blind_spot = false;
 };
 
 struct Imbalance {

@@ -22,24 +22,24 @@ constexpr double fewest_samples = 100;  // of a rank's work; with fewer, chance 
 /// Ranks that hardly work differ by their set-up code, which is of no account.
 constexpr double least_work = 0.02;  // of the run time
 
-std::vector<const Charge*> working_charges(const RankProfile& profile) {
-  std::vector<const Charge*> charges;
-  for (const Charge& charge : profile.charges) {
-    if (charge.activity == Activity::working) charges.push_back(&charge);
+std::vector<const RegionCost*> working_regions(const RankProfile& profile) {
+  std::vector<const RegionCost*> regions;
+  for (const RegionCost& region : profile.regions) {
+    if (region.is(Activity::working)) regions.push_back(&region);
   }
-  return charges;
+  return regions;
 }
 
 /// The smaller regions share the last place.
 Profiles profiles_of(const RankProfile& profile) {
-  const auto charges = working_charges(profile);
-  const std::size_t named = std::min(charges.size(), most_clustered_regions);
+  const auto regions = working_regions(profile);
+  const std::size_t named = std::min(regions.size(), most_clustered_regions);
   Profiles profiles{named + 1};
   profiles.costs.reserve(profile.ranks.size() * profiles.places);
   for (std::size_t rank = 0; rank < profile.ranks.size(); ++rank) {
     double rest = profile.threads[profile.ranks[rank].busiest][Activity::working];
     for (std::size_t place = 0; place < named; ++place)
-      rest -= profiles.costs.emplace_back(charges[place]->by_rank[rank]);
+      rest -= profiles.costs.emplace_back(regions[place]->by_rank[rank]);
     profiles.costs.push_back(std::max(rest, 0.0));
   }
   return profiles;
@@ -58,15 +58,15 @@ RankGroup describe_group(const RankProfile& profile, std::vector<std::size_t> me
     work.push_back(profile.work[member]);
   }
   group.work = statistics(work);
-  for (const Charge* charge : working_charges(profile)) {
+  for (const RegionCost* region : working_regions(profile)) {
     double inside = 0;
-    for (const std::size_t member : group.members) inside += charge->by_rank[member];
+    for (const std::size_t member : group.members) inside += region->by_rank[member];
     const double outside =
-        std::max(0.0, std::accumulate(charge->by_rank.begin(), charge->by_rank.end(), -inside));
+        std::max(0.0, std::accumulate(region->by_rank.begin(), region->by_rank.end(), -inside));
     const double mean = inside / static_cast<double>(work.size());
     const double elsewhere = outside / static_cast<double>(profile.ranks.size() - work.size());
     if (mean < 2 * elsewhere || mean - elsewhere <= least_distinct_share * group.work.mean) continue;
-    group.regions.push_back({charge->name, charge->label, mean, elsewhere});
+    group.regions.push_back({region->name, region->label, mean, elsewhere});
   }
   std::stable_sort(group.regions.begin(), group.regions.end(),
                    [](auto& a, auto& b) { return a.mean - a.mean_elsewhere > b.mean - b.mean_elsewhere; });
@@ -80,31 +80,31 @@ RankMap map_of(const RankProfile& profile, const std::vector<RankGroup>& groups)
   for (const RankGroup& group : groups) order.insert(order.end(), group.members.begin(), group.members.end());
   while (order.size() < profile.ranks.size()) order.push_back(order.size());
 
-  std::vector<const Charge*> shown;
-  const auto show = [&](const Charge& charge) {
-    if (std::find(shown.begin(), shown.end(), &charge) == shown.end()) shown.push_back(&charge);
+  std::vector<const RegionCost*> shown;
+  const auto show = [&](const RegionCost& region) {
+    if (std::find(shown.begin(), shown.end(), &region) == shown.end()) shown.push_back(&region);
   };
   for (const RankGroup& group : groups) {
     for (std::size_t at = 0; at < std::min(group.regions.size(), most_mapped_regions / groups.size()); ++at) {
-      show(*std::find_if(profile.charges.begin(), profile.charges.end(),
-                         [&](const Charge& charge) { return charge.name == group.regions[at].event; }));
+      show(*std::find_if(profile.regions.begin(), profile.regions.end(),
+                         [&](const RegionCost& region) { return region.label == group.regions[at].label; }));
     }
   }
-  std::vector<std::pair<double, const Charge*>> by_sum;
-  for (const Charge& charge : profile.charges)
-    by_sum.emplace_back(-std::accumulate(charge.by_rank.begin(), charge.by_rank.end(), 0.0), &charge);
+  std::vector<std::pair<double, const RegionCost*>> by_sum;
+  for (const RegionCost& region : profile.regions)
+    by_sum.emplace_back(-std::accumulate(region.by_rank.begin(), region.by_rank.end(), 0.0), &region);
   std::sort(by_sum.begin(), by_sum.end());
-  for (const auto& [negated_sum, charge] : by_sum) {
-    if (shown.size() < most_mapped_regions && negated_sum < 0) show(*charge);
+  for (const auto& [negated_sum, region] : by_sum) {
+    if (shown.size() < most_mapped_regions && negated_sum < 0) show(*region);
   }
   std::stable_partition(shown.begin(), shown.end(),
-                        [](const Charge* charge) { return charge->activity == Activity::working; });
+                        [](const RegionCost* region) { return region->is(Activity::working); });
 
   RankMap map;
   for (const std::size_t rank : order) map.ranks.push_back(profile.ranks[rank].number);
-  for (const Charge* charge : shown) {
-    RankMap::Row& row = map.rows.emplace_back(RankMap::Row{charge->label});
-    for (const std::size_t rank : order) row.values.push_back(charge->by_rank[rank]);
+  for (const RegionCost* region : shown) {
+    RankMap::Row& row = map.rows.emplace_back(RankMap::Row{region->label});
+    for (const std::size_t rank : order) row.values.push_back(region->by_rank[rank]);
   }
   return map;
 }

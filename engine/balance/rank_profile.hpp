@@ -1,29 +1,18 @@
 // A trial by rank and region, with work told from waiting: what rank groups and diagnosis reason about.
 #pragma once
 
-#include "engine/activity.hpp"
+#include "engine/balance/region_costs.hpp"
+#include "engine/processors.hpp"
 
 namespace perfvault {
-
-/// Cost that is charged to one region. All that happens under an MPI call or a wait is charged to that call.
-struct Charge {
-  EventIndex event = no_event;
-  std::string name, label;
-  Activity activity = Activity::working;
-  bool is_setup = false;      // MPI_Init* or MPI_Finalize
-  bool is_outermost = false;  // a timer around all others, whose own cost is whatever has no timer
-  std::vector<double> by_thread;
-  std::vector<double> by_rank;  // the most on any thread of the team; if idle, the busiest thread's
-};
 
 struct RankTeam {
   std::int64_t number = 0;
   std::string host;
-  /// The threads that share the rank's work, in order. A thread that only polls, or only waits
-  /// for the others to end, is not among them.
-  std::vector<ThreadIndex> threads;
+  std::vector<ThreadIndex> threads;  // its processors
+  bool uses_openmp = false;
   ThreadIndex busiest = 0;
-  ThreadIndex main = 0;  // the one that communicates most, else the first; it may be none of the team
+  ThreadIndex main = 0;  // the one that communicates most, else the first
 };
 
 struct RankProfile {
@@ -35,8 +24,9 @@ struct RankProfile {
   std::vector<RankTeam> ranks;          // those with a processor; never empty
   /// By rank: its busiest thread's work or, if that is more, its main thread's with its waits for the team.
   std::vector<double> work;
-  std::vector<Charge> charges;  // of all but the slightest regions, largest first
-  double runtime = 0;           // the largest total of a processor
+  std::vector<RegionCost> regions;  // of all but the slightest regions, largest first
+  double runtime = 0;               // the largest total of a processor
+  std::optional<BlindSpot> blind_spot;
   std::vector<std::string> notes;
 
   /// What one sample may stand for; 0 unless time or cycles were sampled.

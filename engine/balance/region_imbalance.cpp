@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/event_names.hpp"
+#include "engine/processors.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/text.hpp"
 
@@ -42,7 +43,7 @@ Spread spread_of(EventIndex event, const Column& column, bool inclusive, const s
 TrialRegionImbalance of_trial(TrialView& trial, const RegionImbalanceOptions& options,
                               std::vector<std::string>& notes) {
   Measure measure(trial, options.metric_or_time());
-  const auto threads = balance_threads(measure, "imbalance", notes);
+  const auto threads = balance_threads(measure, options.rules, "imbalance", notes);
   std::vector<bool> used(trial.threads().size());
   for (const ThreadIndex thread : threads) used[thread] = true;
 
@@ -59,11 +60,11 @@ TrialRegionImbalance of_trial(TrialView& trial, const RegionImbalanceOptions& op
   std::vector<const Event*> regions;
   for (const Spread& spread : spreads) regions.push_back(&trial.events()[spread.event]);
   const auto labels = region_labels(regions);
-  const ActivityClassifier classifier(options.rules);
+  const auto activities = region_activities(measure, options.rules);
   TrialRegionImbalance result{trial.info(), measure.name(), measure.unit(), threads.size()};
   for (std::size_t at = 0; at < spreads.size() && (at < options.limit || options.limit == 0); ++at) {
-    result.regions.push_back({*regions[at], labels[at], classifier.activity(*regions[at]),
-                              spreads[at].present, spreads[at].values});
+    result.regions.push_back(
+        {*regions[at], labels[at], activities.at(regions[at]->id), spreads[at].present, spreads[at].values});
     for (const auto& entry : spreads[at].highest)
       result.regions.back().highest.push_back(trial.threads()[entry.second]);
   }

@@ -14,7 +14,7 @@ struct RegionImbalanceOptions : AnalysisOptions {
 struct UnevenRegion {
   Event region;
   std::string label;
-  Activity activity = Activity::working;  // by the region's own name
+  Activity activity = Activity::working;  // of most of its cost
   std::size_t threads_present = 0;
   Statistics values;
   std::vector<Thread> highest;  // up to three, highest first

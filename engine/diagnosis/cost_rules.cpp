@@ -10,7 +10,7 @@
 namespace perfvault {
 namespace {
 
-double mean_by_rank(const Charge& charge) { return statistics(charge.by_rank).mean; }
+double mean_by_rank(const RegionCost& region) { return statistics(region.by_rank).mean; }
 
 /// For each rank, on whichever of its threads has most.
 std::vector<double> communication_by_rank(const RankProfile& profile) {
@@ -19,7 +19,7 @@ std::vector<double> communication_by_rank(const RankProfile& profile) {
     double& cost = costs.emplace_back();
     for (const ThreadIndex index : rank.threads) {
       const ThreadActivity& thread = profile.threads[index];
-      cost = std::max(cost, thread[Activity::communication] - thread.mpi_init_and_finalize);
+      cost = std::max(cost, thread[Activity::communication] - thread.startup);
     }
   }
   return costs;
@@ -29,15 +29,15 @@ std::vector<double> communication_by_rank(const RankProfile& profile) {
 std::string headline(const std::string& cost, const std::vector<Part>& parts) {
   double sum = 0;
   for (const Part& part : parts) sum += part.cost;
-  return parts.empty() || parts[0].cost < 0.9 * sum ? cost : cost + " in " + parts[0].charge->label;
+  return parts.empty() || parts[0].cost < 0.9 * sum ? cost : cost + " in " + parts[0].region->own_label;
 }
 
 void find_communication(RunCase& run) {
   const Statistics costs = statistics(communication_by_rank(run.profile));
   const double cost = std::min(costs.min, run.unexplained_waiting());
   if (!run.matters(cost, least_usual_share)) return;
-  const auto parts = run.parts(Activity::communication, [](const Charge& charge) {
-    return charge.is_setup ? 0 : mean_by_rank(charge);
+  const auto parts = run.parts(Activity::communication, [](const RegionCost& region) {
+    return region.is_startup() ? 0 : mean_by_rank(region);
   });
   run.claim_waiting(
       {"communication-cost", first_event(parts), cost, headline("communication", parts),
@@ -48,18 +48,70 @@ void find_communication(RunCase& run) {
        run.commands.top(run.trial.info())});
 }
 
+std::string_view least_waiting_thread(const RunCase& run) {
+  const bool several_ranks = run.profile.ranks.size() > 1;
+  if (run.processors() == run.profile.ranks.size()) return several_ranks ? "Every rank" : "The program";
+  return several_ranks ? "Even the busiest thread of every rank" : "Even the busiest thread";
+}
+
+std::string meaning_of_wait(const RegionCost& wait) {
+  if (wait.about.has(trait::gpu_wait))
+    return " There the GPU sets the pace: shorten its work, or give the host something to do meanwhile.";
+  if (wait.about.has(trait::thread_root | trait::pthread_root))
+    return fmt::format(" On a worker, {} is the time between parallel regions.", wait.label);
+  return {};
+}
+
 void find_waiting(RunCase& run) {
+  // What has been put down to a lack of cores is no wait of the program's.
+  const auto is_own = [](const RegionCost& region) { return !region.about.has(trait::preempted); };
   double least = run.profile.runtime;
-  for (const RankTeam& rank : run.profile.ranks)
-    least = std::min(least, run.profile.threads[rank.busiest][Activity::idle]);
+  for (const RankTeam& rank : run.profile.ranks) {
+    double idle = run.profile.threads[rank.busiest][Activity::idle];
+    for (const RegionCost& region : run.profile.regions)
+      idle -= is_own(region) ? 0 : region.by_thread[rank.busiest];
+    least = std::min(least, idle);
+  }
   const double cost = std::min(least, run.unexplained_waiting());
-  const auto parts = run.parts(Activity::idle, mean_by_rank);
+  const auto parts = run.parts(
+      Activity::idle, [&](const RegionCost& region) { return is_own(region) ? mean_by_rank(region) : 0; });
   if (parts.empty() || !run.matters(cost, least_usual_share)) return;
-  run.claim_waiting({"waiting-cost", first_event(parts), cost, headline("waiting", parts),
-                     fmt::format("Even the busiest thread{} waits for {}, or {} of the run, in {}.",
-                                 run.profile.ranks.size() > 1 ? " of every rank" : "", run.amount(least),
-                                 percent_phrase(least / run.profile.runtime), run.parts_phrase(parts)),
+  const RegionCost& longest = *parts[0].region;
+  run.claim_waiting({"waiting-cost", first_event(parts), cost,
+                     longest.about.has(trait::gpu_wait) ? "waiting for the GPU" : headline("waiting", parts),
+                     fmt::format("{} waits for {}, or {} of the run, in {}.{}", least_waiting_thread(run),
+                                 run.amount(least), percent_phrase(least / run.profile.runtime),
+                                 run.parts_phrase(parts), meaning_of_wait(longest)),
                      run.commands.top(run.trial.info())});
+}
+
+/// Keeps a run with a low parallel efficiency from passing as healthy because no single cause stands out.
+void find_scattered_losses(RunCase& run) {
+  const double cost = run.unclaimed_loss();
+  if (!run.matters(cost, 1 - acceptable_efficiency)) return;
+  std::vector<std::string> shares;
+  std::vector<Part> parts;
+  double ended = run.profile.runtime - run.mean_work();
+  for (const auto& [activity, words] : {std::pair(Activity::communication, "communicates"),
+                                        {Activity::idle, "is idle"},
+                                        {Activity::overhead, "is in a runtime"}}) {
+    ended -= run.mean_of(activity);
+    if (run.mean_of(activity) < least_named_share * cost) continue;
+    shares.push_back(fmt::format("{} for {}", words, run.amount(run.mean_of(activity))));
+    std::ranges::copy(
+        run.parts(activity, [&](const RegionCost& region) { return run.mean_over_processors(region); }),
+        std::back_inserter(parts));
+  }
+  if (ended >= least_named_share * cost) shares.push_back("is not measured for " + run.amount(ended));
+  std::ranges::stable_sort(parts, std::greater(), &Part::cost);
+  run.claim(
+      {"scattered-losses", first_event(parts), cost, "losses with no single cause",
+       fmt::format(
+           "The processors work for only {} of the run, and no {}one cause explains that. On average, "
+           "each {}.{}",
+           percent_phrase(run.mean_work() / run.profile.runtime), run.findings().empty() ? "" : "further ",
+           list_phrase(shares), parts.empty() ? "" : " Most is in " + run.parts_phrase(parts) + "."),
+       run.commands.imbalance_by_event(run.trial.info())});
 }
 
 }  // namespace
@@ -71,25 +123,28 @@ void find_startup_cost(RunCase& run) {
       longest = std::max(longest, run.profile.threads[thread].total);
   }
   const double cost = longest - run.kernel_time;
-  const auto parts = run.parts(Activity::communication, [](const Charge& charge) {
-    return charge.is_setup ? statistics(charge.by_rank).max : 0;
+  const auto parts = run.parts(Activity::communication, [](const RegionCost& region) {
+    return region.is_startup() ? statistics(region.by_rank).max : 0;
   });
   if (parts.empty() || !run.matters(cost, least_named_share)) return;
-  run.claim({"startup-cost", first_event(parts), cost, "starting and stopping MPI",
-             fmt::format("Starting and stopping MPI adds {} to a run of {}, a fixed cost that matters less "
+  const bool is_mpi = lower_case(parts[0].region->label).find("mpi_") != std::string::npos;
+  const std::string what = is_mpi ? "starting and stopping MPI" : "starting and stopping communication";
+  run.claim({"startup-cost", first_event(parts), cost, what,
+             fmt::format("{} adds {} to a run of {}, a fixed cost that matters less "
                          "in a longer run. The slowest ranks spend it in {}.",
-                         run.amount(cost), run.amount(longest), run.parts_phrase(parts)),
+                         capitalised(what), run.amount(cost), run.amount(longest), run.parts_phrase(parts)),
              run.commands.top(run.trial.info())});
 }
 
 void find_common_costs(RunCase& run) {
   find_communication(run);
   find_waiting(run);
+  find_scattered_losses(run);
 }
 
 std::vector<Finding> find_in_sums(Measure& measure, const ActivityRules& rules, const Commands& commands) {
   const ThreadActivity all = activity_by_thread(measure, rules).at(0);
-  const double share = (all[Activity::communication] - all.mpi_init_and_finalize) / all.total;
+  const double share = (all[Activity::communication] - all.startup) / all.total;
   if (!(share >= least_usual_share)) return {};
   const TrialInfo& trial = measure.trial().info();
   return {{"communication-cost", Scope::run, trial, "", unknown, share, "communication",

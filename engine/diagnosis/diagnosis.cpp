@@ -29,6 +29,14 @@ void require_time_or_cycles(Measure& measure) {
                   trial.info().label()));
 }
 
+constexpr std::string_view trace_metric = "trace time";
+
+bool has_threads_only_in_its_trace(TrialView& trial) {
+  const StoredMetric* time = find_time(trial);
+  return time != nullptr && time->sums_only &&
+         std::ranges::find(trial.metrics(), trace_metric, &StoredMetric::name) != trial.metrics().end();
+}
+
 bool does_the_same_work_at_every_count(const ScalingSeries& series) {
   const auto work = [](const ScalingPoint& point) {
     return point.mean_parts[static_cast<std::size_t>(Activity::working)];
@@ -49,8 +57,12 @@ class Examination {
   void run() {
     if (trials_.size() > 1) where_available([&] { find_study(); });
     if (scaling_) where_available([&] { add(find_scaling_losses(study())); });
-    if (trials_.size() >= fewest_runs_of_a_history)
-      where_available([&] { add(find_slowdowns(reader_, trials_, options_, commands_)); });
+    if (trials_.size() >= fewest_runs_of_a_history) {
+      where_available([&] {
+        add(find_slowdowns(reader_, trials_, options_, commands_));
+        if (!scaling_) result_.runs_in_history += trials_.size();
+      });
+    }
 
     TrialView trial(reader_, scaling_ ? scaling_->series[0].points.back().trial : trials_.back());
     if (trials_.size() > 1) {
@@ -64,7 +76,8 @@ class Examination {
     std::vector<Finding> findings;
     where_available([&] { findings = examine(trial); });
     where_available([&] {
-      if (auto idle = find_idle_streams(trial, commands_, findings)) findings.push_back(std::move(*idle));
+      if (auto idle = find_idle_streams(trial, options_.rules, commands_, findings))
+        findings.push_back(std::move(*idle));
     });
     add(findings);
   }
@@ -107,11 +120,18 @@ class Examination {
   }
 
   std::vector<Finding> examine(TrialView& trial) {
+    if (options_.metric.empty() && has_threads_only_in_its_trace(trial)) {
+      options_.metric = trace_metric;
+      note(fmt::format("{} has no profiles by thread, so it is judged by the metric '{}'.",
+                       trial.info().label(), trace_metric));
+    }
     Measure measure(trial, options_.metric);
     if (options_.metric.empty()) require_time_or_cycles(measure);
     measure.require_additive("diagnosis");
     if (measure.sums_only()) {
-      note(fmt::format("{} has sums only, so its balance is unknown.", trial.info().label()));
+      note(fmt::format(
+          "{} has sums only, so its balance is unknown; 'perfvault record --profile' measures each thread.",
+          trial.info().label()));
       return find_in_sums(measure, options_.rules, commands_);
     }
     RunCase run(measure, options_.rules, commands_);
@@ -123,18 +143,38 @@ class Examination {
     }
     result_.examined.push_back(trial.info());
     apply_rules(run);
+    add_notes(result_.notes, run.notes());
+    state_limits(run);
     if (auto replicated = scaling_ ? find_replicated_work(study(), run) : std::nullopt) add({*replicated});
     return run.findings();
   }
 
+  void state_limits(const RunCase& run) {
+    if (const auto& blind = run.profile.blind_spot) {
+      result_.blind_spot = blind->reason;
+      note(blind->note);
+    } else if (run.processors() == 1) {
+      result_.blind_spot = "only one processor was measured, and it has no other to wait for";
+    }
+    const auto is_wall_clock = [&](const StoredMetric& metric) {
+      return metric.name == run.profile.metric && metric.clock == Clock::wall;
+    };
+    if (std::ranges::none_of(run.trial.metrics(), is_wall_clock) && run.profile.metric != trace_metric)
+      add_notes(result_.reservations, {fmt::format("{} leaves out time asleep", run.profile.metric)});
+    if (!trial_warnings(run.trial).empty())
+      add_notes(result_.reservations, {"the measurements have warnings"});
+  }
+
   void apply_rules(RunCase& run) {
     find_startup_cost(run);
+    find_oversubscription(run);
     // A task runtime moves work to whoever is free, so its imbalance shows as idle workers.
     if (run.has_task_workers()) return find_task_losses(run);
     const bool in_study = scaling_ && !run.groups.empty();
     find_groups(run, in_study ? groups_at_smaller_counts(reader_, scaling_->series[0], options_) : "");
     find_rank_imbalance(run);
     find_thread_imbalance(run);
+    find_openmp_overhead(run);
     find_common_costs(run);
   }
 

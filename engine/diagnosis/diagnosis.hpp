@@ -13,11 +13,16 @@ struct DiagnosisOptions : ScalingOptions {
 };
 
 struct Diagnosis {
-  std::string verdict;            // one sentence
+  std::string verdict;            // a sentence or two
   std::vector<Finding> findings;  // most seconds first; none if all is well
   /// The runs that were looked into: of each experiment, a study's largest or else the newest.
   std::vector<TrialInfo> examined;
-  bool weak = false;  // a study was taken as weak scaling
+  /// Why a run without findings cannot be called healthy: "it ran on one processor". Empty if it can.
+  std::string blind_spot;
+  /// What a healthy verdict leaves open: "they leave out time asleep".
+  std::vector<std::string> reservations;
+  std::size_t runs_in_history = 0;  // that were searched for slowdowns
+  bool weak = false;                // a study was taken as weak scaling
   std::vector<std::string> notes;
 };
 

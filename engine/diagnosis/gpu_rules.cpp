@@ -21,42 +21,44 @@ struct GpuUse {
   bool from_trace = false;
 };
 
-GpuUse use_in_trace(TrialView& trial) {
-  const Timeline lines = timeline(trial);
+GpuUse use_in_trace(TrialView& trial, const ActivityRules& rules) {
+  const Timeline lines = timeline(trial, {.rules = rules});
   GpuUse use{{}, lines.to_s - lines.from_s, true};
   for (const Timeline::Lane& lane : lines.lanes) {
-    if (lane.thread.kind == ThreadKind::gpu) use.busy_s[lane.thread.rank] += lane.seconds(Activity::working);
+    if (lane.thread.kind == ThreadKind::gpu)
+      use.busy_s[lane.thread.rank] += lane.seconds(Activity::working) + lane.seconds(Activity::communication);
   }
   return use;
 }
 
-GpuUse use_in_profile(TrialView& trial) {
+GpuUse use_in_profile(TrialView& trial, const ActivityRules& rules) {
   const StoredMetric* host_time = find_time(trial);
   const auto& metrics = trial.metrics();
   const auto gpu_time = std::find_if(metrics.begin(), metrics.end(), [](const StoredMetric& metric) {
-    return metric.clock == Clock::other && !metric.sums_only;
+    return metric.clock == Clock::other && !metric.sums_only && is_gpu_metric_name(metric.name);
   });
-  if (host_time == nullptr) return {};
-  const auto totals =
-      Measure(trial, gpu_time == metrics.end() ? host_time->name : gpu_time->name).thread_totals();
+  if (host_time == nullptr || host_time->sums_only) return {};
+  Measure measure(trial, gpu_time == metrics.end() ? host_time->name : gpu_time->name);
   GpuUse use{{}, trial.info().runtime_s};
-  for (std::size_t thread = 0; thread < totals.size() && !host_time->sums_only; ++thread) {
-    const Thread& stream = trial.threads()[thread];
-    if (stream.kind == ThreadKind::gpu && totals[thread] > 0) use.busy_s[stream.rank] += totals[thread];
+  for (const ThreadActivity& thread : activity_by_thread(measure, rules)) {
+    const Thread& about = trial.threads()[thread.thread];
+    // A GPU's own clock may be charged to the thread that launched the work.
+    if ((about.kind == ThreadKind::gpu || gpu_time != metrics.end()) && thread.total > 0)
+      use.busy_s[about.rank] += thread[Activity::working] + thread[Activity::communication];
   }
   return use;
 }
 
 }  // namespace
 
-std::optional<Finding> find_idle_streams(TrialView& trial, const Commands& commands,
-                                         const std::vector<Finding>& earlier) {
+std::optional<Finding> find_idle_streams(TrialView& trial, const ActivityRules& rules,
+                                         const Commands& commands, const std::vector<Finding>& earlier) {
   const std::vector<Thread>& threads = trial.threads();
   if (std::none_of(threads.begin(), threads.end(),
                    [](const Thread& thread) { return thread.kind == ThreadKind::gpu; }))
     return std::nullopt;
-  GpuUse use = trial.info().has_trace ? use_in_trace(trial) : GpuUse{};
-  if (use.busy_s.empty()) use = use_in_profile(trial);
+  GpuUse use = trial.info().has_trace ? use_in_trace(trial, rules) : GpuUse{};
+  if (use.busy_s.empty()) use = use_in_profile(trial, rules);
   if (use.busy_s.empty()) return std::nullopt;
 
   double busy = 0;

@@ -20,6 +20,10 @@ Finding slowdown_of(const RunSeries& series, const TrialInfo& trial, double cost
   return {"slowdown", Scope::history, trial, "", series.unit == "s" ? cost : unknown, cost / runtime};
 }
 
+std::string run_phrase(const TrialInfo& trial) {
+  return fmt::format("{} (@{}, {})", trial.name, number(trial.id), trial.started_at.substr(0, 10));
+}
+
 bool is_measurable(const RunSeries& series, double cost) {
   return series.unit != "s" || cost >= least_seconds;
 }
@@ -38,9 +42,7 @@ Finding describe(const Changes& found, const Change& change, double cost) {
   const RunSeries& series = found.history.series[change.series];
   const TrialInfo& first = found.history.runs[change.run].trial;
   const auto amount = [&](double value) { return amount_phrase(value, series.metric, series.unit); };
-  const std::string since =
-      fmt::format("{} (@{}, {})", first.name, number(first.id), first.started_at.substr(0, 10));
-
+  const std::string since = run_phrase(first);
   Finding finding = slowdown_of(series, first, cost, change.after);
   finding.headline = fmt::format("has been {} slower since {}", percent_phrase(cost / change.before), since);
   finding.message = fmt::format("From {} on, runs{} take {} instead of {}, which is {} longer.", since,
@@ -61,6 +63,39 @@ Finding describe(const Changes& found, const Change& change, double cost) {
   }
   if (!circumstances.empty())
     finding.message += fmt::format(" What changed with it: {}.", join(circumstances, "; "));
+  return finding;
+}
+
+/// A region that got slower while others got faster by as much, so that the total shows nothing.
+std::optional<Finding> find_hidden_slowdown(const Changes& found, const Change& change) {
+  const RunSeries& series = found.history.series[change.series];
+  const auto worsening = [&](const Cause& cause) {
+    return series.higher_is_better ? cause.before - cause.after : cause.after - cause.before;
+  };
+  if (change.causes.empty()) return std::nullopt;
+  const Cause& loss = *std::ranges::max_element(change.causes, {}, worsening);
+  const Cause& gain = *std::ranges::min_element(change.causes, {}, worsening);
+  double cost = worsening(loss);
+  for (const Change& later : found.changes) {
+    if (later.series != change.series || later.position <= change.position) continue;
+    for (const Cause& cause : later.causes) {
+      if (cause.label == loss.label) cost += std::min(0.0, worsening(cause));
+    }
+  }
+  if (!(cost >= least_slowdown * change.before) || !(worsening(gain) < 0) || !is_measurable(series, cost))
+    return std::nullopt;
+
+  const TrialInfo& first = found.history.runs[change.run].trial;
+  const auto amount = [&](double value) { return amount_phrase(value, series.metric, series.unit); };
+  Finding finding = slowdown_of(series, first, cost, change.after);
+  finding.id = "hidden-slowdown";
+  finding.event = loss.region.name;
+  finding.headline =
+      fmt::format("has had a slowdown of {} hidden by a gain since {}", loss.label, run_phrase(first));
+  finding.message = fmt::format(
+      "From {} on, {} takes {} instead of {}. The run time hides that, because {} went from {} to {}.",
+      run_phrase(first), loss.label, amount(loss.after), amount(loss.before), gain.label, amount(gain.before),
+      amount(gain.after));
   return finding;
 }
 
@@ -98,9 +133,13 @@ std::vector<Finding> find_slowdowns(StoreReader& reader, const std::vector<Trial
   const Changes found = changes(reader, trials, {{options}});
   std::vector<Finding> findings;
   for (const Change& change : found.changes) {
+    if (change.hidden || !change.worse) {
+      if (auto finding = find_hidden_slowdown(found, change))
+        findings.emplace_back(*finding).command = commands.changes(trials);
+      continue;
+    }
     const double cost = still_lost(found, change);
-    if (change.hidden || !change.worse || cost < least_slowdown * change.before ||
-        !is_measurable(found.history.series[change.series], cost))
+    if (cost < least_slowdown * change.before || !is_measurable(found.history.series[change.series], cost))
       continue;
     findings.emplace_back(describe(found, change, cost)).command = commands.changes(trials);
   }

@@ -34,11 +34,11 @@ LoadLedger::LoadLedger(const RunCase& run)
   const auto& ranks = run.profile.ranks;
   const bool has_teams =
       std::any_of(ranks.begin(), ranks.end(), [](const RankTeam& rank) { return rank.threads.size() > 1; });
-  for (const Charge& charge : run.profile.charges) {
-    if (charge.activity == Activity::working || (has_teams && charge.activity == Activity::idle)) continue;
-    auto waits = excess(charge.by_rank);
+  for (const RegionCost& region : run.profile.regions) {
+    if (region.is(Activity::working) || (has_teams && region.is(Activity::idle))) continue;
+    auto waits = excess(region.by_rank);
     const double spread = -*std::min_element(waits.begin(), waits.end());
-    if (spread >= least_wait * run.profile.runtime) waits_.push_back({&charge, std::move(waits), spread});
+    if (spread >= least_wait * run.profile.runtime) waits_.push_back({&region, std::move(waits), spread});
   }
 }
 
@@ -52,34 +52,34 @@ std::vector<double> LoadLedger::excess(const std::vector<double>& by_rank) const
   return excess;
 }
 
-Relief LoadLedger::relief(const std::vector<double>& excess) const {
+Saving LoadLedger::saving_from(const std::vector<double>& excess) const {
   double busiest_after = floor_;
   for (std::size_t rank = 0; rank < work_.size(); ++rank)
     busiest_after = std::max(busiest_after, work_[rank] - excess[rank]);
-  Relief relief{std::max(0.0, largest(work_) - busiest_after)};
+  Saving saving{std::max(0.0, largest(work_) - busiest_after)};
   double mirrored = 0;
   for (const Wait& wait : waits_) {
     if (wait.unexplained <= mirrored || !(correlation(excess, wait.excess) <= mirror_correlation)) continue;
     mirrored = wait.unexplained;
-    relief.wait = wait.charge;
+    saving.wait = wait.region;
   }
   // A lighter group's waits for its own members may hide behind the heavier group's work.
-  if (peers_.size() == 1) relief.saving = std::max(relief.saving, std::min(mirrored, largest(excess)));
-  relief.saving = std::min(relief.saving, run_.unexplained_waiting());
-  return relief;
+  if (peers_.size() == 1) saving.amount = std::max(saving.amount, std::min(mirrored, largest(excess)));
+  saving.amount = std::min(saving.amount, run_.unexplained_waiting());
+  return saving;
 }
 
-void LoadLedger::even_out(const std::vector<double>& excess, const Relief& relief) {
+void LoadLedger::even_out(const std::vector<double>& excess, const Saving& saving) {
   std::transform(work_.begin(), work_.end(), excess.begin(), work_.begin(), std::minus());
   for (Wait& wait : waits_) {
-    if (wait.charge == relief.wait) wait.unexplained -= relief.saving;
+    if (wait.region == saving.wait) wait.unexplained -= saving.amount;
   }
 }
 
-void LoadLedger::set_aside(const Ranks& ranks, double usual, const Relief& relief) {
+void LoadLedger::set_aside(const Ranks& ranks, double usual, const Saving& saving) {
   std::vector<double> removed(work_.size());
   for (const std::size_t rank : ranks) removed[rank] = work_[rank] - usual;
-  even_out(removed, relief);
+  even_out(removed, saving);
   for (Ranks& group : peers_) {
     std::erase_if(group,
                   [&](std::size_t rank) { return std::binary_search(ranks.begin(), ranks.end(), rank); });

@@ -8,9 +8,10 @@ namespace perfvault {
 using Ranks = std::vector<std::size_t>;  // positions in the profile's ranks
 
 /// What taking some excess work off the ranks would do.
-struct Relief {
-  double saving = 0;
-  const Charge* wait = nullptr;  // the call in which the other ranks wait for that work, if one is seen to
+struct Saving {
+  double amount = 0;
+  const RegionCost* wait =
+      nullptr;  // the call in which the other ranks wait for that work, if one is seen to
 };
 
 class LoadLedger {
@@ -25,10 +26,10 @@ class LoadLedger {
   std::vector<double> excess(const std::vector<double>& by_rank) const;
   /// The saving is the fall in the busiest rank's work, or the waiting that mirrors the excess if that is
   /// more: ranks that are busiest in turn have equal work, and wait all the same.
-  Relief relief(const std::vector<double>& excess) const;
-  void even_out(const std::vector<double>& excess, const Relief& relief);
+  Saving saving_from(const std::vector<double>& excess) const;
+  void even_out(const std::vector<double>& excess, const Saving& saving);
   /// These ranks now work as long as `usual`, and leave every comparison.
-  void set_aside(const Ranks& ranks, double usual, const Relief& relief);
+  void set_aside(const Ranks& ranks, double usual, const Saving& saving);
 
  private:
   const RunCase& run_;
@@ -36,7 +37,7 @@ class LoadLedger {
   std::vector<double> work_;
   double floor_ = 0;  // the highest mean of a group: what lies below is the groups' own finding
   struct Wait {
-    const Charge* charge = nullptr;
+    const RegionCost* region = nullptr;
     std::vector<double> excess;
     double unexplained = 0;  // its mean less its least
   };

@@ -16,18 +16,24 @@ void find_rank_imbalance(RunCase& run);
 /// `serial-work` and `imbalanced-threads`, among the threads of each rank.
 void find_thread_imbalance(RunCase& run);
 
+/// `oversubscription`
+void find_oversubscription(RunCase& run);
 /// `startup-cost`
 void find_startup_cost(RunCase& run);
-/// `communication-cost` and `waiting-cost`: what even the least affected rank pays. Run these last.
+/// `small-tasks` and `runtime-overhead`, of OpenMP.
+void find_openmp_overhead(RunCase& run);
+std::string small_tasks_sentence(const RunCase& run, double count, double mean, double lost_per_task);
+/// `communication-cost` and `waiting-cost`: what even the least affected rank pays. Then `scattered-losses`,
+/// for what no other finding explains. Run these last.
 void find_common_costs(RunCase& run);
 /// `communication-cost`, which is all that sums over threads can show.
 std::vector<Finding> find_in_sums(Measure& measure, const ActivityRules& rules, const Commands& commands);
 
-/// `starved-workers`, `idle-gpu` and `runtime-overhead`, of a task runtime.
+/// `startup-cost`, `starved-workers`, `idle-gpu`, `small-tasks` and `runtime-overhead`, of a task runtime.
 void find_task_losses(RunCase& run);
 /// `idle-gpu`, of GPU streams. `earlier` are the run's other findings.
-std::optional<Finding> find_idle_streams(TrialView& trial, const Commands& commands,
-                                         const std::vector<Finding>& earlier);
+std::optional<Finding> find_idle_streams(TrialView& trial, const ActivityRules& rules,
+                                         const Commands& commands, const std::vector<Finding>& earlier);
 
 struct Study {
   StoreReader& reader;
@@ -43,7 +49,7 @@ std::vector<Finding> find_scaling_losses(const Study& study);
 std::optional<Finding> find_replicated_work(const Study& study, const RunCase& largest);
 
 inline constexpr std::size_t fewest_runs_of_a_history = 6;
-/// `slowdown`: those in one experiment's history that still hold.
+/// `slowdown` and `hidden-slowdown`: those in one experiment's history that still hold.
 std::vector<Finding> find_slowdowns(StoreReader& reader, const std::vector<TrialInfo>& trials,
                                     const AnalysisOptions& options, const Commands& commands);
 

@@ -20,7 +20,7 @@ double kernel_time_of(const RankProfile& profile) {
     double longest = 0, setup = 0;
     for (const ThreadIndex thread : rank.threads) {
       longest = std::max(longest, profile.threads[thread].total);
-      setup = std::max(setup, profile.threads[thread].mpi_init_and_finalize);
+      setup = std::max(setup, profile.threads[thread].startup);
     }
     kernel_time = std::max(kernel_time, longest - setup);
   }
@@ -44,6 +44,28 @@ bool RunCase::has_task_workers() const {
                      [](const Thread& thread) { return thread.kind == ThreadKind::worker; });
 }
 
+std::size_t RunCase::processors() const {
+  std::size_t count = 0;
+  for (const RankTeam& rank : profile.ranks) count += rank.threads.size();
+  return count;
+}
+
+double RunCase::mean_over_processors(const std::function<double(ThreadIndex)>& value) const {
+  double sum = 0;
+  for (const RankTeam& rank : profile.ranks) {
+    for (const ThreadIndex thread : rank.threads) sum += value(thread);
+  }
+  return sum / static_cast<double>(processors());
+}
+
+double RunCase::mean_over_processors(const RegionCost& region) const {
+  return mean_over_processors([&](ThreadIndex thread) { return region.by_thread[thread]; });
+}
+
+double RunCase::mean_of(Activity activity) const {
+  return mean_over_processors([&](ThreadIndex thread) { return profile.threads[thread][activity]; });
+}
+
 bool RunCase::matters(double cost, double least_share) const {
   const double floor = std::max(least_seconds * profile.per_second, fewest_samples * profile.sample_period());
   return cost > 0 && cost >= least_share * profile.runtime && cost >= floor;
@@ -55,14 +77,15 @@ double RunCase::sampling_noise(double mean, std::size_t count) const {
 }
 
 void RunCase::claim(Claim claim) {
-  const auto is_untimed = [&](const Charge& charge) {
-    return charge.is_outermost && charge.name == claim.event;
+  const auto is_untimed = [&](const RegionCost& region) {
+    return region.is_outermost && region.name == claim.event;
   };
-  const auto untimed = std::find_if(profile.charges.begin(), profile.charges.end(), is_untimed);
-  if (untimed != profile.charges.end()) {
+  const auto untimed = std::find_if(profile.regions.begin(), profile.regions.end(), is_untimed);
+  if (untimed != profile.regions.end()) {
     claim.message += fmt::format(" {} is the outermost region, so this is code without a timer of its own.",
                                  untimed->label);
   }
+  claimed_ += claim.cost;
   findings_.push_back({std::move(claim.id), Scope::run, trial.info(), std::move(claim.event),
                        profile.unit == "s" ? claim.cost : unknown, claim.cost / profile.runtime,
                        std::move(claim.headline), std::move(claim.message), std::move(claim.command)});
@@ -73,23 +96,30 @@ void RunCase::claim_waiting(Claim explained) {
   claim(std::move(explained));
 }
 
+void RunCase::claim_inflated_work(Claim inflated) {
+  claimed_ -= inflated.cost;
+  claim(std::move(inflated));
+}
+
 std::string RunCase::amount(double cost) const { return amount_phrase(cost, profile.metric, profile.unit); }
 
 std::string RunCase::parts_phrase(const std::vector<Part>& parts) const {
   std::vector<std::string> items;
   for (const Part& part : parts) {
     if (items.size() == most_named_parts || part.cost < least_named_part * parts[0].cost) break;
-    items.push_back(fmt::format("{} ({})", part.charge->label, amount(part.cost)));
+    const std::string& caller = part.region->caller;
+    items.push_back(fmt::format("{} ({}{})", part.region->own_label, amount(part.cost),
+                                caller.empty() ? "" : ", called from " + caller));
   }
   return items.empty() ? "many small regions" : list_phrase(items);
 }
 
 std::vector<Part> RunCase::parts(Activity activity,
-                                 const std::function<double(const Charge&)>& cost_of) const {
+                                 const std::function<double(const RegionCost&)>& cost_of) const {
   std::vector<Part> parts;
-  for (const Charge& charge : profile.charges) {
-    if (charge.activity != activity) continue;
-    if (const double cost = cost_of(charge); cost > 0) parts.push_back({&charge, cost});
+  for (const RegionCost& region : profile.regions) {
+    if (!region.is(activity)) continue;
+    if (const double cost = cost_of(region); cost > 0) parts.push_back({&region, cost});
   }
   std::stable_sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) { return a.cost > b.cost; });
   return parts;

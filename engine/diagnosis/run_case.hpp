@@ -9,6 +9,7 @@ namespace perfvault {
 /// The least share of a run that makes a finding: for one named cause, for a diffuse one, and for a cost that
 /// every parallel program has.
 inline constexpr double least_named_share = 0.05, least_diffuse_share = 0.1, least_usual_share = 0.15;
+inline constexpr double acceptable_efficiency = 0.8;  // POP's limit
 inline constexpr double least_seconds = 0.01;
 
 /// What a rule has to say; see `Finding`.
@@ -21,12 +22,12 @@ struct Claim {
 
 /// A region and its part in something.
 struct Part {
-  const Charge* charge = nullptr;
+  const RegionCost* region = nullptr;
   double cost = 0;
 };
 
 inline std::string first_event(const std::vector<Part>& parts) {
-  return parts.empty() ? "" : parts[0].charge->name;
+  return parts.empty() ? "" : parts[0].region->name;
 }
 
 class RunCase {
@@ -42,6 +43,11 @@ class RunCase {
   const double kernel_time;
 
   bool has_task_workers() const;
+  std::size_t processors() const;
+  double mean_over_processors(const std::function<double(ThreadIndex)>& value) const;
+  double mean_over_processors(const RegionCost& region) const;
+  double mean_of(Activity activity) const;
+  double mean_work() const { return mean_of(Activity::working); }
   /// Whether a cost is at least this share of the run, and more than clocks and samples can blur.
   bool matters(double cost, double least_share) const;
   /// How far the largest of `count` sampled values of this mean may lie above it by chance.
@@ -53,17 +59,25 @@ class RunCase {
   void add_waiting(double cost) { unexplained_waiting_ += cost; }
   void claim(Claim claim);
   void claim_waiting(Claim claim);
+  /// Of time that the profile counts as work.
+  void claim_inflated_work(Claim claim);
+  /// The run time less the processors' mean work, and less what findings have claimed of that.
+  double unclaimed_loss() const { return profile.runtime - mean_work() - claimed_; }
+  void note(std::string sentences) { notes_.push_back(std::move(sentences)); }
+  const std::vector<std::string>& notes() const { return notes_; }
   const std::vector<Finding>& findings() const { return findings_; }
 
   std::string amount(double cost) const;
   /// "solve (1.20 s) and exchange (310 ms)": the first few, while they are of any size beside the first.
   std::string parts_phrase(const std::vector<Part>& parts) const;
-  /// The charges of one activity for which `cost_of` is positive, largest first.
-  std::vector<Part> parts(Activity activity, const std::function<double(const Charge&)>& cost_of) const;
+  /// The regions of one activity for which `cost_of` is positive, largest first.
+  std::vector<Part> parts(Activity activity, const std::function<double(const RegionCost&)>& cost_of) const;
 
  private:
   double unexplained_waiting_;
+  double claimed_ = 0;
   std::vector<Finding> findings_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace perfvault

@@ -13,7 +13,6 @@
 namespace perfvault {
 namespace {
 
-constexpr double acceptable_efficiency = 0.8;  // POP's limit
 constexpr double least_rise = 0.02;
 constexpr std::size_t most_named_losses = 5;
 constexpr double least_named_loss = 0.01;
@@ -129,10 +128,10 @@ std::optional<Finding> find_replicated_work(const Study& study, const RunCase& l
   }
   const double ideal_share = 1 / point.ideal_speedup;
   double cost = 0;
-  const auto parts = largest.parts(Activity::working, [&](const Charge& charge) {
-    const double was = before[match_key(largest.trial.events()[charge.event])];
-    const double mean = statistics(charge.by_thread).sum / static_cast<double>(point.threads_used);
-    const double everywhere = statistics(charge.by_rank).min;
+  const auto parts = largest.parts(Activity::working, [&](const RegionCost& region) {
+    const double was = before[match_key(largest.trial.events()[region.event])];
+    const double mean = statistics(region.by_thread).sum / static_cast<double>(point.threads_used);
+    const double everywhere = statistics(region.by_rank).min;
     const bool steady =
         mean >= was * (ideal_share + unscaled_share * (1 - ideal_share)) && mean * unscaled_share <= was;
     if (!steady || everywhere < mean / 2) return 0.0;
@@ -142,7 +141,7 @@ std::optional<Finding> find_replicated_work(const Study& study, const RunCase& l
   if (parts.empty() || !largest.matters(cost, least_diffuse_share)) return std::nullopt;
   Finding finding = finding_at(study, "serial-work", point, cost);
   finding.event = first_event(parts);
-  finding.headline = "repeats " + parts[0].charge->label + " on every processor";
+  finding.headline = "repeats " + parts[0].region->label + " on every processor";
   finding.message = fmt::format(
       "Some work takes as long on each of {} processors as on each of {}, so it is repeated rather than "
       "shared: {}.",

@@ -52,11 +52,11 @@ std::size_t slowed_regions(const RankProfile& profile, const Outliers& outliers,
   const double usual_work = mean_over(profile.work, outliers.others);
   double slowed = 0, all = 0;
   std::size_t regions = 0;
-  for (const Charge& charge : profile.charges) {
-    if (charge.activity != Activity::working) continue;
-    const double usual = mean_over(charge.by_rank, outliers.others);
+  for (const RegionCost& region : profile.regions) {
+    if (!region.is(Activity::working)) continue;
+    const double usual = mean_over(region.by_rank, outliers.others);
     all += usual;
-    if (mean_over(charge.by_rank, outliers.slow) < usual * (1 + slowdown / 2)) continue;
+    if (mean_over(region.by_rank, outliers.slow) < usual * (1 + slowdown / 2)) continue;
     slowed += usual;
     if (usual >= least_region_share * usual_work) ++regions;
   }
@@ -78,15 +78,15 @@ Claim describe(const RunCase& run, const Outliers& outliers, std::vector<std::st
                usual = mean_over(run.profile.work, outliers.others);
   std::vector<std::int64_t> numbers;
   for (const std::size_t rank : outliers.slow) numbers.push_back(run.profile.ranks[rank].number);
-  const auto parts = run.parts(Activity::working, [&](const Charge& charge) {
-    return mean_over(charge.by_rank, outliers.slow) - mean_over(charge.by_rank, outliers.others);
+  const auto parts = run.parts(Activity::working, [&](const RegionCost& region) {
+    return mean_over(region.by_rank, outliers.slow) - mean_over(region.by_rank, outliers.others);
   });
   const std::string evidence = fmt::format(
       "{} longer than the other {} ({} against {}), in nearly every region", percent_phrase(slow / usual - 1),
       counted(outliers.others.size(), "rank"), run.amount(slow), run.amount(usual));
   Claim claim{.id = "slow-host",
               .event = first_event(parts),
-              .command = run.commands.threads(run.trial, parts.at(0).charge->event)};
+              .command = run.commands.threads(run.trial, parts.at(0).region->event)};
   if (!hosts.empty()) {
     const std::string names =
         hosts.size() > 3 ? counted(hosts.size(), "host") : list_phrase(std::move(hosts));
@@ -107,10 +107,10 @@ Claim describe(const RunCase& run, const Outliers& outliers, std::vector<std::st
 
 }  // namespace
 
-std::string waiting_sentence(const Relief& relief) {
-  if (relief.wait == nullptr) return {};
+std::string waiting_sentence(const Saving& saving) {
+  if (saving.wait == nullptr) return {};
   return fmt::format(" The other ranks wait in {}: that time is this imbalance, not the cost of the call.",
-                     relief.wait->label);
+                     saving.wait->label);
 }
 
 void find_slow_ranks(RunCase& run, LoadLedger& ledger) {
@@ -130,17 +130,17 @@ void find_slow_ranks(RunCase& run, LoadLedger& ledger) {
     // The extra time would go, not move to the others.
     std::vector<double> extra(ledger.work().size()), after = ledger.work();
     for (const std::size_t rank : outliers->slow) extra[rank] = std::exchange(after[rank], usual) - usual;
-    const Relief relief{statistics(ledger.work()).max - statistics(after).max,
-                        ledger.relief(ledger.excess(extra)).wait};
-    if (!run.matters(relief.saving, least_named_share) ||
-        relief.saving <= run.sampling_noise(usual, extra.size()))
+    const Saving saving{statistics(ledger.work()).max - statistics(after).max,
+                        ledger.saving_from(ledger.excess(extra)).wait};
+    if (!run.matters(saving.amount, least_named_share) ||
+        saving.amount <= run.sampling_noise(usual, extra.size()))
       continue;
 
     Claim claim = describe(run, *outliers, hosts);
-    claim.cost = relief.saving;
-    claim.message += waiting_sentence(relief);
+    claim.cost = saving.amount;
+    claim.message += waiting_sentence(saving);
     run.claim_waiting(std::move(claim));
-    ledger.set_aside(outliers->slow, usual, relief);
+    ledger.set_aside(outliers->slow, usual, saving);
   }
 }
 

@@ -30,6 +30,24 @@ std::string stake_of(const Finding& finding) {
                      percent_phrase(finding.share));
 }
 
+/// It claims health only as far as the measurements could have shown the opposite.
+std::string verdict_without_faults(const std::string& subject, const Diagnosis& diagnosis) {
+  const std::string history =
+      diagnosis.runs_in_history == 0
+          ? ""
+          : fmt::format("No lasting slowdown shows in {}. ", counted(diagnosis.runs_in_history, "run"));
+  if (diagnosis.examined.empty())
+    return history + fmt::format("Too little was measured to judge {}{}.",
+                                 history.empty() ? "" : "the waste in ", subject);
+  if (!diagnosis.blind_spot.empty()) {
+    return history + fmt::format("The measurements of {} cannot show whether time is wasted: {}.", subject,
+                                 diagnosis.blind_spot);
+  }
+  return history +
+         fmt::format("No waste worth mending shows in the measurements of {}{}.", subject,
+                     diagnosis.reservations.empty() ? "" : ", but " + list_phrase(diagnosis.reservations));
+}
+
 }  // namespace
 
 std::string verdict_on(const std::vector<TrialInfo>& trials, const Diagnosis& diagnosis) {
@@ -40,10 +58,7 @@ std::string verdict_on(const std::vector<TrialInfo>& trials, const Diagnosis& di
     if (faults.empty() || finding.trial.experiment_name() == faults[0]->trial.experiment_name())
       faults.push_back(&finding);
   }
-  if (faults.empty() && diagnosis.examined.empty())
-    return fmt::format("Too little was measured to judge {}.", subject_of(trials));
-  if (faults.empty())
-    return fmt::format("No waste worth mending shows in the measurements of {}.", subject_of(trials));
+  if (faults.empty()) return verdict_without_faults(subject_of(trials), diagnosis);
 
   std::vector<std::string> states;
   const Finding* cause = nullptr;

@@ -4,7 +4,7 @@
 
 namespace perfvault {
 
-/// One sentence on ranked findings: the state of the worst experiment, and its largest cause.
+/// A sentence or two on ranked findings: the state of the worst experiment, and its largest cause.
 std::string verdict_on(const std::vector<TrialInfo>& trials, const Diagnosis& diagnosis);
 
 }  // namespace perfvault

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/event_names.hpp"
+#include "engine/processors.hpp"
 #include "schema/base/error.hpp"
 
 namespace perfvault {
@@ -20,7 +21,8 @@ std::array<double, activity_count> activity_shares(Measure& measure, const Activ
   std::array<double, activity_count> shares{};
   double total = 0;
   try {
-    for (const ThreadActivity& thread : processor_activity(measure, rules, "a division by activity", notes)) {
+    for (const ThreadActivity& thread :
+         processor_activity(measure, rules, "a division by activity", notes).processors) {
       total += thread.total;
       for (std::size_t part = 0; part < activity_count; ++part) shares[part] += thread.parts[part];
     }

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "engine/event_names.hpp"
+#include "engine/processors.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/text.hpp"
 
@@ -28,20 +29,43 @@ std::unordered_map<const Event*, double> ranks(const std::vector<RegionSummary>&
   return by_region;
 }
 
-/// A sample under an MPI call lands in a callee, whose own name says nothing of communication.
-void take_activities_from_contexts(Top& profile, Measure& measure, const ActivityRules& rules) {
+/// Helper threads and GPU streams would dilute a processor's mean. A region that no processor runs gets the
+/// statistics of the threads that do.
+void restrict_to_processors(Top& profile, Measure& measure, const ActivityRules& rules) {
+  const std::vector<bool> is_processor = processor_flags(measure.trial(), rules);
+  profile.processors = static_cast<std::size_t>(std::ranges::count(is_processor, true));
+  if (profile.processors == is_processor.size()) return;
+
   const std::vector<Event>& events = measure.trial().events();
-  const auto activities = event_activities(events, rules);
-  std::unordered_map<std::int64_t, std::array<double, activity_count>> costs;
-  measure.scan(EventKind::path, [&](EventIndex path, const Column& column) {
-    costs[events[events[path].region].id][static_cast<std::size_t>(activities[path])] +=
-        statistics(column.exclusive).sum;
-  });
-  for (TopRow& row : profile.rows) {
-    const auto& parts = costs[row.region.id];
-    const auto most = std::max_element(parts.begin(), parts.end());
-    if (*most > 0) row.activity = static_cast<Activity>(most - parts.begin());
+  std::unordered_map<std::int64_t, TopRow*> rows;
+  for (TopRow& row : profile.rows) rows[row.region.id] = &row;
+  std::vector<EventIndex> wanted;
+  for (EventIndex event = 0; event < events.size(); ++event) {
+    if (rows.contains(events[event].id)) wanted.push_back(event);
   }
+  const auto describe = [&](EventIndex event, const Column& column) {
+    Column kept;
+    for (std::size_t cell = 0; cell < column.size(); ++cell) {
+      if (is_processor.at(column.threads[cell]))
+        kept.add(column.threads[cell], column.exclusive[cell], column.inclusive[cell]);
+    }
+    TopRow& row = *rows[events[event].id];
+    row.off_processors =
+        !(statistics(kept.exclusive).sum > 0.01 * row.values.exclusive) && row.values.exclusive > 0;
+    row.off_processors = row.off_processors || kept.size() == 0;
+    const Column& used = row.off_processors ? column : kept;
+    const std::size_t population = row.off_processors ? column.size() : profile.processors;
+    row.exclusive = statistics(used.exclusive, population);
+    row.inclusive = statistics(used.inclusive, population);
+  };
+  measure.scan(EventKind::region, describe, &wanted);
+
+  std::vector<std::string> others;
+  for (const LeftOutThreads& group : left_out_threads(measure.trial(), rules)) others.push_back(group.phrase);
+  const bool marks = std::ranges::any_of(profile.rows, &TopRow::off_processors);
+  profile.notes.push_back(fmt::format(
+      "Means, minima and maxima are over {}, without {}.{}", counted(profile.processors, "processor"),
+      join(others, " and "), marks ? " A region marked * lies on those others, and has their figures." : ""));
 }
 
 struct DeviceTotals {
@@ -83,15 +107,15 @@ Top top(TrialView& trial, const TopOptions& options) {
   std::vector<const Event*> events;
   for (const RegionSummary& region : regions) events.push_back(region.region);
   const auto labels = region_labels(events);
-  const ActivityClassifier classifier(options.rules);
+  std::map<std::int64_t, Activity> activities;
+  if (options.activity_by_context) activities = region_activities(measure, options.rules);
   for (std::size_t at = 0; at < regions.size() && (at < options.limit || options.limit == 0); ++at) {
     const double share = result.additive && result.sum != 0 ? regions[at].exclusive / result.sum : unknown;
-    result.rows.push_back({*events[at], labels[at], classifier.activity(*events[at]), regions[at], share});
+    result.rows.push_back({*events[at], labels[at], activities[events[at]->id], regions[at], share,
+                           regions[at].exclusive_statistics, regions[at].inclusive_statistics});
     result.rows.back().values.region = nullptr;
   }
-  if (options.activity_by_context && result.additive && trial.info().call_tree == CallTree::complete) {
-    take_activities_from_contexts(result, measure, options.rules);
-  }
+  if (result.additive && !result.sums_only) restrict_to_processors(result, measure, options.rules);
   return result;
 }
 
@@ -105,22 +129,27 @@ Table top_table(const Top& profile) {
   };
   Table table{
       trial_fields(Audience::programs, {for_programs("event"),
-                                        {"label", "Region", Style::name},
+                                        for_programs("label"),
+                                        {"shown_label", "Region", Style::name, Audience::people},
                                         for_programs("metric"),
                                         for_programs("unit"),
                                         {"share", "Share", Style::percent, shown_if(profile.additive)},
                                         quantity("exclusive", "Exclusive", !by_thread),
                                         quantity("inclusive", "Inclusive", !by_thread),
                                         for_programs("exclusive_sum", Style::number),
-                                        quantity("exclusive_mean", "Excl. mean", by_thread),
-                                        quantity("exclusive_min", "Min", by_thread),
-                                        quantity("exclusive_max", "Max", by_thread),
+                                        for_programs("exclusive_mean", Style::number),
+                                        for_programs("exclusive_min", Style::number),
+                                        for_programs("exclusive_max", Style::number),
                                         for_programs("exclusive_stddev", Style::number),
                                         for_programs("inclusive_sum", Style::number),
-                                        quantity("inclusive_mean", "Incl. mean", by_thread),
+                                        for_programs("inclusive_mean", Style::number),
                                         for_programs("inclusive_min", Style::number),
                                         for_programs("inclusive_max", Style::number),
                                         for_programs("inclusive_stddev", Style::number),
+                                        quantity("processor_exclusive_mean", "Excl. mean", by_thread),
+                                        quantity("processor_exclusive_min", "Min", by_thread),
+                                        quantity("processor_exclusive_max", "Max", by_thread),
+                                        quantity("processor_inclusive_mean", "Incl. mean", by_thread),
                                         {"calls", "Calls", Style::count, shown_if(has_calls)},
                                         {"threads_present", "Threads", Style::count, shown_if(by_thread)}}),
       {},
@@ -128,14 +157,46 @@ Table top_table(const Top& profile) {
   for (const TopRow& row : profile.rows) {
     const Statistics& exclusive = row.values.exclusive_statistics;
     const Statistics& inclusive = row.values.inclusive_statistics;
-    table.rows.push_back(trial_row(
-        profile.trial,
-        {row.region.name, row.label, profile.metric, profile.unit, row.share, row.values.exclusive,
-         row.values.inclusive, exclusive.sum, exclusive.mean, exclusive.min, exclusive.max, exclusive.stddev,
-         inclusive.sum, inclusive.mean, inclusive.min, inclusive.max, inclusive.stddev,
-         whole_if_it_is(row.values.calls), optional_value(row.values.threads_present)}));
+    table.rows.push_back(trial_row(profile.trial, {row.region.name,
+                                                   row.label,
+                                                   row.marked_label(),
+                                                   profile.metric,
+                                                   profile.unit,
+                                                   row.share,
+                                                   row.values.exclusive,
+                                                   row.values.inclusive,
+                                                   exclusive.sum,
+                                                   exclusive.mean,
+                                                   exclusive.min,
+                                                   exclusive.max,
+                                                   exclusive.stddev,
+                                                   inclusive.sum,
+                                                   inclusive.mean,
+                                                   inclusive.min,
+                                                   inclusive.max,
+                                                   inclusive.stddev,
+                                                   row.exclusive.mean,
+                                                   row.exclusive.min,
+                                                   row.exclusive.max,
+                                                   row.inclusive.mean,
+                                                   whole_if_it_is(row.values.calls),
+                                                   optional_value(row.values.threads_present)}));
   }
   return table;
+}
+
+std::vector<Field> device_fields(const std::string& unit) {
+  return trial_fields(Audience::programs, {for_programs("event"),
+                                           {"label", "Task", Style::name},
+                                           for_programs("metric"),
+                                           for_programs("unit"),
+                                           {"cpu_calls", "CPU count", Style::count},
+                                           {"cpu_per_call", "CPU mean", Style::quantity, Audience::all, unit},
+                                           {"cpu_sum", "CPU total", Style::quantity, Audience::all, unit},
+                                           {"gpu_calls", "GPU count", Style::count},
+                                           {"gpu_per_call", "GPU mean", Style::quantity, Audience::all, unit},
+                                           {"gpu_sum", "GPU total", Style::quantity, Audience::all, unit},
+                                           {"gpu_speedup", "GPU speedup", Style::number}});
 }
 
 Table top_by_device(TrialView& trial, const TopOptions& options) {
@@ -144,18 +205,21 @@ Table top_by_device(TrialView& trial, const TopOptions& options) {
   measure.require_threads("a profile by device");
   const auto& threads = trial.threads();
   const auto& events = trial.events();
-  const auto activities = event_activities(events, options.rules);
+  const auto activities = event_activities(trial, options.rules);
+  // HPCToolkit charges a kernel's time to the thread that launched it.
+  const bool of_gpu = is_gpu_metric_name(measure.name());
 
   std::map<EventIndex, std::array<DeviceTotals, 2>> totals;
   const auto add = [&](EventIndex event, const Column& column, const std::vector<double>& values,
                        double DeviceTotals::*member) {
     if (activities[event] != Activity::working) return;
     for (std::size_t cell = 0; cell < column.size(); ++cell) {
-      totals[event][on_gpu(threads.at(column.threads[cell])) ? 1 : 0].*member += values[cell];
+      totals[event][of_gpu || on_gpu(threads.at(column.threads[cell])) ? 1 : 0].*member += values[cell];
     }
   };
   measure.scan(EventKind::region, [&](EventIndex event, const Column& column) {
-    add(event, column, column.inclusive, &DeviceTotals::sum);
+    if (!of_gpu) return add(event, column, column.inclusive, &DeviceTotals::sum);
+    if (statistics(column.exclusive).sum > 0) add(event, column, column.exclusive, &DeviceTotals::sum);
   });
   bool has_calls = false;
   trial.reader().scan(trial.info(), calls_owner, EventKind::region,
@@ -176,20 +240,7 @@ Table top_by_device(TrialView& trial, const TopOptions& options) {
   if (options.limit > 0 && regions.size() > options.limit) regions.resize(options.limit);
 
   const std::string& unit = measure.unit();
-  Table table{
-      trial_fields(Audience::programs, {for_programs("event"),
-                                        {"label", "Task", Style::name},
-                                        for_programs("metric"),
-                                        for_programs("unit"),
-                                        {"cpu_calls", "CPU count", Style::count},
-                                        {"cpu_per_call", "CPU mean", Style::quantity, Audience::all, unit},
-                                        {"cpu_sum", "CPU total", Style::quantity, Audience::all, unit},
-                                        {"gpu_calls", "GPU count", Style::count},
-                                        {"gpu_per_call", "GPU mean", Style::quantity, Audience::all, unit},
-                                        {"gpu_sum", "GPU total", Style::quantity, Audience::all, unit},
-                                        {"gpu_speedup", "GPU speedup", Style::number}}),
-      {},
-      measure.notes()};
+  Table table{device_fields(unit), {}, measure.notes()};
   const auto labels = region_labels(regions);
   for (std::size_t at = 0; at < regions.size(); ++at) {
     const auto [cpu, gpu] = totals_of(regions[at]);

@@ -11,7 +11,7 @@ struct TopOptions : AnalysisOptions {
   /// `usual` is by exclusive value. A ratio is ranked by time, since trivial regions have the extreme ratios.
   TopOrder order = TopOrder::usual;
   std::size_t limit = 20;  // 0: all
-  /// Gives each row the activity that most of its cost has in the call tree, which must then be read.
+  /// Gives each row the activity that most of its cost has, for which the call tree must be read.
   bool activity_by_context = false;
 };
 
@@ -19,8 +19,12 @@ struct TopRow {
   Event region;
   std::string label;
   Activity activity = Activity::working;
-  RegionSummary values;    // without its `region`
-  double share = unknown;  // of the sum over all regions
+  RegionSummary values;             // without its `region`
+  double share = unknown;           // of the sum over all regions
+  Statistics exclusive, inclusive;  // over the processors, whereas those of `values` are over all threads
+  bool off_processors = false;      // then those two are over the threads that have the region
+
+  std::string marked_label() const { return off_processors ? label + " *" : label; }
 };
 
 /// A flat profile.
@@ -33,6 +37,7 @@ struct Top {
   std::size_t regions = 0;  // before the limit
   std::vector<TopRow> rows;
   std::vector<std::string> notes;
+  std::size_t processors = 0;
 };
 
 Top top(TrialView& trial, const TopOptions& options);
@@ -40,5 +45,6 @@ Table top_table(const Top& profile);
 
 /// Each task's count and mean duration on CPUs beside those on GPUs, largest total first.
 Table top_by_device(TrialView& trial, const TopOptions& options);
+std::vector<Field> device_fields(const std::string& unit);
 
 }  // namespace perfvault

@@ -20,10 +20,10 @@ double useful_count(TrialView& trial, HardwareCount what, const ActivityRules& r
   const StoredMetric* counter = find_counter(trial, what);
   if (counter == nullptr) return unknown;
   Measure measure(trial, counter->name);
+  const std::vector<bool> is_processor = processor_flags(trial, rules);
   double sum = 0;
   for (const ThreadActivity& thread : activity_by_thread(measure, rules)) {
-    if (thread.thread == whole_trial || trial.threads()[thread.thread].kind != ThreadKind::gpu)
-      sum += thread[Activity::working];
+    if (thread.thread == whole_trial || is_processor[thread.thread]) sum += thread[Activity::working];
   }
   return sum > 0 ? sum : unknown;
 }
@@ -56,7 +56,8 @@ PopSeries series_of(StoreReader& reader, const ScalingSeries& series, const Scal
         {point.trial,
          point.processors,
          {profile.parallel * computation, profile.parallel, profile.load_balance, profile.communication,
-          unknown, unknown, computation, baseline.instructions / here.instructions, ipc, frequency}});
+          unknown, unknown, computation, baseline.instructions / here.instructions, ipc, frequency},
+         point.has_blind_spot});
   }
   return result;
 }
@@ -68,6 +69,12 @@ bool lacks(const PopSeries& series, PopFactor factor) {
 }
 
 }  // namespace
+
+double PopPoint::shown(std::size_t factor) const {
+  const bool needs_waits = factor >= static_cast<std::size_t>(PopFactor::parallel) &&
+                           factor <= static_cast<std::size_t>(PopFactor::communication);
+  return unless_blindly_perfect(factors[factor], has_blind_spot && needs_waits);
+}
 
 Pop pop(StoreReader& reader, const Scaling& study, const ScalingOptions& options) {
   Pop result{study.weak, {}, study.notes};
@@ -108,7 +115,7 @@ Table pop_hierarchy_table(const PopSeries& series) {
   for (std::size_t factor = 0; factor < pop_factors.size(); ++factor) {
     auto& row = table.rows.emplace_back();
     row.emplace_back(std::string(2 * pop_factors[factor].depth, ' ').append(pop_factors[factor].title));
-    for (const PopPoint& point : series.points) row.emplace_back(point.factors[factor]);
+    for (const PopPoint& point : series.points) row.emplace_back(point.shown(factor));
   }
   return table;
 }

@@ -42,6 +42,10 @@ struct PopPoint {
   TrialInfo trial;
   std::int64_t processors = 0;
   std::array<double, pop_factors.size()> factors{};  // by PopFactor; higher is better
+  bool has_blind_spot = false;
+
+  /// For people.
+  double shown(std::size_t factor) const;
 };
 
 struct PopSeries {

@@ -36,21 +36,32 @@ std::int64_t size_from(TrialView& trial, const std::string& key) {
 
 double largest_total(Measure& measure) {
   measure.require_additive(analysis);
+  // The time of a whole run is known where it was clocked from outside.
+  if (measure.sums_only() && measure.unit() == "s" && measure.total() > 0) return measure.total();
   measure.require_threads(analysis);
   const double largest = statistics(measure.thread_totals()).max;
-  if (largest > 0 && measure.trial().info().processors > 0) return largest;
+  if (largest > 0) return largest;
   throw NotAvailable(fmt::format("scaling is not available for {}: its total {} is {}",
                                  measure.trial().info().label(), measure.name(),
                                  std::isnan(largest) ? "unknown" : "zero on every processor"));
+}
+
+std::int64_t size_of(TrialView& trial, const ScalingOptions& options) {
+  if (options.processors_from) return size_from(trial, *options.processors_from);
+  const std::int64_t processors = options.rules.processors
+                                      ? std::ranges::count(processor_flags(trial, options.rules), true)
+                                      : trial.info().processors.value_or(0);
+  if (processors > 0) return processors;
+  throw NotAvailable(fmt::format(
+      "scaling is not available for {}: its processors are unknown; name a tag with --processors-from",
+      trial.info().label()));
 }
 
 void add_run(Scaling& result, TrialView& trial, const ScalingOptions& options) {
   const TrialInfo& info = trial.info();
   Measure measure(trial, options.metric_or_time());
   const double runtime = largest_total(measure);
-  const std::int64_t processors =
-      options.processors_from ? size_from(trial, *options.processors_from) : info.processors.value_or(0);
-
+  const std::int64_t processors = size_of(trial, options);
   if (result.series.empty() || result.series.back().application != info.application ||
       result.series.back().experiment != info.experiment) {
     result.series.push_back({info.application, info.experiment, measure.name(), measure.unit()});
@@ -81,10 +92,23 @@ void describe_median_run(ScalingPoint& point, StoreReader& reader, const Scaling
 
   TrialView trial(reader, point.trial);
   Measure measure(trial, options.metric_or_time());
-  const auto processors = processor_activity(measure, options.rules, analysis, notes);
-  point.efficiencies = efficiencies_of(processors);
+  if (measure.sums_only()) {
+    point.mean_parts.fill(unknown);
+    return add_notes(notes, {fmt::format("{} has no times by thread, so its parallel efficiency is unknown.",
+                                         point.trial.experiment_name())});
+  }
+  const auto [processors, has_blind_spot] = processor_activity(measure, options.rules, analysis, notes);
+  point.has_blind_spot = has_blind_spot;
   point.threads_used = processors.size();
   point.mean_parts = mean_parts(processors);
+  if (!options.processors_from || point.threads_used >= static_cast<std::size_t>(point.processors)) {
+    point.efficiencies = efficiencies_of(processors);
+  } else {
+    add_notes(notes,
+              {fmt::format("In {}, fewer threads were measured than {} counts, so the parallel efficiency "
+                           "of all of them is unknown.",
+                           point.trial.experiment_name(), *options.processors_from)});
+  }
 }
 
 std::size_t find_baseline(const ScalingSeries& series, std::optional<std::int64_t> wanted) {
@@ -113,17 +137,6 @@ void compare_with_baseline(ScalingSeries& series, bool weak) {
 
 }  // namespace
 
-Efficiencies efficiencies_of(std::span<const ThreadActivity> processors) {
-  std::vector<double> working, totals;
-  for (const ThreadActivity& processor : processors) {
-    working.push_back(processor[Activity::working]);
-    totals.push_back(processor.total);
-  }
-  const Statistics useful = statistics(working);
-  const double runtime = statistics(totals).max;
-  return {useful.max > 0 ? useful.mean / useful.max : unknown, useful.max / runtime, useful.mean / runtime};
-}
-
 double karp_flatt(double baseline, double processors, double time_ratio) {
   const double divisor = (1 - 1 / processors) - time_ratio * (1 - 1 / baseline);
   // Past a divisor of 0 the run has slowed more than any serial fraction could make it.
@@ -137,6 +150,11 @@ Scaling scaling(StoreReader& reader, const std::vector<TrialInfo>& trials, const
                      [&](TrialView& trial) { add_run(result, trial, options); });
   for (ScalingSeries& series : result.series) {
     for (ScalingPoint& point : series.points) describe_median_run(point, reader, options, result.notes);
+    if (series.points.size() == 1 && series.points[0].threads_used == 1) {
+      result.notes.push_back(
+          fmt::format("{}/{} has one processor, so it cannot show a loss of parallel efficiency.",
+                      series.application, series.experiment));
+    }
     series.baseline = find_baseline(series, options.baseline);
     compare_with_baseline(series, options.weak);
   }
@@ -147,35 +165,45 @@ Table scaling_table(const Scaling& result) {
   const std::string unit = result.series.empty() ? "s" : result.series.front().unit;
   const Audience series_names = shown_if(result.series.size() > 1);
   const Audience strong = shown_if(!result.weak);
-  Table table{trial_fields(Audience::programs, {{"application", "Application", Style::name, series_names},
-                                                {"experiment", "Experiment", Style::name, series_names},
-                                                {"processors", "Processors", Style::count},
-                                                {"runs", "Runs", Style::count},
-                                                for_programs("metric"),
-                                                for_programs("runtime_s", Style::number),
-                                                {"max_total", unit == "s" ? "Run time" : "Largest total",
-                                                 Style::quantity, Audience::all, unit},
-                                                for_programs("runtime_min_s", Style::number),
-                                                for_programs("runtime_max_s", Style::number),
-                                                {"speedup", "Speedup", Style::number, strong},
-                                                {"ideal_speedup", "Ideal", Style::number, strong},
-                                                {"efficiency", "Efficiency", Style::percent},
-                                                {"karp_flatt", "Karp-Flatt", Style::percent, strong},
-                                                {"load_balance", "Load balance", Style::percent},
-                                                {"communication_efficiency", "Comm. eff.", Style::percent},
-                                                {"parallel_efficiency", "Parallel eff.", Style::percent}}),
+  Table table{trial_fields(Audience::programs,
+                           {{"application", "Application", Style::name, series_names},
+                            {"experiment", "Experiment", Style::name, series_names},
+                            {"processors", "Processors", Style::count},
+                            {"runs", "Runs", Style::count},
+                            for_programs("metric"),
+                            for_programs("runtime_s", Style::number),
+                            {"max_total", unit == "s" ? "Run time" : "Largest total", Style::quantity,
+                             Audience::all, unit},
+                            for_programs("runtime_min_s", Style::number),
+                            for_programs("runtime_max_s", Style::number),
+                            {"speedup", "Speedup", Style::number, strong},
+                            {"ideal_speedup", "Ideal", Style::number, strong},
+                            {"efficiency", "Efficiency", Style::percent},
+                            {"karp_flatt", "Karp-Flatt", Style::percent, strong},
+                            for_programs("load_balance", Style::number),
+                            for_programs("communication_efficiency", Style::number),
+                            for_programs("parallel_efficiency", Style::number),
+                            {"shown_balance", "Load balance", Style::percent, Audience::people},
+                            {"shown_communication", "Comm. eff.", Style::percent, Audience::people},
+                            {"shown_parallel", "Parallel eff.", Style::percent, Audience::people}}),
               {},
               result.notes};
   for (const ScalingSeries& series : result.series) {
     const auto seconds = [&](double value) { return series.unit == "s" ? value : unknown; };
     for (const ScalingPoint& point : series.points) {
-      table.rows.push_back(
-          trial_row(point.trial,
-                    {series.application, series.experiment, point.processors, count_value(point.runs.size()),
-                     series.metric, seconds(point.runtime), point.runtime,
-                     seconds(point.runs.front().runtime), seconds(point.runs.back().runtime), point.speedup,
-                     point.ideal_speedup, point.efficiency, point.karp_flatt, point.efficiencies.load_balance,
-                     point.efficiencies.communication, point.efficiencies.parallel}));
+      // Alone, one processor's perfect balance is no result.
+      const bool is_lone = series.points.size() == 1 && point.threads_used == 1;
+      const auto shown = [&](double value) {
+        return unless_blindly_perfect(value, point.has_blind_spot || is_lone);
+      };
+      table.rows.push_back(trial_row(
+          point.trial,
+          {series.application, series.experiment, point.processors, count_value(point.runs.size()),
+           series.metric, seconds(point.runtime), point.runtime, seconds(point.runs.front().runtime),
+           seconds(point.runs.back().runtime), point.speedup, point.ideal_speedup, point.efficiency,
+           point.karp_flatt, point.efficiencies.load_balance, point.efficiencies.communication,
+           point.efficiencies.parallel, shown(point.efficiencies.load_balance),
+           shown(point.efficiencies.communication), shown(point.efficiencies.parallel)}));
     }
   }
   return table;

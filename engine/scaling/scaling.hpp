@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/activity.hpp"
+#include "engine/processors.hpp"
 #include "engine/table.hpp"
 
 namespace perfvault {
@@ -11,15 +11,6 @@ struct ScalingOptions : AnalysisOptions {
   /// A tag or metadata key, or "ranks" or "threads", that gives a trial's size in place of its processors.
   std::optional<std::string> processors_from;
 };
-
-/// POP's factors that one profile gives, from each processor's working time u and the largest total T.
-struct Efficiencies {
-  double load_balance = unknown;   // mean(u) / max(u)
-  double communication = unknown;  // max(u) / T
-  double parallel = unknown;       // mean(u) / T
-};
-
-Efficiencies efficiencies_of(std::span<const ThreadActivity> processors);
 
 /// The serial fraction that Amdahl's law needs to explain T(p) / T(b) = `time_ratio`. Unknown for p = b.
 double karp_flatt(double baseline, double processors, double time_ratio);
@@ -40,6 +31,7 @@ struct ScalingPoint {
   double efficiency = unknown;
   double karp_flatt = unknown;
   Efficiencies efficiencies;
+  bool has_blind_spot = false;
   std::size_t threads_used = 0;                     // for the efficiencies
   std::array<double, activity_count> mean_parts{};  // by Activity: the mean of those threads
 };

@@ -90,22 +90,27 @@ class MergedPaths {
   std::array<double, 2> unplaced_{};
 };
 
-std::vector<Costs> region_costs(StoreReader& reader, const std::vector<TrialInfo>& runs,
-                                const ScalingOptions& options) {
-  const ActivityClassifier classifier(options.rules);
+std::vector<Costs> costs_by_region(StoreReader& reader, const std::vector<TrialInfo>& runs,
+                                   const ScalingOptions& options) {
+  std::map<std::int64_t, Activity> activities;  // the larger run decides
+  for (const TrialInfo& run : runs) {
+    TrialView trial(reader, run);
+    Measure measure(trial, options.metric_or_time());
+    for (const auto& [id, activity] : region_activities(measure, options.rules)) activities[id] = activity;
+  }
   std::vector<Costs> rows;
   for (const StudyRegion& region : study_regions(reader, runs, options)) {
     rows.push_back({region.region.name,
                     region.label,
-                    classifier.activity(region.region),
+                    activities[region.region.id],
                     {region.exclusive[0], region.exclusive[1]},
                     {region.inclusive[0], region.inclusive[1]}});
   }
   return rows;
 }
 
-std::vector<Costs> path_costs(StoreReader& reader, const std::vector<TrialInfo>& runs,
-                              const ScalingOptions& options, std::vector<std::string>& notes) {
+std::vector<Costs> costs_by_path(StoreReader& reader, const std::vector<TrialInfo>& runs,
+                                 const ScalingOptions& options, std::vector<std::string>& notes) {
   MergedPaths paths;
   for (std::size_t side = 0; side < runs.size(); ++side) {
     TrialView trial(reader, runs[side]);
@@ -128,8 +133,8 @@ SeriesLoss loss_of(StoreReader& reader, const ScalingSeries& series, const Scali
   SeriesLoss result{
       baseline.trial, largest.trial, baseline.processors, largest.processors, series.metric, series.unit, 0};
   const std::vector<TrialInfo> runs{baseline.trial, largest.trial};
-  auto rows =
-      by == LossBy::path ? path_costs(reader, runs, options, notes) : region_costs(reader, runs, options);
+  auto rows = by == LossBy::path ? costs_by_path(reader, runs, options, notes)
+                                 : costs_by_region(reader, runs, options);
   const double growth =
       options.weak ? static_cast<double>(largest.processors) / static_cast<double>(baseline.processors) : 1;
   double whole = 0;

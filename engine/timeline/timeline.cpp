@@ -38,7 +38,7 @@ struct Scope {
   Scope(TrialView& view, const TimelineOptions& options)
       : trial(view),
         traces(view.reader(), view.info(), view.events().size()),
-        activities(event_activities(view.events(), options.rules)),
+        activities(event_activities(view, options.rules)),
         stacks(view.events()) {
     if (traces.threads().empty()) {
       throw NotAvailable(fmt::format("{} has no trace records, so it has no timeline", trial.info().label()));
@@ -307,19 +307,21 @@ Timeline timeline(TrialView& trial, const TimelineOptions& options) {
   return result;
 }
 
+std::vector<Field> stack_fields() {
+  return trial_fields(Audience::programs, {for_programs("thread_id", Style::id),
+                                           {"thread", "Thread", Style::name},
+                                           for_programs("rank", Style::id),
+                                           {"record_s", "Recorded at", Style::quantity, Audience::all, "s"},
+                                           {"activity", "Activity"},
+                                           for_programs("event"),
+                                           for_programs("depth", Style::id),
+                                           {"stack", "Call stack", Style::sentence}});
+}
+
 Table stacks_at(TrialView& trial, double at_s, const TimelineOptions& options) {
   const Scope scope(trial, options);
   if (at_s > scope.length_s()) scope.fail_beyond_end(at_s);
-  Table table{.fields = trial_fields(Audience::programs,
-                                     {for_programs("thread_id", Style::id),
-                                      {"thread", "Thread", Style::name},
-                                      for_programs("rank", Style::id),
-                                      {"record_s", "Recorded at", Style::quantity, Audience::all, "s"},
-                                      {"activity", "Activity"},
-                                      for_programs("event"),
-                                      for_programs("depth", Style::id),
-                                      {"stack", "Call stack", Style::sentence}}),
-              .notes = scope.notes};
+  Table table{.fields = stack_fields(), .notes = scope.notes};
   naming_damage(trial.info(), [&] {
     for (const ThreadIndex index : scope.threads) {
       const Thread& thread = trial.threads()[index];

@@ -81,5 +81,6 @@ Table timeline_queue_table(const Timeline& timeline);
 /// Each chosen thread's call stack at a time, from the last record at or before it. Of the options, it uses
 /// the ranks, the depth and the rules.
 Table stacks_at(TrialView& trial, double at_s, const TimelineOptions& options = {});
+std::vector<Field> stack_fields();
 
 }  // namespace perfvault

@@ -28,14 +28,9 @@ void draw_row(Canvas& canvas, std::span<const PopPoint> points, std::size_t fact
     canvas.fill({box.x + 0.75, box.y + 0.75, box.width - 1.5, box.height - 1.5}, colour);
     canvas.text(box.centre(), text, {.colour = ink, .align = Align::centre, .anchor = Anchor::middle});
   };
-  if (std::all_of(points.begin(), points.end(),
-                  [&](const PopPoint& point) { return std::isnan(point.factors[factor]); })) {
-    return draw_cell({label_width, top, cell_width * static_cast<double>(points.size()), row_height},
-                     colours::wash, colours::muted, "not available");
-  }
   Rect box{label_width, top, cell_width, row_height};
   for (const PopPoint& point : points) {
-    const double value = point.factors[factor];
+    const double value = point.shown(factor);
     const Colour colour = std::isnan(value) ? colours::wash : cell_colour(value);
     draw_cell(box, colour, text_colour_on(colour),
               std::isnan(value) ? std::string(no_value) : format_fixed(value, 2));
@@ -51,8 +46,11 @@ double draw_table(Canvas& canvas, std::span<const PopPoint> points, double top, 
                 {.align = Align::centre, .anchor = Anchor::middle});
     centre += cell_width;
   }
-  for (std::size_t factor = 0; factor < pop_factors.size(); ++factor)
-    draw_row(canvas, points, factor, top += row_height, cell_width);
+  for (std::size_t factor = 0; factor < pop_factors.size(); ++factor) {
+    const auto is_known = [&](const PopPoint& point) { return !std::isnan(point.shown(factor)); };
+    if (std::ranges::any_of(points, is_known))
+      draw_row(canvas, points, factor, top += row_height, cell_width);
+  }
   return top + row_height;
 }
 

@@ -37,15 +37,14 @@ Figure top_figure(const Top& profile, TopOrder order) {
             .axis = {.label = calls ? what : what + (inclusive ? ", inclusive" : ", exclusive"),
                      .unit = calls ? "count" : profile.unit},
             .series = {{}}};
-  if (by_thread) bars.axis.label += ", mean over " + counted(profile.trial.thread_count(), "thread");
+  if (by_thread) bars.axis.label += ", mean over " + counted(profile.processors, "processor");
   std::vector<Activity> activities;
   for (const TopRow& row : profile.rows) {
-    const Statistics& statistics =
-        inclusive ? row.values.inclusive_statistics : row.values.exclusive_statistics;
+    const Statistics& statistics = inclusive ? row.inclusive : row.exclusive;
     const double whole = calls ? row.values.calls : inclusive ? row.values.inclusive : row.values.exclusive;
     const double value = by_thread ? statistics.mean : whole;
     const double share = calls || !profile.additive ? unknown : whole / profile.sum;
-    bars.labels.push_back(row.label);
+    bars.labels.push_back(row.marked_label());
     bars.notes.push_back(format_on_axis(value, bars.axis) +
                          (std::isfinite(share) ? " (" + format_percent(share) + ")" : ""));
     bars.series[0].values.push_back(value);

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/mpi_functions.hpp"
 #include "importers/common/event_catalog.hpp"
+#include "schema/rules/mpi_functions.hpp"
 
 namespace perfvault {
 namespace {

@@ -9,6 +9,4 @@ namespace perfvault {
 /// MPI standard: applications have routines of their own whose names start with mpi_.
 std::string mpi_function(std::string_view short_name);
 
-bool is_mpi_init_or_finalize(std::string_view short_name);
-
 }  // namespace perfvault

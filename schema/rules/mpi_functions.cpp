@@ -1,4 +1,4 @@
-#include "engine/mpi_functions.hpp"
+#include "schema/rules/mpi_functions.hpp"
 
 #include <unordered_set>
 
@@ -114,11 +114,6 @@ std::string mpi_function(std::string_view short_name) {
     if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
   }
   return standard_functions().contains(name) ? name : std::string();
-}
-
-bool is_mpi_init_or_finalize(std::string_view short_name) {
-  const std::string function = mpi_function(short_name);
-  return function.starts_with("init") || function == "finalize";
 }
 
 }  // namespace perfvault
