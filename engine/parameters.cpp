@@ -105,6 +105,16 @@ std::vector<TrialGroup> group_trials(StoreReader& reader, std::vector<TrialInfo>
   return groups;
 }
 
+std::vector<TrialInfo> with_groups(StoreReader& reader, std::vector<TrialInfo> trials,
+                                   const std::vector<std::string>& keys) {
+  if (keys.empty()) return trials;
+  std::vector<TrialInfo> labelled;
+  for (TrialGroup& group : group_trials(reader, std::move(trials), keys)) {
+    for (TrialInfo& trial : group.trials) labelled.emplace_back(std::move(trial)).group = group.label;
+  }
+  return labelled;
+}
+
 bool are_numbers(const std::vector<std::string>& values) {
   return std::ranges::all_of(values, [](const std::string& text) { return std::isfinite(number_in(text)); });
 }

@@ -37,6 +37,10 @@ struct TrialGroup {
 std::vector<TrialGroup> group_trials(StoreReader& reader, std::vector<TrialInfo> trials,
                                      const std::vector<std::string>& keys);
 
+/// The trials of one group after another, each with its `group`.
+std::vector<TrialInfo> with_groups(StoreReader& reader, std::vector<TrialInfo> trials,
+                                   const std::vector<std::string>& keys);
+
 std::string group_label(const std::vector<std::string>& keys, const std::vector<ParameterValue>& values);
 
 bool are_numbers(const std::vector<std::string>& values);

@@ -15,6 +15,9 @@ inline Value text_or_null(const std::string& text) { return text.empty() ? Value
 std::vector<Field> trial_fields(Audience audience, const std::vector<Field>& more);
 std::vector<Value> trial_row(const TrialInfo& trial, const std::vector<Value>& more);
 
+/// Gives programs a last column `group`, and people a first one if any row has a group.
+void add_group_column(Table& table, const std::vector<std::string>& group_of_row);
+
 /// For a column that programs always get, and people only where it tells them something.
 inline Audience shown_if(bool useful) { return useful ? Audience::all : Audience::programs; }
 

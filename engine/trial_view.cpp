@@ -42,9 +42,11 @@ void for_each_available(StoreReader& reader, const std::vector<TrialInfo>& trial
 }
 
 std::vector<TrialInfo> by_size(std::vector<TrialInfo> trials) {
-  std::stable_sort(trials.begin(), trials.end(), [](const TrialInfo& a, const TrialInfo& b) {
-    return std::tie(a.application, a.experiment, a.processors) <
-           std::tie(b.application, b.experiment, b.processors);
+  std::map<std::string, std::size_t> group_order;
+  for (const TrialInfo& trial : trials) group_order.emplace(trial.group, group_order.size());
+  std::stable_sort(trials.begin(), trials.end(), [&](const TrialInfo& a, const TrialInfo& b) {
+    return std::tie(a.application, a.experiment, group_order[a.group], a.processors) <
+           std::tie(b.application, b.experiment, group_order[b.group], b.processors);
   });
   return trials;
 }

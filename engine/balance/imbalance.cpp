@@ -1,9 +1,10 @@
 #include "engine/balance/imbalance.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
 #include "engine/processors.hpp"
 #include "engine/trial_fields.hpp"
 
@@ -27,8 +28,7 @@ void note_uneven_totals(const TrialBalance& trial, std::vector<std::string>& not
   if (!(std::abs(of_shares - trial.work_balance) >= least_difference)) return;
   notes.push_back(
       fmt::format("The threads of {} have unequal totals, which shares of each one's own total do not show. "
-                  "The balance of "
-                  "their working time is {:.1f}%.",
+                  "The balance of their working time is {:.1f}%.",
                   trial.trial.label(), 100 * trial.work_balance));
 }
 
@@ -92,6 +92,7 @@ Table imbalance_table(const Imbalance& result, std::optional<Category> only) {
                                    for_programs("work_balance", Style::number)}),
       {},
       result.notes};
+  std::vector<std::string> groups;
   for (const TrialBalance& trial : result.trials) {
     for (std::size_t category = 0; category < category_names.size(); ++category) {
       if (only && *only != static_cast<Category>(category)) continue;
@@ -102,8 +103,10 @@ Table imbalance_table(const Imbalance& result, std::optional<Category> only) {
            std::string(category_names[category]), balance.mean, balance.max, balance.min, balance.stddev,
            balance.load_balance, unless_blindly_perfect(balance.load_balance, trial.has_blind_spot),
            trial.work_balance}));
+      groups.push_back(trial.trial.group);
     }
   }
+  add_group_column(table, groups);
   return table;
 }
 

@@ -110,7 +110,9 @@ Table region_imbalance_table(const RegionImbalance& result) {
                             {"highest", "Highest on", Style::sentence}}),
               {},
               result.notes};
+  std::vector<std::string> groups;
   for (const TrialRegionImbalance& trial : result.trials) {
+    groups.insert(groups.end(), trial.regions.size(), trial.trial.group);
     const auto threads = static_cast<double>(trial.threads);
     for (const UnevenRegion& row : trial.regions) {
       const Thread& top = row.highest.front();
@@ -122,6 +124,7 @@ Table region_imbalance_table(const RegionImbalance& result) {
                         text_or_null(top.host), names_and_hosts(row.highest)}));
     }
   }
+  add_group_column(table, groups);
   return table;
 }
 

@@ -47,7 +47,7 @@ bool does_the_same_work_at_every_count(const ScalingSeries& series) {
          });
 }
 
-/// One experiment's trials.
+/// The trials of one experiment, or of one group of it.
 class Examination {
  public:
   Examination(StoreReader& reader, const std::vector<TrialInfo>& trials, const DiagnosisOptions& options,
@@ -110,7 +110,7 @@ class Examination {
       note(
           fmt::format("{} is taken as a weak-scaling study, since a processor works as long at every count; "
                       "if the problem size is fixed, give --strong.",
-                      trials_[0].experiment_name()));
+                      trials_[0].series_name()));
       options_.weak = true;
       found = scaling(reader_, trials_, options_);
     }
@@ -209,10 +209,10 @@ Diagnosis diagnose(StoreReader& reader, const std::vector<TrialInfo>& trials,
       Measure(trial, options.metric).require_additive("diagnosis");
     });
   }
-  std::map<std::string, std::vector<TrialInfo>> experiments;
-  for (const TrialInfo& trial : trials) experiments[trial.experiment_name()].push_back(trial);
+  std::map<std::string, std::vector<TrialInfo>> by_series;
+  for (const TrialInfo& trial : trials) by_series[trial.series_name()].push_back(trial);
   Diagnosis result;
-  for (const auto& experiment : experiments) Examination(reader, experiment.second, options, result).run();
+  for (const auto& series : by_series) Examination(reader, series.second, options, result).run();
   rank(result.findings);
 
   const auto of_runs = std::count_if(result.findings.begin(), result.findings.end(),
@@ -235,11 +235,14 @@ Table diagnosis_table(const Diagnosis& diagnosis) {
                                                 for_programs("command")}),
               {},
               diagnosis.notes};
+  std::vector<std::string> groups;
   for (const Finding& finding : diagnosis.findings) {
+    groups.push_back(finding.trial.group);
     table.rows.push_back(
         trial_row(finding.trial, {finding.id, std::string(word(finding.scope)), text_or_null(finding.event),
                                   finding.seconds, finding.share, finding.message, finding.command}));
   }
+  add_group_column(table, groups);
   return table;
 }
 

@@ -55,7 +55,7 @@ std::string verdict_on(const std::vector<TrialInfo>& trials, const Diagnosis& di
   std::vector<const Finding*> faults;
   for (const Finding& finding : diagnosis.findings) {
     if (finding.id == "rank-groups" && finding.share < least_named_share) continue;
-    if (faults.empty() || finding.trial.experiment_name() == faults[0]->trial.experiment_name())
+    if (faults.empty() || finding.trial.series_name() == faults[0]->trial.series_name())
       faults.push_back(&finding);
   }
   if (faults.empty()) return verdict_without_faults(subject_of(trials), diagnosis);
@@ -70,7 +70,7 @@ std::string verdict_on(const std::vector<TrialInfo>& trials, const Diagnosis& di
     return fmt::format("The largest loss in {} is {}, with {} at stake.", cause->trial.full_name(),
                        cause->headline, stake_of(*cause));
   }
-  const std::string state = faults[0]->trial.experiment_name() + " " + join(states, ", and ");
+  const std::string state = faults[0]->trial.series_name() + " " + join(states, ", and ");
   if (cause == nullptr) return state + ".";
   const bool of_study = std::any_of(faults.begin(), faults.end(),
                                     [](const Finding* fault) { return fault->scope == Scope::study; });

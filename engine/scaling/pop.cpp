@@ -96,18 +96,21 @@ Table pop_table(const Pop& result) {
   for (const PopFactorName& factor : pop_factors)
     fields.push_back({std::string(factor.key), std::string(factor.title), Style::percent});
   Table table{trial_fields(Audience::programs, fields), {}, result.notes};
+  std::vector<std::string> groups;
   for (const PopSeries& series : result.series) {
     for (const PopPoint& point : series.points) {
+      groups.push_back(point.trial.group);
       auto& row = table.rows.emplace_back(
           trial_row(point.trial, {point.trial.application, point.trial.experiment, point.processors}));
       row.insert(row.end(), point.factors.begin(), point.factors.end());
     }
   }
+  add_group_column(table, groups);
   return table;
 }
 
 Table pop_hierarchy_table(const PopSeries& series) {
-  Table table{{{"factor", series.points.front().trial.experiment_name(), Style::text}}};
+  Table table{{{"factor", series.points.front().trial.series_name(), Style::text}}};
   for (const PopPoint& point : series.points) {
     table.fields.push_back(
         {std::to_string(point.processors), std::to_string(point.processors), Style::percent});

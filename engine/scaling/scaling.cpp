@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/experiments/unlike_runs.hpp"
 #include "engine/nearest_names.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/error.hpp"
@@ -62,8 +63,10 @@ void add_run(Scaling& result, TrialView& trial, const ScalingOptions& options) {
   Measure measure(trial, options.metric_or_time());
   const double runtime = largest_total(measure);
   const std::int64_t processors = size_of(trial, options);
-  if (result.series.empty() || result.series.back().application != info.application ||
-      result.series.back().experiment != info.experiment) {
+  const auto is_of_series = [&](const ScalingSeries& series) {
+    return series.application == info.application && series.name() == info.series_name();
+  };
+  if (result.series.empty() || !is_of_series(result.series.back())) {
     result.series.push_back({info.application, info.experiment, measure.name(), measure.unit()});
   }
   ScalingSeries& series = result.series.back();
@@ -72,8 +75,8 @@ void add_run(Scaling& result, TrialView& trial, const ScalingOptions& options) {
                                    measure.unit(), series.unit));
   }
   if (lower_case(measure.name()) != lower_case(series.metric)) {
-    add_notes(result.notes, {fmt::format("{} mixes the metrics {} and {}.", info.experiment_name(),
-                                         series.metric, measure.name())});
+    add_notes(result.notes, {fmt::format("{} mixes the metrics {} and {}.", info.series_name(), series.metric,
+                                         measure.name())});
   }
   auto point = std::partition_point(series.points.begin(), series.points.end(),
                                     [&](const ScalingPoint& other) { return other.processors < processors; });
@@ -95,7 +98,7 @@ void describe_median_run(ScalingPoint& point, StoreReader& reader, const Scaling
   if (measure.sums_only()) {
     point.mean_parts.fill(unknown);
     return add_notes(notes, {fmt::format("{} has no times by thread, so its parallel efficiency is unknown.",
-                                         point.trial.experiment_name())});
+                                         point.trial.series_name())});
   }
   const auto [processors, has_blind_spot] = processor_activity(measure, options.rules, analysis, notes);
   point.has_blind_spot = has_blind_spot;
@@ -107,7 +110,22 @@ void describe_median_run(ScalingPoint& point, StoreReader& reader, const Scaling
     add_notes(notes,
               {fmt::format("In {}, fewer threads were measured than {} counts, so the parallel efficiency "
                            "of all of them is unknown.",
-                           point.trial.experiment_name(), *options.processors_from)});
+                           point.trial.series_name(), *options.processors_from)});
+  }
+}
+
+/// A median over unlike runs would stand for none of them.
+void note_unlike_runs(const ScalingSeries& series, StoreReader& reader, std::vector<std::string>& notes) {
+  std::vector<Pool> pools;
+  for (const ScalingPoint& point : series.points) {
+    Pool& pool = pools.emplace_back();
+    for (const ScalingRun& run : point.runs) pool.push_back({&run.trial, run.runtime});
+  }
+  if (const auto unlike = find_unlike_repeats(reader, pools)) {
+    const ScalingPoint& point = series.points[unlike->pool];
+    const std::string subject = fmt::format("The {} runs of {} on {}", point.runs.size(), series.name(),
+                                            counted(static_cast<std::size_t>(point.processors), "processor"));
+    notes.push_back(unlike->describe(subject, series.unit, "--group-by"));
   }
 }
 
@@ -117,8 +135,8 @@ std::size_t find_baseline(const ScalingSeries& series, std::optional<std::int64_
     if (!wanted || point.processors == *wanted) return counts.size();
     counts.push_back(std::to_string(point.processors));
   }
-  throw Error(fmt::format("{}/{} has no run on {} processors; give --baseline one of {}", series.application,
-                          series.experiment, wanted.value_or(0), join(counts, ", ")));
+  throw Error(fmt::format("{} has no run on {} processors; give --baseline one of {}", series.name(),
+                          wanted.value_or(0), join(counts, ", ")));
 }
 
 void compare_with_baseline(ScalingSeries& series, bool weak) {
@@ -151,10 +169,10 @@ Scaling scaling(StoreReader& reader, const std::vector<TrialInfo>& trials, const
   for (ScalingSeries& series : result.series) {
     for (ScalingPoint& point : series.points) describe_median_run(point, reader, options, result.notes);
     if (series.points.size() == 1 && series.points[0].threads_used == 1) {
-      result.notes.push_back(
-          fmt::format("{}/{} has one processor, so it cannot show a loss of parallel efficiency.",
-                      series.application, series.experiment));
+      result.notes.push_back(fmt::format(
+          "{} has one processor, so it cannot show a loss of parallel efficiency.", series.name()));
     }
+    note_unlike_runs(series, reader, result.notes);
     series.baseline = find_baseline(series, options.baseline);
     compare_with_baseline(series, options.weak);
   }
@@ -163,7 +181,7 @@ Scaling scaling(StoreReader& reader, const std::vector<TrialInfo>& trials, const
 
 Table scaling_table(const Scaling& result) {
   const std::string unit = result.series.empty() ? "s" : result.series.front().unit;
-  const Audience series_names = shown_if(result.series.size() > 1);
+  const Audience series_names = shown_if(result.has_several_experiments());
   const Audience strong = shown_if(!result.weak);
   Table table{trial_fields(Audience::programs,
                            {{"application", "Application", Style::name, series_names},
@@ -188,6 +206,7 @@ Table scaling_table(const Scaling& result) {
                             {"shown_parallel", "Parallel eff.", Style::percent, Audience::people}}),
               {},
               result.notes};
+  std::vector<std::string> groups;
   for (const ScalingSeries& series : result.series) {
     const auto seconds = [&](double value) { return series.unit == "s" ? value : unknown; };
     for (const ScalingPoint& point : series.points) {
@@ -204,8 +223,10 @@ Table scaling_table(const Scaling& result) {
            point.karp_flatt, point.efficiencies.load_balance, point.efficiencies.communication,
            point.efficiencies.parallel, shown(point.efficiencies.load_balance),
            shown(point.efficiencies.communication), shown(point.efficiencies.parallel)}));
+      groups.push_back(point.trial.group);
     }
   }
+  add_group_column(table, groups);
   return table;
 }
 

@@ -36,18 +36,25 @@ struct ScalingPoint {
   std::array<double, activity_count> mean_parts{};  // by Activity: the mean of those threads
 };
 
-/// One experiment.
+/// One experiment, or one group of it.
 struct ScalingSeries {
   std::string application, experiment;
   std::string metric, unit;
   std::vector<ScalingPoint> points;  // by processors; never empty
   std::size_t baseline = 0;          // among the points
+
+  std::string name() const { return points.front().runs.front().trial.series_name(); }
 };
 
 struct Scaling {
   bool weak = false;
   std::vector<ScalingSeries> series;
   std::vector<std::string> notes;
+
+  bool has_several_experiments() const {
+    return !series.empty() && (series.front().application != series.back().application ||
+                               series.front().experiment != series.back().experiment);
+  }
 };
 
 /// The default metric is time, and a trial without it is left out.

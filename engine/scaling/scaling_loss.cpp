@@ -126,9 +126,8 @@ SeriesLoss loss_of(StoreReader& reader, const ScalingSeries& series, const Scali
   const ScalingPoint& baseline = series.points[series.baseline];
   const ScalingPoint& largest = series.points.back();
   if (&baseline == &largest) {
-    throw NotAvailable(
-        fmt::format("scaling loss is not available for {}/{}: no run is larger than the baseline",
-                    series.application, series.experiment));
+    throw NotAvailable(fmt::format("scaling loss is not available for {}: no run is larger than the baseline",
+                                   series.name()));
   }
   SeriesLoss result{
       baseline.trial, largest.trial, baseline.processors, largest.processors, series.metric, series.unit, 0};
@@ -148,8 +147,8 @@ SeriesLoss loss_of(StoreReader& reader, const ScalingSeries& series, const Scali
   }
   if (!std::isfinite(result.loss)) {
     throw NotAvailable(
-        fmt::format("scaling loss is not available for {}/{}: some of its values of {} are unknown",
-                    series.application, series.experiment, series.metric));
+        fmt::format("scaling loss is not available for {}: some of its values of {} are unknown",
+                    series.name(), series.metric));
   }
   std::stable_sort(result.rows.begin(), result.rows.end(), [](auto& a, auto& b) { return a.loss > b.loss; });
   return result;
@@ -178,7 +177,8 @@ std::vector<const LossRow*> largest_losses(const SeriesLoss& series, std::size_t
 }
 
 Table scaling_loss_table(const ScalingLoss& result, std::size_t limit) {
-  const Audience series_names = shown_if(result.series.size() > 1);
+  const Audience series_names =
+      shown_if(result.series.front().trial.experiment_name() != result.series.back().trial.experiment_name());
   const std::string& unit = result.series.front().unit;
   Table table{trial_fields(Audience::programs,
                            {{"application", "Application", Style::name, series_names},
@@ -197,8 +197,10 @@ Table scaling_loss_table(const ScalingLoss& result, std::size_t limit) {
                             {"exclusive_sum", "Largest run's sum", Style::quantity, Audience::all, unit}}),
               {},
               result.notes};
+  std::vector<std::string> groups;
   for (const SeriesLoss& series : result.series) {
     const auto rows = largest_losses(series, limit);
+    groups.insert(groups.end(), rows.size(), series.trial.group);
     double shown = 0;
     for (const LossRow* row : rows) {
       shown += row->loss;
@@ -209,7 +211,7 @@ Table scaling_loss_table(const ScalingLoss& result, std::size_t limit) {
                          row->inclusive_loss, row->baseline_sum, row->sum}));
     }
     std::string note = fmt::format("The {} scaling loss of {} at {} processors against {} is {:.1f}%",
-                                   result.weak ? "weak" : "strong", series.trial.experiment_name(),
+                                   result.weak ? "weak" : "strong", series.trial.series_name(),
                                    series.processors, series.baseline_processors, 100 * series.loss);
     if (rows.size() < series.rows.size()) {
       note += fmt::format("; {:.1f} points of it are in {} not shown", 100 * (series.loss - shown),
@@ -217,6 +219,7 @@ Table scaling_loss_table(const ScalingLoss& result, std::size_t limit) {
     }
     table.notes.push_back(note + ".");
   }
+  add_group_column(table, groups);
   return table;
 }
 

@@ -40,7 +40,7 @@ void fit(ScalingModel& model, std::optional<std::int64_t> predict) {
 
 std::string caution(const ScalingSeries& series, const ScalingModel& model,
                     std::optional<std::int64_t> predict) {
-  const std::string name = series.points[0].trial.experiment_name();
+  const std::string name = series.name();
   if (model.problem == too_few) {
     return fmt::format(
         "{} has too few points for a model or a prediction: {} processor counts are needed, and it has {}.",
@@ -108,7 +108,13 @@ ScalingModels runtime_models(const Scaling& study, std::optional<std::int64_t> p
       model.measured.push_back({static_cast<double>(point.processors), point.runtime});
     fit(model, predict);
     if (auto note = caution(series, model, predict); !note.empty()) result.notes.push_back(std::move(note));
-    result.series.push_back({series.application, series.experiment, series.metric, series.unit, {model}});
+    result.series.push_back({series.application,
+                             series.experiment,
+                             series.metric,
+                             series.unit,
+                             {model},
+                             series.points[0].trial.group,
+                             series.name()});
   }
   return result;
 }
@@ -148,7 +154,9 @@ Table scaling_models_table(const ScalingModels& result) {
        {"problem", "Problem", Style::text}},
       {},
       result.notes};
+  std::vector<std::string> groups;
   for (const SeriesModels& series : result.series) {
+    groups.insert(groups.end(), series.models.size(), series.group);
     for (const ScalingModel& model : series.models) {
       const NormalForm& form = model.form;
       const bool fitted = !std::isnan(form.constant);
@@ -161,6 +169,7 @@ Table scaling_models_table(const ScalingModels& result) {
            model.prediction.high, text_or_null(model.problem)});
     }
   }
+  add_group_column(table, groups);
   return table;
 }
 

@@ -30,6 +30,7 @@ struct SeriesModels {
   std::string metric, unit;
   /// The run time's; then, given enough points, the regions', costliest in the largest run first.
   std::vector<ScalingModel> models;
+  std::string group, name;  // see TrialInfo
 };
 
 struct ScalingModels {

@@ -41,8 +41,8 @@ void for_each_study(const Scaling& scaling, std::string_view analysis, std::vect
       continue;
     }
     refusals.push_back(
-        fmt::format("{} is not available for {}/{}: it needs runs on two processor counts, and all have {}",
-                    analysis, series.application, series.experiment, series.points[0].processors));
+        fmt::format("{} is not available for {}: it needs runs on two processor counts, and all have {}",
+                    analysis, series.name(), series.points[0].processors));
   }
   if (!refusals.empty() && refusals.size() == scaling.series.size()) throw NotAvailable(refusals[0]);
   for (const std::string& refusal : refusals) notes.push_back("The " + refusal + ".");

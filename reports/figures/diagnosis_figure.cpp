@@ -18,9 +18,8 @@ Figure diagnosis_figure(const Diagnosis& diagnosis) {
   }
   const auto any = [&](auto test) { return std::any_of(findings.begin(), findings.end(), test); };
   const bool in_seconds = !any([](const Finding& finding) { return std::isnan(finding.seconds); });
-  const bool several = any([&](const Finding& finding) {
-    return finding.trial.experiment_name() != findings[0].trial.experiment_name();
-  });
+  const bool several = any(
+      [&](const Finding& finding) { return finding.trial.series_name() != findings[0].trial.series_name(); });
 
   Bars bars{.title = title,
             .axis = in_seconds ? Axis{.label = "Run time", .unit = "s"}
@@ -30,7 +29,7 @@ Figure diagnosis_figure(const Diagnosis& diagnosis) {
   for (const Finding& finding : findings) {
     std::string label = finding.scope == Scope::run ? finding.headline : finding.id;
     if (finding.scope != Scope::run) std::replace(label.begin(), label.end(), '-', ' ');
-    bars.labels.push_back(several ? finding.trial.experiment_name() + ": " + label : capitalised(label));
+    bars.labels.push_back(several ? finding.trial.series_name() + ": " + label : capitalised(label));
     stakes.values.push_back(in_seconds ? finding.seconds : finding.share);
     stakes.row_colours.push_back(finding.scope == Scope::run ? colours::worse : colours::other);
     trials.push_back(finding.trial);

@@ -101,7 +101,7 @@ Figure experiment_figure(const BySize& sizes) {
   if (sizes.size() == 1) return at_one_size(last);
   const bool repeats =
       std::any_of(sizes.begin(), sizes.end(), [](const auto& size) { return size.second.size() > 1; });
-  return over_sizes(sizes, last.trial.experiment_name() + (repeats ? "; the median of repeated runs" : ""));
+  return over_sizes(sizes, last.trial.series_name() + (repeats ? "; the median of repeated runs" : ""));
 }
 
 Figure uneven_regions(const TrialRegionImbalance& trial) {
@@ -140,11 +140,12 @@ Figure imbalance_figure(const Imbalance& result) {
   std::vector<BySize> experiments;
   std::string name;
   for (const TrialBalance& trial : result.trials) {
-    if (std::exchange(name, trial.trial.experiment_name()) != trial.trial.experiment_name())
+    if (std::exchange(name, trial.trial.series_name()) != trial.trial.series_name())
       experiments.emplace_back();
     experiments.back()[static_cast<double>(trial.trial.processors.value_or(1))].push_back(&trial);
   }
-  return last_of(experiments.size(), "experiment",
+  return last_of(experiments.size(),
+                 result.trials.empty() || result.trials[0].trial.group.empty() ? "experiment" : "group",
                  [&](std::size_t index) { return experiment_figure(experiments[index]); });
 }
 

@@ -56,9 +56,9 @@ double draw_table(Canvas& canvas, std::span<const PopPoint> points, double top, 
 
 Figure series_figure(const PopSeries& series, bool weak) {
   return {.title = "POP efficiencies (higher is better)",
-          .subtitle = fmt::format("{}: {} scaling from {} processor{}",
-                                  series.points[0].trial.experiment_name(), weak ? "weak" : "strong",
-                                  series.baseline_processors, series.baseline_processors == 1 ? "" : "s"),
+          .subtitle = fmt::format("{}: {} scaling from {} processor{}", series.points[0].trial.series_name(),
+                                  weak ? "weak" : "strong", series.baseline_processors,
+                                  series.baseline_processors == 1 ? "" : "s"),
           .draw = [points = series.points](Canvas& canvas, double width) {
             double bottom = draw_legend(
                 canvas, {{"0.8 or more: acceptable", cell_colour(0.95)}, {"below 0.8", cell_colour(0.45)}},

@@ -20,7 +20,9 @@ Series series_of(const ScalingSeries& study, std::string name, Reading read) {
 Plot plot_of(const Scaling& result, std::string title, Axis y, Reading read) {
   Plot plot{.title = std::move(title), .y = std::move(y), .height = 96, .legend = false};
   for (const ScalingSeries& study : result.series) {
-    plot.series.push_back(series_of(study, study.application + "/" + study.experiment, read));
+    const std::string& group = study.points[0].trial.group;
+    const bool needs_experiment = group.empty() || result.has_several_experiments();
+    plot.series.push_back(series_of(study, needs_experiment ? study.name() : group, read));
   }
   plot.x = processor_axis(plot.series);
   return plot;
@@ -95,10 +97,11 @@ Figure titled(const Scaling& result, std::vector<Figure> panels, std::size_t col
   const ScalingSeries& first = result.series.front();
   const auto baseline = static_cast<std::size_t>(first.points[first.baseline].processors);
   const std::string subtitle =
-      result.series.size() > 1
-          ? counted(result.series.size(), "experiment") + ", each against its own baseline"
-          : fmt::format("{}/{}, against its run on {}", first.application, first.experiment,
-                        counted(baseline, "processor"));
+      result.series.size() == 1
+          ? fmt::format("{}, against its run on {}", first.name(), counted(baseline, "processor"))
+      : result.has_several_experiments()
+          ? fmt::format("{} studies, each against its own baseline", result.series.size())
+          : fmt::format("{}/{}, each group against its own baseline", first.application, first.experiment);
   return grid_figure(result.weak ? "Weak scaling" : "Strong scaling", subtitle, std::move(panels), columns,
                      legend_of(keyed));
 }

@@ -19,7 +19,7 @@ Figure series_figure(const ScalingLoss& result, const SeriesLoss& series) {
   const std::string_view noun = result.by == LossBy::path ? "call path" : "region";
   Bars bars{
       .title = fmt::format("{} scaling loss by {} (lower is better)", result.weak ? "Weak" : "Strong", noun),
-      .subtitle = fmt::format("{}: {} in all, at {} processors against {}", series.trial.experiment_name(),
+      .subtitle = fmt::format("{}: {} in all, at {} processors against {}", series.trial.series_name(),
                               format_percent(series.loss), series.processors, series.baseline_processors),
       .axis = {.label = "Share of the larger run's cost", .unit = "%"}};
   BarSeries losses;

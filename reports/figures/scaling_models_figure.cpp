@@ -66,7 +66,7 @@ Plot plot_of(const ScalingModel& model, const SeriesModels& series, std::optiona
 
 Figure series_figure(const SeriesModels& series, std::optional<std::int64_t> predict) {
   Plot whole = plot_of(series.models[0], series, predict);
-  whole.title += fmt::format(" of {}/{}, and its model", series.application, series.experiment);
+  whole.title += fmt::format(" of {}, and its model", series.name);
   std::vector<Figure> regions;
   for (std::size_t at = 1; at < series.models.size() && regions.size() < most_region_panels; ++at) {
     if (!series.models[at].fits()) continue;

@@ -31,7 +31,8 @@ std::string label(const TrialInfo& trial) { return trial.label(); }
 std::string size(const TrialInfo& trial) {
   return trial.processors ? counted(static_cast<std::size_t>(*trial.processors), "processor") : trial.name;
 }
-std::string experiment_and_size(const TrialInfo& trial) { return experiment(trial) + ", " + size(trial); }
+std::string name_of_series(const TrialInfo& trial) { return trial.series_name(); }
+std::string series_and_size(const TrialInfo& trial) { return name_of_series(trial) + ", " + size(trial); }
 
 }  // namespace
 
@@ -63,8 +64,8 @@ std::string common_name(const std::vector<TrialInfo>& trials) {
 
 std::vector<std::string> trial_labels(const std::vector<TrialInfo>& trials) {
   const bool one_experiment = distinct(trials, experiment) == 1;
-  for (const Naming naming :
-       {one_experiment ? size : experiment_and_size, one_experiment ? own_name : full_name}) {
+  for (const Naming naming : {distinct(trials, name_of_series) == 1 ? size : series_and_size,
+                              one_experiment ? own_name : full_name}) {
     if (distinct(trials, naming) == trials.size()) return names_of(trials, naming);
   }
   return names_of(trials, one_experiment ? name_and_id : label);

@@ -20,7 +20,7 @@ std::vector<Imbalance> by_experiment(const Imbalance& all) {
   std::vector<Imbalance> experiments;
   for (const TrialBalance& trial : all.trials) {
     if (experiments.empty() ||
-        experiments.back().trials.back().trial.experiment_name() != trial.trial.experiment_name()) {
+        experiments.back().trials.back().trial.series_name() != trial.trial.series_name()) {
       experiments.emplace_back();
     }
     experiments.back().trials.push_back(trial);

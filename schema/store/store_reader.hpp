@@ -30,10 +30,13 @@ struct TrialInfo {
   double runtime_s = unknown;                              // the largest thread total of that metric
   CallTree call_tree = CallTree::none;
   bool has_trace = false;
+  std::string group;  // not stored: "compiler=gcc", where an analysis was asked to group its trials
 
   std::size_t thread_count() const { return static_cast<std::size_t>(threads.value_or(0)); }
   /// "gromacs/strong"
   std::string experiment_name() const { return application + "/" + experiment; }
+  /// "gromacs/strong (compiler=gcc)": the trials that share it make one study or history.
+  std::string series_name() const { return experiment_name() + (group.empty() ? "" : " (" + group + ")"); }
   /// "gromacs/strong/256"
   std::string full_name() const { return experiment_name() + "/" + name; }
   /// "gromacs/strong/256 (@8)", for messages.
