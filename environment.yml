@@ -23,7 +23,6 @@ dependencies:
   - nlohmann_json
   - xxhash
   - fast_float
-  - tbb-devel
   - font-ttf-dejavu-sans-mono
   # pkg-config reads these packages' files to resolve cairo's and Pango's.
   - zlib

@@ -1,9 +1,14 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
+#include <fstream>
 #include <utility>
 
 #include "cli/common/shared_options.hpp"
+#include "cli/common/signals.hpp"
 #include "engine/profile/cell_rows.hpp"
 #include "importers/tau/tau.hpp"
 #include "reports/chrome_trace.hpp"
@@ -11,6 +16,7 @@
 #include "schema/base/output_file.hpp"
 #include "schema/base/text.hpp"
 #include "schema/store/trial_writer.hpp"
+#include "schema/store/user_rules.hpp"
 
 namespace perfvault {
 namespace {
@@ -42,61 +48,103 @@ void to_chrome_trace(const Arguments& arguments, const std::string& path) {
   read_trial_view(arguments, [&](TrialView& trial) { write_chrome_trace(trial, path); });
 }
 
+void copy_to_new_store(const Arguments& arguments, const std::string& path) {
+  const Selection selection = selection_of(arguments);
+  Store source(store_options(arguments), Access::read);
+  Store target({.path = path, .cancellation = &signal_cancellation()}, Access::create);
+  const auto trials = source.read([&](StoreReader& reader) { return select_trials(reader, selection); });
+  const auto rules = source.read(user_rules);
+  target.write([&](StoreReader& writer) {
+    for (const TrialInfo& trial : trials) {
+      PackedTrial packed = source.read([&](StoreReader& reader) { return read_packed(reader, trial); });
+      write_trial(target, writer, packed, SameContent::add);
+      copy_user_rules(writer, rules, trial.application, trial.application);
+    }
+  });
+}
+
+/// SQLite needs a file, so the store is made in the temporary folder first.
+void stream_new_store(const Arguments& arguments, OutputFile& stream) {
+  std::ifstream made;
+  {
+    const PostponedSignals until_removed;
+    std::string path = std::filesystem::temp_directory_path() / "perfvault-XXXXXX";
+    const int descriptor = mkstemp(path.data());
+    if (descriptor < 0) throw Error(fmt::format("cannot make {}; set TMPDIR to a folder with room", path));
+    close(descriptor);
+    const std::unique_ptr<const char, int (*)(const char*)> removal(path.c_str(), unlink);
+    copy_to_new_store(arguments, path);
+    made.open(path, std::ios::binary);
+  }
+  for (std::string piece(1U << 20, '\0'); made.read(piece.data(), std::ssize(piece)).gcount() > 0;)
+    stream.write(std::string_view(piece).substr(0, static_cast<std::size_t>(made.gcount())));
+  if (!made.eof()) throw Error("cannot read the new store back from the temporary folder");
+}
+
 void to_store(const Arguments& arguments, const std::string& path) {
-  if (std::filesystem::exists(path)) {
+  const std::string temporary = OutputFile::temporary_path(path);
+  if (!temporary.empty() && std::filesystem::exists(path)) {
     throw Error(fmt::format(
         "{} exists, and may be someone's archive; name a new file, and merge that into it", path));
   }
-  const Selection selection = selection_of(arguments);
-  Store source(store_options(arguments), Access::read);
   OutputFile file(path);
-  {
-    Store target({file.temporary_path()}, Access::create);
-    for (const TrialInfo& trial :
-         source.read([&](StoreReader& reader) { return select_trials(reader, selection); })) {
-      const Stored stored =
-          add_trial(target, source.read([&](StoreReader& reader) { return read_packed(reader, trial); }));
-      if (!stored.is_new)
-        print_notes({fmt::format("{} is left out: it has the content of {}.", trial.label(),
-                                 stored.info.full_name())});
-    }
-  }
+  temporary.empty() ? stream_new_store(arguments, file) : copy_to_new_store(arguments, temporary);
   file.commit();
 }
 
-auto writer_for(const Arguments& arguments, const std::string& path) {
-  const std::string extension = lower_case(std::filesystem::path(path).extension().string());
-  const std::string format =
+struct ExportFormat {
+  std::string_view name;  // also the file's extension
+  std::string_view holds;
+  void (*write)(const Arguments&, const std::string& path);
+  std::string_view other_name;
+};
+
+constexpr std::array export_formats{
+    ExportFormat{"ppk", "one trial's profile, for TAU's tools", to_ppk},
+    ExportFormat{"csv", "a row for each thread, region and metric", to_csv},
+    ExportFormat{"json", "one trial's trace, for Perfetto", to_chrome_trace},
+    ExportFormat{"db", "a new store with all that the trials hold", to_store, "sqlite"}};
+
+/// ".ppk, .csv or .db"
+std::string export_format_names(const std::string& prefix) {
+  std::vector<std::string> names;
+  for (const ExportFormat& format : export_formats) names.push_back(prefix + std::string(format.name));
+  return join({names.begin(), names.end() - 1}, ", ") + " or " + names.back();
+}
+
+const ExportFormat& export_format(const Arguments& arguments, const std::string& path) {
+  const std::string extension = std::filesystem::path(path).extension().string();
+  const std::string name =
       lower_case(arguments.text("format").value_or(extension.empty() ? "" : extension.substr(1)));
-  if (arguments.has("kind") && format != "csv") throw UsageError("--kind goes with CSV only");
-  if (format == "ppk") return to_ppk;
-  if (format == "csv") return to_csv;
-  if (format == "json") return to_chrome_trace;
-  if (format == "db" || format == "sqlite") return to_store;
+  if (arguments.has("kind") && name != "csv") throw UsageError("--kind goes with CSV only");
+  for (const ExportFormat& format : export_formats) {
+    if (!name.empty() && (name == format.name || name == format.other_name)) return format;
+  }
+  if (path == "-")
+    throw UsageError("say what to write to standard output with --format " + export_format_names(""));
   throw UsageError(
-      fmt::format("cannot tell what to write to '{}'; end its name in .ppk, .csv, .json or .db, or give one "
-                  "of those to --format",
-                  path));
+      fmt::format("cannot tell what to write to '{}'; end its name in {}, or give one of those to --format",
+                  path, export_format_names(".")));
 }
 
 int run_export(const Arguments& arguments) {
   const auto path = arguments.text("output");
   if (!path) throw UsageError("name the file to write with -o FILE");
-  writer_for(arguments, *path)(arguments, *path);
+  export_format(arguments, *path).write(arguments, *path);
   return exit_status::done;
 }
 
 Command describe_export() {
+  std::string details = "The file's extension says which.";
+  for (const ExportFormat& format : export_formats)
+    details += fmt::format(" .{} is {}.", format.name, format.holds);
   return {.name = "export",
           .topic = Topic::keep,
           .operands = "TRIALS -o FILE",
-          .summary = "Write trials to a PPK, CSV or Chrome trace file, or to a new store",
-          .details =
-              "The file's extension says which. .ppk is one trial's profile, for TAU's tools. .csv is a row "
-              "for each thread, region and metric. .json is one trial's trace, for Perfetto. .db is a new "
-              "store with all that the trials hold.",
-          .options = Options{{"output", "FILE", "the file to write", false, 'o'},
-                             {"format", "FORMAT", "ppk, csv, json or db, in place of the extension"},
+          .summary = "Write trials to a file for another tool, or to a new store",
+          .details = details,
+          .options = Options{{"output", "FILE", "the file to write; - is standard output", false, 'o'},
+                             {"format", "FORMAT", export_format_names("") + ", in place of the extension"},
                              {"kind", "KIND", "for CSV: region (default), path or overlay"}} +
                      selection_options(),
           .examples = {"perfvault export gromacs/strong/256 -o 256.ppk",

@@ -1,7 +1,14 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 #include "cli/common/filing.hpp"
 #include "cli/common/shared_options.hpp"
+#include "engine/upkeep/rescue.hpp"
+#include "schema/base/text.hpp"
+#include "schema/store/upkeep.hpp"
+#include "schema/store/user_rules.hpp"
 
 namespace perfvault {
 namespace {
@@ -18,34 +25,121 @@ bool attempt(Step step) {
   }
 }
 
-/// Never holds both stores' locks, so two merges in opposite directions cannot wait for each other.
-bool copy_trial(Store& source, const TrialInfo& trial, Store& target) {
-  const std::string origin = fmt::format("{} of {}", trial.label(), source.path());
-  if (const auto same = target.read([&](StoreReader& reader) { return find_same_content(reader, trial); })) {
-    print_result(stored_line({*same, false}, origin));
+/// Copies one store's trials. Never holds both stores' locks, so two merges in opposite directions cannot
+/// wait for each other.
+class StoreMerge {
+ public:
+  StoreMerge(Store& source, Store& target, bool accept_damaged_names)
+      : source_(source), target_(target), accept_damaged_names_(accept_damaged_names) {}
+
+  /// False if anything was left out.
+  bool run() {
+    std::vector<TrialInfo> trials;
+    std::vector<UserRule> rules;
+    std::vector<TrialId> lost;
+    bool is_whole = attempt([&] {
+      source_.read([&](StoreReader& reader) {
+        trials = reader.trials();
+        rules = user_rules(reader);
+        lost = lost_trials(reader);
+      });
+    });
+    copy_rules(rules);
+    for (const TrialInfo& trial : trials) filings_.insert(filing(trial));
+    for (const TrialInfo& trial : trials) is_whole = copy_trial(trial) && is_whole;
+    for (const TrialId id : lost)
+      print_error(fmt::format("{} has rows of a trial @{} that it does not list; they are left out",
+                              source_.path(), number(id)));
+    if (has_rescuable_trials_)
+      print_notes(
+          {"Where only names are damaged, the values can be saved: merge again with "
+           "--accept-damaged-names."});
+    return is_whole && lost.empty();
+  }
+
+ private:
+  static std::string filing(const TrialInfo& trial) {
+    return join({trial.full_name(), trial.imported_at, trial.content_hash}, "\n");
+  }
+
+  void copy_rules(const std::vector<UserRule>& rules) {
+    if (rules.empty()) return;
+    std::map<std::string, std::size_t> gained;
+    for (const UserRule& rule : rules) gained[rule.application];
+    target_.write([&](StoreReader& reader) {
+      for (auto& [application, count] : gained)
+        count = copy_user_rules(reader, rules, application, application);
+    });
+    for (const auto& [application, count] : gained) {
+      if (count > 0)
+        print_notes({fmt::format("Merged {} for {}.", counted(count, "activity rule"), application)});
+    }
+  }
+
+  /// The target's trial that stands for this one. Each stands for one only, since an experiment may have
+  /// several trials of equal content.
+  std::optional<TrialInfo> counterpart(StoreReader& reader, const TrialInfo& trial) const {
+    std::vector<TrialInfo> same = trials_with_content(reader, trial);
+    std::erase_if(same, [&](const TrialInfo& other) { return taken_.contains(other.id); });
+    auto found = std::ranges::find(same, filing(trial), filing);
+    if (found == same.end())
+      found = std::ranges::find_if(same,
+                                   [&](const TrialInfo& other) { return !filings_.contains(filing(other)); });
+    return found == same.end() ? std::nullopt : std::optional(*found);
+  }
+
+  PackedTrial read_or_rescue(StoreReader& reader, const TrialInfo& trial) {
+    try {
+      return read_packed(reader, trial);
+    } catch (const DamagedTrial&) {
+      std::optional<PackedTrial> rescued = read_despite_damaged_names(reader, trial.id);
+      has_rescuable_trials_ = has_rescuable_trials_ || (rescued && !accept_damaged_names_);
+      if (!rescued || !accept_damaged_names_) throw;
+      print_notes({fmt::format("{}: {}", trial.label(), rescued->trial.notes.back().message)});
+      return std::move(*rescued);
+    }
+  }
+
+  bool copy_trial(const TrialInfo& trial) {
+    Stored stored;
+    const auto is_there = [&](StoreReader& reader) {
+      const auto same = counterpart(reader, trial);
+      if (same) stored = {*same, false};
+      return same.has_value();
+    };
+    if (!target_.read(is_there)) {
+      PackedTrial packed;
+      if (!attempt(
+              [&] { source_.read([&](StoreReader& reader) { packed = read_or_rescue(reader, trial); }); }))
+        return false;
+      target_.write([&](StoreReader& reader) {
+        if (!is_there(reader)) stored = write_trial(target_, reader, packed, SameContent::add);
+      });
+    }
+    taken_.insert(stored.info.id);
+    print_result(stored_line(stored, fmt::format("{} of {}", trial.label(), source_.path()), "Merged"));
     return true;
   }
-  PackedTrial packed;
-  if (!attempt(
-          [&] { packed = source.read([&](StoreReader& reader) { return read_packed(reader, trial); }); }))
-    return false;
-  print_result(stored_line(add_trial(target, std::move(packed)), origin, "Merged"));
-  return true;
-}
+
+  Store& source_;
+  Store& target_;
+  bool accept_damaged_names_;
+  bool has_rescuable_trials_ = false;
+  std::set<std::string> filings_;  // of the source's trials
+  std::set<TrialId> taken_;        // the target's trials that stand for one of them
+};
 
 int run_merge(const Arguments& arguments) {
   std::optional<Store> target;
   bool all_copied = true;
   for (const std::string& path : arguments.operands) {
+    StoreOptions options = store_options(arguments);
+    options.path = path;
     std::optional<Store> source;
-    std::vector<TrialInfo> trials;
-    const bool opened = attempt([&] {
-      source.emplace(StoreOptions{path, store_options(arguments).wait_s}, Access::read);
-      trials = source->read([](StoreReader& reader) { return reader.trials(); });
-    });
+    const bool opened = attempt([&] { source.emplace(options, Access::read); });
     if (opened && !target) target.emplace(store_options(arguments), Access::create);
-    all_copied = all_copied && opened;
-    for (const TrialInfo& trial : trials) all_copied = copy_trial(*source, trial, *target) && all_copied;
+    all_copied =
+        opened && StoreMerge(*source, *target, arguments.has("accept-damaged-names")).run() && all_copied;
   }
   return all_copied ? exit_status::done : exit_status::failed;
 }
@@ -57,8 +151,12 @@ Command describe_merge() {
           .most_operands = any_number,
           .summary = "Copy other stores' trials in, skipping those that are here",
           .details =
-              "Trials keep their names, dates and tags, and get new ids. The other stores are not changed. "
+              "Trials keep their names, dates and tags, and get new ids. Activity rules are copied too. The "
+              "other "
+              "stores are not changed. "
               "Each trial is copied whole or not at all, so an interrupted merge can simply be run again.",
+          .options = {{.name = "accept-damaged-names",
+                       .help = "also copy trials of which only regions' names are damaged, with a warning"}},
           .examples = {"perfvault merge --db team.db jobs/*.db"},
           .run = run_merge};
 }

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/common/shared_options.hpp"
 #include "reports/table/format.hpp"
 #include "schema/base/text.hpp"
@@ -8,7 +10,16 @@
 namespace perfvault {
 namespace {
 
+/// Elsewhere "solver/" means all of solver. Here it is more likely a script's variable that was never set.
+void refuse_an_empty_part(const std::string& pattern) {
+  if (!pattern.ends_with('/') || std::ranges::count(pattern, '/') > 2) return;
+  throw UsageError(fmt::format(
+      "'{0}' ends in an empty name, and nothing was removed; to remove all that it holds, write '{0}*'",
+      pattern));
+}
+
 int run_remove(const Arguments& arguments) {
+  std::ranges::for_each(arguments.operands, refuse_an_empty_part);
   const Selection selection = selection_of(arguments);
   const auto removed = Store(store_options(arguments), Access::write).write([&](StoreReader& store) {
     auto trials = select_trials(store, selection);

@@ -37,6 +37,7 @@ int run_rename(const Arguments& arguments) {
   if (arguments.operands.size() == 2) names = names_in(arguments.operands[0], arguments.operands[1]);
 
   const Selection selection = selection_of(arguments, {arguments.operands[0]});
+  std::size_t gained_rules = 0;
   print_result(Store(store_options(arguments), Access::write).write([&](StoreReader& store) {
     std::string lines;
     // One name for many trials would lose theirs for good.
@@ -46,11 +47,15 @@ int run_rename(const Arguments& arguments) {
       trial.application = valid_utf8(names[0].value_or(trial.application));
       trial.experiment = valid_utf8(names[1].value_or(trial.experiment));
       trial.name = valid_utf8(names[2].value_or(trial.name));
-      rename_trial(store, trial);
+      gained_rules += rename_trial(store, trial);
       lines += terminal_safe(fmt::format("Renamed {} to {}", before, trial.label())) + "\n";
     }
     return lines;
   }));
+  if (gained_rules > 0) {
+    print_notes({fmt::format("{} has gained {} with them; 'perfvault rules' lists those.",
+                             valid_utf8(names[0].value_or("")), counted(gained_rules, "activity rule"))});
+  }
   return exit_status::done;
 }
 

@@ -9,7 +9,7 @@ find_package(fmt REQUIRED)
 if(fmt_VERSION VERSION_GREATER_EQUAL 12)
   add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)  # keeps fmt::format in the light <fmt/core.h>, as up to 11
 endif()
-find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
 find_package(EXPAT REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(FastFloat REQUIRED)

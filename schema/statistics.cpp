@@ -179,7 +179,7 @@ MetricSummary summarise(const Trial& trial, const MetricValues& values) {
   if (metric.additive) {
     const Statistics totals = statistics(summary.thread_totals);
     summary.total_sum = totals.sum;
-    summary.total_max = metric.sums_only ? unknown : totals.max;
+    summary.total_max = metric.sums_only ? values.total_max : totals.max;
   } else {
     for (const double total : summary.thread_totals) summary.total_max = std::fmax(summary.total_max, total);
   }

@@ -14,6 +14,8 @@ using Cells = std::map<EventIndex, Column>;
 struct MetricValues {
   Metric metric;
   Cells cells;
+  /// With sums only, the largest thread's total where the source knows it. A command's wall time is its own.
+  double total_max = unknown;
 };
 
 /// One run in memory, as an importer yields it and as an exporter takes it.

@@ -5,18 +5,17 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "schema/base/interrupt.hpp"
+#include "cli/common/signals.hpp"
+#include "schema/base/parallel.hpp"
 
 namespace perfvault {
 namespace {
 
-void protect_the_store(const Arguments& arguments) {
-  for (const char* option : {"output", "chart"}) {
-    const auto path = arguments.text(option);
-    std::error_code missing;
-    if (!path || !std::filesystem::equivalent(*path, store_options(arguments).path, missing)) continue;
-    throw UsageError(fmt::format("{} is the store itself; write to another file", *path));
-  }
+void prepare_output(const std::string& path, const Arguments& arguments) {
+  std::error_code missing;
+  if (path != "-" && std::filesystem::equivalent(path, store_options(arguments).path, missing))
+    throw UsageError(fmt::format("{} is the store itself; write to another file", path));
+  remove_unfinished_on_signal(path);
 }
 
 }  // namespace
@@ -24,12 +23,16 @@ void protect_the_store(const Arguments& arguments) {
 Options process_options() {
   return {{"db", "FILE", "the store (default: $PERFVAULT_DB, else ./perfvault.db)"},
           {"wait", "SECONDS", "how long to wait for another process's lock (default: 600)"},
+          {"jobs", "N", "the most threads to compute on (default: the CPUs that it may use, up to 8)"},
           {.name = "help", .help = "show this help", .letter = 'h'}};
 }
 
 void prepare_process(const Arguments& arguments) {
+  if (const auto jobs = arguments.count("jobs", 1)) limit_threads(*jobs);
+  for (const char* option : {"output", "chart"}) {
+    if (const auto path = arguments.text(option)) prepare_output(*path, arguments);
+  }
   end_cleanly_on_signals();
-  protect_the_store(arguments);
 }
 
 StoreOptions store_options(const Arguments& arguments) {
@@ -38,6 +41,7 @@ StoreOptions store_options(const Arguments& arguments) {
   StoreOptions options{arguments.text("db").value_or(is_set ? from_environment : "perfvault.db")};
   if (options.path.empty()) throw UsageError("--db needs the name of a file");
   options.wait_s = arguments.number("wait", 0).value_or(options.wait_s);
+  options.cancellation = &signal_cancellation();
   return options;
 }
 

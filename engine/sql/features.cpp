@@ -3,10 +3,12 @@
 #include "engine/sql/profile_tables.hpp"
 #include "engine/sql/sql.hpp"
 #include "engine/sql/trace_tables.hpp"
+#include "schema/store/current_views.hpp"
 
 namespace perfvault {
 
 void add_sql_features(sqlite3* connection) {
+  add_current_views(connection);
   for (auto tables : {analysis_tables, profile_tables, trace_tables}) {
     for (VirtualTable& table : tables()) add_virtual_table(connection, std::move(table));
   }

@@ -8,6 +8,7 @@
 #include "engine/trial_fields.hpp"
 #include "schema/store/packed_trial.hpp"
 #include "schema/store/query.hpp"
+#include "schema/store/upkeep.hpp"
 #include "schema/trace/trace_blocks.hpp"
 
 namespace perfvault {
@@ -88,7 +89,8 @@ Cells read_regions(StoreReader& reader, const TrialInfo& info, std::int64_t owne
 
 void check_metric(StoreReader& reader, const TrialInfo& info, const Trial& trial,
                   const StoredMetric& metric) {
-  const MetricSummary computed = summarise(trial, {metric, read_regions(reader, info, metric.index)});
+  const MetricSummary computed =
+      summarise(trial, {metric, read_regions(reader, info, metric.index), metric.total_max});
   const std::vector<double> totals = reader.thread_totals(info, metric);
   const bool adds_up = std::equal(totals.begin(), totals.end(), computed.thread_totals.begin(),
                                   [](double a, double b) { return agree(a, b); });
@@ -111,6 +113,9 @@ std::vector<Damage> check_file(StoreReader& reader) {
     for (Query query(reader.connection(), "PRAGMA integrity_check(20)"); query.next();) {
       if (query.bytes(0) != "ok") damage.push_back({std::nullopt, query.text(0)});
     }
+    for (const TrialId id : lost_trials(reader))
+      damage.push_back(
+          {std::nullopt, fmt::format("it has rows of a trial @{} that it does not list", number(id))});
   } catch (const SqliteError& error) {
     damage.push_back({std::nullopt, error.what()});
   }

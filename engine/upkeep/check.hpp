@@ -10,7 +10,7 @@ struct Damage {
   std::string problem;
 };
 
-/// SQLite's own check of its pages and indexes.
+/// SQLite's own check of its pages and indexes, and whether all rows have their trial.
 std::vector<Damage> check_file(StoreReader& reader);
 
 /// Decodes every block, recomputes the statistics and totals from them, checks that the paths add up to

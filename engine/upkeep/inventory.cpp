@@ -115,6 +115,9 @@ Table list_table(StoreReader& reader, const std::vector<TrialInfo>& trials) {
                           trial.date_source, trial.imported_at, trial.format, optional_value(trial.ranks),
                           optional_value(trial.threads), optional_value(trial.processors), trial.runtime_s,
                           join(tags, " ")});
+    if (!trial.damage.empty())
+      table.notes.push_back(
+          fmt::format("{} is damaged ({}); run 'perfvault check'.", trial.label(), trial.damage));
   }
   return table;
 }

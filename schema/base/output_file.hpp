@@ -5,8 +5,8 @@
 
 namespace perfvault {
 
-/// Writes beside `path` and takes its place on `commit`, so a failure or Ctrl-C leaves the old file whole.
-/// Throws Error, naming the file, when anything fails.
+/// Writes beside `path` and takes its place on `commit`, so a failure leaves the old file whole. "-" is
+/// standard output. It never replaces a store. Throws Error, naming the file, when anything fails.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
@@ -16,14 +16,13 @@ class OutputFile {
 
   void write(std::string_view bytes);  // buffered
   void commit();
-  /// For a library that insists on opening the file itself.
-  const std::string& temporary_path() const { return temporary_; }
 
-  /// Removes the temporary files of the whole process. Safe in a signal handler.
-  static void abandon_all();
+  /// Where this process keeps `path` until `commit`, for a signal handler to remove. Empty for a stream.
+  static std::string temporary_path(const std::string& path);
 
  private:
   void flush();
+  void refuse_a_store() const;
   [[noreturn]] void fail() const;
 
   std::string path_;

@@ -5,7 +5,12 @@
 
 namespace perfvault {
 
-/// Runs `work(0)` to `work(count - 1)` on all cores. Of several exceptions, the lowest index's is rethrown.
+/// The most threads that work at once: 8, or what `limit_threads` has set, and never more than `usable_cpus`.
+std::size_t thread_limit();
+/// Call it before the first `parallel_for`.
+void limit_threads(std::size_t threads);
+
+/// Runs `work(0)` to `work(count - 1)` on those. Of several exceptions, the lowest index's is rethrown.
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work);
 
 /// Runs both, on two cores if there are two. Either may use `parallel_for`.

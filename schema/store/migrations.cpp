@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "schema/store/format_2_checksums.hpp"
+
 namespace perfvault {
 namespace {
 
@@ -116,11 +118,61 @@ FROM trial t JOIN stored_metric u ON u.trial_id = t.id JOIN metric m ON m.id = u
   JOIN stored_event e ON e.id = s.event_id;
 )";
 
+constexpr const char* format_2 = R"(
+ALTER TABLE trial ADD COLUMN importer_version INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE trial ADD COLUMN rules_version INTEGER NOT NULL DEFAULT 1;
+CREATE INDEX trial_by_rules ON trial (rules_version);
+
+ALTER TABLE thread ADD COLUMN role TEXT NOT NULL DEFAULT 'processor';
+ALTER TABLE thread ADD COLUMN reason TEXT;
+UPDATE thread SET role = CASE kind WHEN 'gpu' THEN 'gpu_stream' ELSE 'helper' END WHERE NOT is_processor;
+
+ALTER TABLE stored_event ADD COLUMN module TEXT;
+ALTER TABLE stored_event ADD COLUMN checksum INTEGER;
+
+ALTER TABLE stored_statistics ADD COLUMN next_offset INTEGER;
+ALTER TABLE stored_statistics ADD COLUMN checksum INTEGER;
+
+CREATE TABLE stored_checksum (
+  trial_id INTEGER NOT NULL REFERENCES trial, name TEXT NOT NULL, checksum INTEGER NOT NULL,
+  PRIMARY KEY (trial_id, name)) WITHOUT ROWID;
+
+CREATE TABLE activity_rule (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, application TEXT NOT NULL, activity TEXT NOT NULL,
+  pattern TEXT NOT NULL, UNIQUE (application, activity, pattern));
+
+DROP VIEW event;
+CREATE VIEW event AS
+SELECT e.id AS id, e.kind AS kind, coalesce(e.name, r.name) AS name,
+  coalesce(e.function, r.function) AS function, coalesce(e.short_name, r.short_name) AS short_name,
+  coalesce(e.file, r.file) AS file, coalesce(e.line, r.line) AS line,
+  e.role AS role, e.parent_id AS parent_id, e.region_id AS region_id,
+  coalesce(e.module, r.module) AS module
+FROM stored_event e LEFT JOIN stored_event r ON r.id = e.region_id AND e.name IS NULL;
+)";
+
+/// The query of the last view of this name that the steps make.
+ViewDefinition latest_view(std::string_view name) {
+  const std::string start = "CREATE VIEW " + std::string(name) + " AS";
+  ViewDefinition view{name};
+  for (const MigrationStep& step : migrations()) {
+    const std::string_view sql = step.sql;
+    if (const std::size_t at = sql.rfind(start); at != std::string_view::npos)
+      view.query = sql.substr(at + start.size(), sql.find(';', at) - at - start.size());
+  }
+  return view;
+}
+
 }  // namespace
 
-std::span<const char* const> migrations() {
-  static constexpr std::array all{format_1};
+std::span<const MigrationStep> migrations() {
+  static constexpr std::array all{MigrationStep{format_1}, MigrationStep{format_2, write_format_2_checksums}};
   return all;
+}
+
+std::span<const ViewDefinition> derived_views() {
+  static const std::array views{latest_view("event"), latest_view("trial_metric"), latest_view("profile")};
+  return views;
 }
 
 }  // namespace perfvault

@@ -12,7 +12,8 @@
 #include "schema/limits.hpp"
 #include "schema/rules/clocks.hpp"
 #include "schema/rules/thread_roles.hpp"
-#include "schema/store/row_checksums.hpp"
+#include "schema/store/derived_values.hpp"
+#include "schema/store/verified_rows.hpp"
 #include "schema/trace/trace_blocks.hpp"
 
 namespace perfvault {
@@ -22,6 +23,7 @@ void make_texts_valid(Trial& trial) {
   for (auto& thread : trial.threads) {
     for (auto* text : {&thread.name, &thread.host, &thread.device}) make_valid_utf8(*text);
   }
+  for (auto& event : trial.events) make_valid_utf8(event.module);
   for (auto& gauge : trial.gauges) {
     for (auto* text : {&gauge.name, &gauge.owner}) make_valid_utf8(*text);
   }
@@ -75,46 +77,27 @@ void note_irregular_values(PackedTrial& packed) {
   }
 }
 
-/// A thread measured something if it has a total, or, in a trial without values a thread, a trace.
-void describe_threads(PackedTrial& packed, const MetricValues* time) {
-  std::vector<Thread>& threads = packed.trial.threads;
-  std::vector<bool> measured(threads.size());
-  bool has_thread_values = false;
-  for (std::size_t metric = 0; metric < packed.summaries.size(); ++metric) {
-    const Metric& about = packed.trial.metrics[metric].metric;
-    if (about.sums_only || !about.additive) continue;
-    has_thread_values = true;
-    for (std::size_t thread = 0; thread < threads.size(); ++thread) {
-      if (packed.summaries[metric].thread_totals[thread] != 0) measured[thread] = true;
-    }
+void describe_threads(PackedTrial& packed) {
+  Trial& trial = packed.trial;
+  std::vector<ThreadIndex> traced;
+  for (const BlockKey& key : trial.blocks->keys()) {
+    if (key.kind == trace_kinds.index) traced.push_back(static_cast<ThreadIndex>(key.owner));
   }
-  for (const BlockKey& key : packed.trial.blocks->keys()) {
-    if (key.kind != trace_kinds.index) continue;
-    packed.info.has_trace = true;
-    if (!has_thread_values) measured.at(static_cast<std::size_t>(key.owner)) = true;
-  }
-  if (threads.empty()) return;
+  packed.info.has_trace = !traced.empty();
+  if (trial.threads.empty()) return;
 
-  assign_roles(packed.trial, measured, time);
+  const auto totals_of = [&](const StoredMetric& metric) {
+    return packed.summaries[metric.index].thread_totals;
+  };
+  const std::vector<StoredMetric> metrics = stored_metrics(packed);
+  const auto telling = metric_for_roles(std::vector<Metric>(metrics.begin(), metrics.end()));
+  assign_roles(trial, measured_threads(trial.threads.size(), metrics, totals_of, traced),
+               telling ? &trial.metrics[*telling] : nullptr);
   std::set<std::int64_t> ranks;
-  std::int64_t processors = 0;
-  for (std::size_t thread = 0; thread < threads.size(); ++thread) {
-    ranks.insert(ranks.end(), threads[thread].rank);
-    processors += threads[thread].is_processor();
-  }
-  packed.info.ranks = static_cast<std::int64_t>(ranks.size());
-  packed.info.threads = static_cast<std::int64_t>(threads.size());
-  packed.info.processors = processors;
-}
-
-const MetricValues* choose_time_metric(PackedTrial& packed) {
-  std::vector<Metric> metrics;
-  for (const MetricValues& values : packed.trial.metrics) metrics.push_back(values.metric);
-  const auto time = time_metric_among(metrics);
-  if (!time) return nullptr;
-  packed.info.time_metric = metrics[*time].name;
-  packed.info.runtime_s = packed.summaries[*time].total_max / metrics[*time].stored_per_unit;
-  return &packed.trial.metrics[*time];
+  for (const Thread& thread : trial.threads) ranks.insert(ranks.end(), thread.rank);
+  packed.info.ranks = std::ssize(ranks);
+  packed.info.threads = std::ssize(trial.threads);
+  packed.info.processors = std::ranges::count_if(trial.threads, &Thread::is_processor);
 }
 
 Trial read_without_values(StoreReader& reader, const TrialInfo& info,
@@ -126,7 +109,8 @@ Trial read_without_values(StoreReader& reader, const TrialInfo& info,
               .events = reader.events(info),
               .gauges = reader.gauges(info),
               .notes = reader.notes(info)};
-  for (const Metric& metric : metrics) trial.metrics.push_back({metric});
+  trial.importer_version = info.importer_version;
+  for (const StoredMetric& metric : metrics) trial.metrics.push_back({metric, {}, metric.total_max});
   return trial;
 }
 
@@ -140,19 +124,34 @@ PackedTrial pack(Trial trial) {
   for (auto& values : trial.metrics) recognise_clock(values.metric);
   mark_gpu_threads(trial.threads, trial.metadata);
 
-  PackedTrial packed{
-      .info = {.format = trial.format, .content_hash = trial.content_hash, .call_tree = trial.call_tree}};
+  PackedTrial packed{.info = {.format = trial.format,
+                              .content_hash = trial.content_hash,
+                              .call_tree = trial.call_tree,
+                              .importer_version = trial.importer_version}};
   packed.trial = std::move(trial);
   side_by_side([&] { packed.metadata = join_runs(std::move(packed.trial.metadata)); },
                [&] { pack_values(packed); });
   note_irregular_values(packed);
-  describe_threads(packed, choose_time_metric(packed));
+  set_time_metric(packed.info, stored_metrics(packed));
+  describe_threads(packed);
   drop_values(packed.trial);
-  packed.trial.blocks->add(row_checksums_block(packed));
   return packed;
 }
 
-PackedTrial read_verified_rows(StoreReader& reader, const TrialInfo& info) {
+std::vector<StoredMetric> stored_metrics(const PackedTrial& packed) {
+  std::vector<StoredMetric> metrics;
+  for (MetricIndex index = 0; index < packed.summaries.size(); ++index) {
+    const MetricSummary& summary = packed.summaries[index];
+    metrics.push_back({packed.trial.metrics[index].metric, index, summary.total_sum, summary.total_max,
+                       summary.irregular_values});
+  }
+  return metrics;
+}
+
+PackedTrial read_verified_rows(StoreReader& store, const TrialInfo& info) {
+  ReadOptions thorough = store.options();
+  thorough.verify_everything = true;
+  StoreReader reader(store.connection(), thorough);
   const auto metrics = reader.metrics(info);
   PackedTrial packed{
       info, reader.tags(info), read_without_values(reader, info, metrics), {}, reader.metadata_runs(info)};
@@ -171,7 +170,6 @@ PackedTrial read_verified_rows(StoreReader& reader, const TrialInfo& info) {
       packed.summaries.push_back(
           {{}, metric.total_sum, metric.total_max, metric.irregular_values, std::move(regions)});
     }
-    verify_rows(packed, reader.only_block(info, row_checksums_kind, 0));
   });
   return packed;
 }
@@ -180,10 +178,11 @@ PackedTrial read_packed(StoreReader& reader, const TrialInfo& info) {
   PackedTrial packed = read_verified_rows(reader, info);
   naming_damage(info, [&] {
     for (const BlockEntry& entry : reader.find_blocks(info, {})) {
-      if (entry.key.kind == events_kind) continue;  // ids differ between stores
       Block block = reader.block(entry);
       verify_checksum(block);
-      packed.trial.blocks->add(std::move(block));
+      // The writer makes these anew: ids differ between stores.
+      if (entry.key.kind != events_kind && entry.key.kind != row_checksums_kind)
+        packed.trial.blocks->add(std::move(block));
     }
   });
   return packed;

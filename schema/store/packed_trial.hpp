@@ -16,8 +16,11 @@ struct PackedTrial {
 /// Summarises and compresses a trial. The caller fills in the names, the date, the source and the tags.
 PackedTrial pack(Trial trial);
 
+/// Its metrics with their totals.
+std::vector<StoredMetric> stored_metrics(const PackedTrial& packed);
+
 /// A stored trial without its blocks. Throws DamagedTrial unless its rows are as they were stored.
-PackedTrial read_verified_rows(StoreReader& reader, const TrialInfo& info);
+PackedTrial read_verified_rows(StoreReader& store, const TrialInfo& info);
 
 /// A stored trial as it is, for another store. Verifies its rows and every block's checksum.
 PackedTrial read_packed(StoreReader& reader, const TrialInfo& info);

@@ -1,6 +1,5 @@
 #include "schema/store/store.hpp"
 
-#include <SQLiteCpp/Backup.h>
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Transaction.h>
 #include <fcntl.h>
@@ -10,10 +9,12 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
+#include "schema/base/cancellation.hpp"
 #include "schema/base/dates.hpp"
-#include "schema/base/interrupt.hpp"
-#include "schema/store/query.hpp"
+#include "schema/store/derived_values.hpp"
+#include "schema/store/lock_file.hpp"
 
 namespace perfvault {
 namespace {
@@ -45,118 +46,210 @@ std::string explain(const std::string& path, int code, const char* message) {
   }
 }
 
+class CriticalSection {
+ public:
+  explicit CriticalSection(Cancellation* cancellation) : cancellation_(cancellation) {
+    if (cancellation_ != nullptr) cancellation_->enter_critical_section();
+  }
+  CriticalSection(const CriticalSection&) = delete;
+  CriticalSection& operator=(const CriticalSection&) = delete;
+  ~CriticalSection() {
+    if (cancellation_ != nullptr) cancellation_->leave_critical_section();
+  }
+
+ private:
+  Cancellation* cancellation_;
+};
+
 }  // namespace
 
-Store::Store(StoreOptions options, Access access) : options_(std::move(options)) {
-  if (access != Access::create && ::access(path().c_str(), F_OK) != 0 && errno == ENOENT) {
-    throw StoreError(
-        fmt::format("there is no store at {}; 'perfvault import' makes one, and --db names another", path()));
+class Store::Connection {
+ public:
+  explicit Connection(StoreOptions options) : options_(std::move(options)) {}
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() {
+    // Closing any descriptor of a file drops the process's locks on it, so this one stays open to the end.
+    if (writeback_descriptor_ >= 0) close(writeback_descriptor_);
   }
-  naming_the_store([&] { open(access); });
-}
 
-Store::~Store() {
-  // Closing any descriptor of a file drops the process's locks on it, so this one stays open to the end.
-  if (writeback_descriptor_ >= 0) close(writeback_descriptor_);
-}
+  const std::string& path() const { return options_.path; }
 
-void Store::start_writeback() {
-  // Only a hint: the commit syncs the file, and reports any failure.
-  if (writeback_descriptor_ < 0) writeback_descriptor_ = ::open(path().c_str(), O_RDONLY | O_CLOEXEC);
-  sync_file_range(writeback_descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
-}
-
-void Store::open(Access access) {
-  // Counting its allocations costs SQLite a lock for each. This has no effect once it is in use.
-  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-  // Readers ask for write access too, to roll back what a killed writer left; SQLite settles for less.
-  // The leading ./ keeps names such as :memory: and file:x from meaning something to SQLite.
-  const int flags =
-      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (access == Access::create ? SQLITE_OPEN_CREATE : 0);
-  database_ = std::make_unique<SQLite::Database>(path().starts_with('/') ? path() : "./" + path(), flags, 0,
-                                                 options_.vfs);
-  sqlite3_busy_handler(database_->getHandle(), wait_for_lock, this);
-  sqlite3_progress_handler(
-      database_->getHandle(), 1000, [](void*) { return interrupted() ? 1 : 0; }, nullptr);
-
-  const std::size_t format = read([&](StoreReader& reader) { return format_of(reader); });
-  // EXTRA also syncs the folder once the journal is gone: people delete their files after an import.
-  database_->exec("PRAGMA synchronous = EXTRA");
-  if (format < options_.formats.size()) {
-    if (access == Access::read) {
-      auto copy = std::make_unique<SQLite::Database>("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-      if (format > 0)
-        read([&](StoreReader& reader) {
-          format_of(reader);  // takes the lock
-          SQLite::Backup(*copy, *database_).executeStep();
-        });
-      database_ = std::move(copy);
+  void open(Access access) {
+    if (access != Access::create && ::access(path().c_str(), F_OK) != 0 && errno == ENOENT) {
+      throw StoreError(fmt::format(
+          "there is no store at {}; 'perfvault import' makes one, and --db names another", path()));
     }
-    if (format == 0) database_->exec("PRAGMA auto_vacuum = FULL");
-    migrate();
-  }
-  if (access == Access::read) database_->exec("PRAGMA query_only = ON");
-}
-
-std::size_t Store::format_of(StoreReader& reader) const {
-  const std::int64_t mark = single_number(reader.connection(), "PRAGMA application_id");
-  const std::int64_t format = single_number(reader.connection(), "PRAGMA user_version");
-  if (mark == 0 && format == 0 &&
-      single_number(reader.connection(), "SELECT count(*) FROM sqlite_master") == 0)
-    return 0;
-  if (mark != application_id || format < 1) throw StoreError(explain(path(), SQLITE_NOTADB, ""));
-  if (static_cast<std::size_t>(format) > options_.formats.size()) {
-    throw StoreError(
-        fmt::format("{} has format {}, and this perfvault reads up to {}; install a newer perfvault", path(),
-                    format, options_.formats.size()));
-  }
-  return static_cast<std::size_t>(format);
-}
-
-void Store::migrate() {
-  for (std::size_t format = 0; format < options_.formats.size();) {
-    write([&](StoreReader& reader) {
-      format = format_of(reader);  // another process may have got here first
-      if (format == options_.formats.size()) return;
-      database_->exec(options_.formats[format++]);
-      database_->exec(
-          fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, format));
+    naming_the_store([&] {
+      const std::size_t format = connect(access);
+      if (format == 0 && access == Access::read) {  // an empty file reads as an empty store
+        database_ = std::make_unique<SQLite::Database>(":memory:", SQLITE_OPEN_READWRITE);
+        lacks_locks_ = false;
+      }
+      if (format == 0 || access != Access::read) bring_up_to_date(format);
+      if (access == Access::read) database_->exec("PRAGMA query_only = ON");
     });
   }
-}
 
-void Store::run_transaction(bool writing, const Task& task) {
-  naming_the_store([&] {
-    std::optional<PostponedSignals> signals;
-    if (writing) signals.emplace();
-    // A deferred transaction that turns to writing fails at once if another has, whatever the timeout.
-    SQLite::Transaction transaction(
-        *database_, writing ? SQLite::TransactionBehavior::IMMEDIATE : SQLite::TransactionBehavior::DEFERRED);
-    {
-      StoreReader reader(database_->getHandle());
-      task(reader);
-    }
-    if (!interrupted()) transaction.commit();
-  });
-}
-
-void Store::naming_the_store(const std::function<void()>& work) const {
-  try {
-    work();
-  } catch (const SQLite::Exception& error) {
-    throw StoreError(explain(path(), error.getErrorCode(), error.what()));
-  } catch (const SqliteError& error) {
-    throw StoreError(explain(path(), error.code, error.what()));
+  void run_transaction(bool writing, const Task& task) {
+    naming_the_store([&] {
+      holding_the_file(writing, [&] {
+        // A deferred transaction that turns to writing fails at once if another has, whatever the timeout.
+        SQLite::Transaction transaction(*database_, writing ? SQLite::TransactionBehavior::IMMEDIATE
+                                                            : SQLite::TransactionBehavior::DEFERRED);
+        {
+          StoreReader reader(database_->getHandle(), {options_.cancellation});
+          task(reader);
+          reader.throw_if_cancelled();
+        }
+        transaction.commit();
+      });
+    });
   }
-}
 
-int Store::wait_for_lock(void* store, int attempts) {
-  Store& self = *static_cast<Store*>(store);
-  if (attempts == 0) self.waiting_since_us_ = now_us();
-  const double waited_s = static_cast<double>(now_us() - self.waiting_since_us_) / 1e6;
-  if (interrupted() || waited_s >= self.options_.wait_s) return 0;
-  sqlite3_sleep(std::min(attempts + 1, 50));
-  return 1;
+  void start_writeback() {
+    // Only a hint: the commit syncs the file, and reports any failure.
+    if (writeback_descriptor_ < 0) writeback_descriptor_ = ::open(path().c_str(), O_RDONLY | O_CLOEXEC);
+    sync_file_range(writeback_descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+  }
+
+ private:
+  /// Gives the file's format.
+  std::size_t connect(Access access) {
+    // Counting its allocations costs SQLite a lock for each. This has no effect once it is in use.
+    [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    // Readers ask for write access too, to roll back what a killed writer left; SQLite settles for less.
+    // The leading ./ keeps names such as :memory: and file:x from meaning something to SQLite.
+    const int flags =
+        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (access == Access::create ? SQLITE_OPEN_CREATE : 0);
+    database_ = std::make_unique<SQLite::Database>(path().starts_with('/') ? path() : "./" + path(), flags, 0,
+                                                   lacks_locks_ ? "unix-none" : options_.vfs);
+    sqlite3_busy_handler(database_->getHandle(), on_busy, this);
+    sqlite3_progress_handler(
+        database_->getHandle(), 1000,
+        [](void* self) { return static_cast<Connection*>(self)->is_cancelled() ? 1 : 0; }, this);
+
+    std::size_t format = 0;
+    try {
+      holding_the_file(false, [&] {
+        errno = 0;
+        // EXTRA also syncs the folder once the journal is gone: people delete their files after an import.
+        database_->exec("PRAGMA synchronous = EXTRA");
+        SQLite::Transaction transaction(*database_);
+        format = read_format();
+      });
+    } catch (const SQLite::Exception& error) {
+      const bool failed_to_lock = error.getExtendedErrorCode() == SQLITE_IOERR_LOCK ||
+                                  error.getExtendedErrorCode() == SQLITE_IOERR_RDLOCK;
+      const int cause = failed_to_lock ? sqlite3_system_errno(database_->getHandle()) : 0;
+      // Lustre without `flock` gives ENOSYS, and NFS without its lock service ENOLCK.
+      if (lacks_locks_ || (cause != ENOSYS && cause != EOPNOTSUPP && busy_errno_ != ENOLCK)) throw;
+      lacks_locks_ = true;
+      return connect(access);
+    }
+    return format;
+  }
+
+  std::size_t read_format() const {
+    sqlite3* connection = database_->getHandle();
+    const std::int64_t mark = single_number(connection, "PRAGMA application_id");
+    const std::int64_t format = single_number(connection, "PRAGMA user_version");
+    if (mark == 0 && format == 0 && single_number(connection, "SELECT count(*) FROM sqlite_master") == 0)
+      return 0;
+    if (mark != application_id || format < 1) throw StoreError(explain(path(), SQLITE_NOTADB, ""));
+    if (static_cast<std::size_t>(format) > options_.formats.size()) {
+      throw StoreError(
+          fmt::format("{} has format {}, and this perfvault reads up to {}; install a newer perfvault",
+                      path(), format, options_.formats.size()));
+    }
+    return static_cast<std::size_t>(format);
+  }
+
+  /// All steps are one transaction, so a kill leaves the old format or the new.
+  void bring_up_to_date(std::size_t format) {
+    if (format == 0) holding_the_file(true, [&] { database_->exec("PRAGMA auto_vacuum = FULL"); });
+    bool is_outdated = format < options_.formats.size();
+    if (!is_outdated)
+      run_transaction(false, [&](StoreReader& reader) { is_outdated = has_outdated_trials(reader.rows()); });
+    if (!is_outdated) return;
+    run_transaction(true, [&](StoreReader& reader) {
+      for (format = read_format(); format < options_.formats.size();) {  // another may have got here first
+        const MigrationStep& step = options_.formats[format++];
+        database_->exec(step.sql);
+        if (step.code != nullptr) step.code(reader);
+        reader.forget();
+        database_->exec(
+            fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, format));
+      }
+      store_derived_values(reader);
+    });
+  }
+
+  /// Around all that touches the file.
+  void holding_the_file(bool writing, const std::function<void()>& work) {
+    const CriticalSection section(writing || lacks_locks_ ? options_.cancellation : nullptr);
+    if (!lacks_locks_) return work();
+    LockFile lock(path());
+    for (int attempts = 0; !lock.try_lock(writing); ++attempts) {
+      if (wait_for_lock(attempts)) continue;
+      throw StoreError(
+          fmt::format("{} is in use by {}; try again, or raise --wait. If that has ended, remove {}", path(),
+                      lock.holder(), lock.path()));
+    }
+    work();
+  }
+
+  void naming_the_store(const std::function<void()>& work) const {
+    try {
+      try {
+        work();
+      } catch (const SQLite::Exception& error) {
+        throw StoreError(explain(path(), error.getErrorCode(), error.what()));
+      } catch (const SqliteError& error) {
+        throw StoreError(explain(path(), error.code, error.what()));
+      }
+    } catch (const Error&) {
+      if (is_cancelled()) throw Cancelled();  // SQLite reports it as a failure
+      throw;
+    }
+  }
+
+  bool is_cancelled() const {
+    return options_.cancellation != nullptr && options_.cancellation->is_requested();
+  }
+
+  bool wait_for_lock(int attempts) {
+    if (attempts == 0) waiting_since_us_ = now_us();
+    if (is_cancelled() || static_cast<double>(now_us() - waiting_since_us_) / 1e6 >= options_.wait_s)
+      return false;
+    sqlite3_sleep(std::min(attempts + 1, 50));
+    return true;
+  }
+
+  /// SQLite takes ENOLCK for another's lock, and keeps no record of it. To ask the file system with a
+  /// descriptor of our own would drop the locks of this process's other connections.
+  static int on_busy(void* connection, int attempts) {
+    auto& self = *static_cast<Connection*>(connection);
+    self.busy_errno_ = std::exchange(errno, 0);
+    return self.busy_errno_ != ENOLCK && self.wait_for_lock(attempts) ? 1 : 0;
+  }
+
+  StoreOptions options_;
+  std::unique_ptr<SQLite::Database> database_;
+  bool lacks_locks_ = false;
+  int busy_errno_ = 0;
+  std::int64_t waiting_since_us_ = 0;
+  int writeback_descriptor_ = -1;
+};
+
+Store::Store(StoreOptions options, Access access)
+    : connection_(std::make_unique<Connection>(std::move(options))) {
+  connection_->open(access);
 }
+Store::~Store() = default;
+
+const std::string& Store::path() const { return connection_->path(); }
+void Store::start_writeback() { connection_->start_writeback(); }
+void Store::run_transaction(bool writing, const Task& task) { connection_->run_transaction(writing, task); }
 
 }  // namespace perfvault

@@ -8,10 +8,6 @@
 #include "schema/store/migrations.hpp"
 #include "schema/store/store_reader.hpp"
 
-namespace SQLite {
-class Database;
-}
-
 namespace perfvault {
 
 /// The store's file itself has failed, so that going on with other trials is of no use.
@@ -21,8 +17,8 @@ class StoreError : public Error {
 };
 
 enum class Access {
-  read,    // never changes the file; an older format is read through a temporary, migrated copy
-  write,   // migrates an older format
+  read,    // never changes the file; an older format is read in place
+  write,   // migrates an older format, and stores what today's rules derive
   create,  // also makes the file if it is missing
 };
 
@@ -30,7 +26,8 @@ struct StoreOptions {
   std::string path;
   double wait_s = 600;  // for another process's lock
   std::string vfs;      // an SQLite VFS other than the default
-  std::span<const char* const> formats = migrations();
+  std::span<const MigrationStep> formats = migrations();
+  Cancellation* cancellation = nullptr;  // makes `read` and `write` throw Cancelled; must outlive the store
 };
 
 /// An open store. It holds a lock only inside `read` and `write`. A foreign or newer file is refused
@@ -56,7 +53,7 @@ class Store {
   /// Inside `write`: lets the disk begin on what has been written so far, so that the commit waits less.
   void start_writeback();
 
-  const std::string& path() const { return options_.path; }
+  const std::string& path() const;
 
  private:
   using Task = std::function<void(StoreReader&)>;
@@ -73,16 +70,9 @@ class Store {
     }
   }
   void run_transaction(bool writing, const Task& task);
-  void open(Access access);
-  void migrate();
-  std::size_t format_of(StoreReader& reader) const;
-  void naming_the_store(const std::function<void()>& work) const;
-  static int wait_for_lock(void* store, int attempts);
 
-  StoreOptions options_;
-  std::unique_ptr<SQLite::Database> database_;
-  std::int64_t waiting_since_us_ = 0;
-  int writeback_descriptor_ = -1;
+  class Connection;
+  std::unique_ptr<Connection> connection_;
 };
 
 }  // namespace perfvault

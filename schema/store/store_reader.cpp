@@ -3,100 +3,100 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_map>
 
-#include "schema/store/query.hpp"
+#include "schema/base/cancellation.hpp"
+#include "schema/rules/clocks.hpp"
+#include "schema/rules/region_names.hpp"
+#include "schema/rules/version.hpp"
+#include "schema/store/checksums.hpp"
+#include "schema/store/derived_values.hpp"
+#include "schema/store/verified_rows.hpp"
 
 namespace perfvault {
 namespace {
 
-#define TRIAL_COLUMNS                                                                                \
-  "SELECT id, application, experiment, name, started_at, date_source, imported_at, format, source, " \
-  "content_hash, ranks, threads, processors, time_metric, runtime_s, call_tree, has_trace FROM trial WHERE "
+bool is_outdated(const TrialInfo& trial) { return trial.rules_version != rules_version; }
 
-TrialInfo trial_from(const Query& row) {
-  return {TrialId{row.integer(0)},
-          row.text(1),
-          row.text(2),
-          row.text(3),
-          row.text(4),
-          row.text(5),
-          row.text(6),
-          row.text(7),
-          row.text(8),
-          row.text(9),
-          row.optional_integer(10),
-          row.optional_integer(11),
-          row.optional_integer(12),
-          row.text(13),
-          row.real(14),
-          from_word<CallTree>(row.bytes(15)),
-          row.integer(16) != 0};
-}
-
-#define STATISTICS_COLUMNS                                                                                   \
-  "SELECT event_id, threads_present, calls, exclusive_sum, exclusive_min, exclusive_max, exclusive_stddev, " \
-  "inclusive_sum, inclusive_min, inclusive_max, inclusive_stddev FROM stored_statistics "                    \
-  "WHERE trial_id = ? AND position = ?"
-
-RegionStatistics statistics_from(const Query& row) {
-  const auto four = [&](int first) {
-    return Statistics{row.real(first), unknown, row.real(first + 1), row.real(first + 2),
-                      row.real(first + 3)};
-  };
-  return {row.integer(0), row.optional_integer(1), row.real(2), four(3), four(7)};
-}
-
+/// Runs `read` unless the trial is known to be damaged, and names the trial if it turns out to be.
 template <class Read>
-auto all_rows(Query& query, Read read) {
-  std::vector<decltype(read(query))> rows;
-  while (query.next()) rows.push_back(read(query));
-  return rows;
+auto of_sound_trial(const TrialInfo& trial, Read read) {
+  if (!trial.damage.empty()) throw DamagedTrial(trial, trial.damage);
+  try {
+    return read();
+  } catch (const DamagedBlock& damage) {
+    throw DamagedTrial(trial, damage.what());
+  }
 }
 
-template <class Read>
-auto first_row(Query& query, Read read) {
-  auto rows = all_rows(query, read);
-  return rows.empty() ? std::nullopt : std::optional(std::move(rows.front()));
-}
-
-[[noreturn]] void fail_foreign_thread(const TrialInfo& trial) {
-  throw DamagedTrial(trial, "a row names another trial's thread");
-}
-
-ThreadIndex thread_index(const Query& row, int column, std::int64_t first_id, const TrialInfo& trial) {
-  if (row.is_null(column)) return whole_trial;
-  const auto index = static_cast<std::uint64_t>(row.integer(column)) - static_cast<std::uint64_t>(first_id);
-  if (index >= trial.thread_count()) fail_foreign_thread(trial);
-  return static_cast<ThreadIndex>(index);
+void mark_damaged(TrialInfo& trial, std::string reason) {
+  trial.damage = std::move(reason);
+  trial.ranks = trial.threads = trial.processors = std::nullopt;
+  trial.time_metric.clear();
+  trial.runtime_s = unknown;
 }
 
 }  // namespace
 
-struct StoreReader::StoredEvent {
-  Event event;
-  std::int64_t parent_id = 0;
-  std::int64_t region_id = 0;
+struct StoreReader::State {
+  explicit State(StoreReader& owner) : reader(owner), rows(owner.connection()) {}
+
+  VerifiedRows& verified() {
+    reader.throw_if_cancelled();
+    if (!of_format) of_format = (rows.format() == 1 ? format_1_rows : format_2_rows)(rows, reader.options());
+    return *of_format;
+  }
+
+  /// Trials share their regions, so one outdated trial may have named any of them.
+  bool has_outdated_names() {
+    if (!outdated_names) outdated_names = has_outdated_trials(rows);
+    return *outdated_names;
+  }
+
+  const std::vector<ThreadVerdict>& verdicts_on(const TrialInfo& trial) {
+    if (const auto known = verdicts.find(trial.id); known != verdicts.end()) return known->second;
+    return verdicts.emplace(trial.id, judge_threads(reader, trial, verified().threads(trial))).first->second;
+  }
+
+  void verify_and_update(TrialInfo& trial) {
+    try {
+      of_sound_trial(trial, [&] {
+        verified().verify(trial);
+        if (!is_outdated(trial)) return;
+        set_time_metric(trial, reader.metrics(trial));
+        if (has_only_processors(trial)) return;
+        const auto is_processor = [](const ThreadVerdict& one) { return one.role == ThreadRole::processor; };
+        const auto& judged = verdicts_on(trial);
+        trial.processors = *trial.threads - std::ssize(judged) + std::ranges::count_if(judged, is_processor);
+      });
+    } catch (const DamagedTrial& error) {
+      mark_damaged(trial, error.reason);
+    }
+  }
+
+  StoreReader& reader;
+  StoredRows rows;
+  std::unique_ptr<VerifiedRows> of_format;
+  std::optional<bool> outdated_names;
+  std::unordered_map<std::int64_t, Event> renamed_regions;
+  std::map<TrialId, std::vector<ThreadVerdict>> verdicts;  // of outdated trials
+  bool skipped_damaged_regions = false;
 };
 
-struct StoreReader::Cache {
-  std::map<const char*, Query> statements;
-  std::unordered_map<std::int64_t, StoredEvent> events;
-};
-
-StoreReader::StoreReader(sqlite3* connection) : connection_(connection), cache_(std::make_unique<Cache>()) {}
+StoreReader::StoreReader(sqlite3* connection, ReadOptions options)
+    : connection_(connection), options_(options), state_(std::make_unique<State>(*this)) {}
 StoreReader::~StoreReader() = default;
 
-Query& StoreReader::prepared(const char* sql) {
-  return cache_->statements.try_emplace(sql, connection_, sql).first->second;
+StoredRows& StoreReader::rows() { return state_->rows; }
+void StoreReader::forget() { state_ = std::make_unique<State>(*this); }
+
+void StoreReader::throw_if_cancelled() const {
+  if (options_.cancellation != nullptr) options_.cancellation->throw_if_requested();
 }
 
 std::vector<TrialInfo> StoreReader::trials(const std::string& condition,
                                            const std::vector<std::string>& parameters) {
-  Query query(connection_, TRIAL_COLUMNS + condition);
-  int position = 0;
-  for (const auto& parameter : parameters) query.bind(++position, parameter);
-  auto found = all_rows(query, trial_from);
+  std::vector<TrialInfo> found = rows().trials(condition, parameters);
+  for (TrialInfo& trial : found) state_->verify_and_update(trial);
   const auto older = [](const TrialInfo& a, const TrialInfo& b) {
     return std::tie(a.started_at, a.id) < std::tie(b.started_at, b.id);
   };
@@ -105,128 +105,72 @@ std::vector<TrialInfo> StoreReader::trials(const std::string& condition,
 }
 
 std::optional<TrialInfo> StoreReader::trial(TrialId id) {
-  return first_row(prepared(TRIAL_COLUMNS "id = ?").with(id), trial_from);
+  std::optional<TrialInfo> found = rows().trial(id);
+  if (found) state_->verify_and_update(*found);
+  return found;
 }
 
 std::vector<Thread> StoreReader::threads(const TrialInfo& trial) {
-  Query& query = prepared(
-      "SELECT name, rank, thread, context, kind, device, host, is_processor, id FROM thread "
-      "WHERE trial_id = ? ORDER BY id");
-  auto threads = all_rows(query.with(trial.id), [](const Query& row) {
-    return Thread{row.text(0),
-                  row.integer(1),
-                  row.integer(2),
-                  row.integer(3),
-                  from_word<ThreadKind>(row.bytes(4)),
-                  row.text(5),
-                  row.text(6),
-                  row.integer(7) != 0 ? ThreadRole::processor : ThreadRole::helper,
-                  row.integer(8)};
+  return of_sound_trial(trial, [&] {
+    std::vector<Thread> threads = state_->verified().threads(trial);
+    if (is_outdated(trial) && !has_only_processors(trial))
+      apply_verdicts(threads, state_->verdicts_on(trial));
+    return threads;
   });
-  if (threads.size() != trial.thread_count()) naming_damage(trial, [] { fail_block("threads are missing"); });
-  return threads;
 }
 
-std::int64_t StoreReader::first_thread_id(const TrialInfo& trial) {
-  Query& query = prepared("SELECT min(id) FROM thread WHERE trial_id = ?").with(trial.id);
-  return first_row(query, [](const Query& row) { return row.integer(0); }).value_or(0);
+const Event& StoreReader::region(std::int64_t id) {
+  const StoredEvent& stored = rows().event(id);
+  if (!stored.is_sound && !options_.accept_damaged_names) fail_changed("events");
+  if (stored.event.kind != EventKind::region || !state_->has_outdated_names()) return stored.event;
+  const auto [renamed, is_new] = state_->renamed_regions.try_emplace(id, stored.event);
+  if (is_new) refresh_names(renamed->second);
+  return renamed->second;
 }
-
-const StoreReader::StoredEvent& StoreReader::stored_event(std::int64_t id) {
-  if (const auto known = cache_->events.find(id); known != cache_->events.end()) return known->second;
-  Query& query = prepared(
-      "SELECT kind, name, function, short_name, file, line, activity, role, parent_id, region_id "
-      "FROM stored_event WHERE id = ?");
-  auto found = first_row(query.with(id), [&](const Query& row) {
-    Event event{from_word<EventKind>(row.bytes(0)),
-                row.text(1),
-                row.text(2),
-                row.text(3),
-                row.text(4),
-                row.integer(5)};
-    if (!row.is_null(6)) event.activity = from_word<Activity>(row.bytes(6));
-    if (!row.is_null(7)) event.role = from_word<PathRole>(row.bytes(7));
-    event.id = id;
-    return StoredEvent{std::move(event), row.integer(8), row.integer(9)};
-  });
-  if (!found) fail_block(fmt::format("event {} is missing from the store", id));
-  return cache_->events.emplace(id, std::move(*found)).first->second;
-}
-
-const Event& StoreReader::region(std::int64_t id) { return stored_event(id).event; }
 
 std::vector<const Event*> StoreReader::regions() {
-  Query& query = prepared("SELECT id FROM stored_event WHERE kind = 'region'").with();
-  return all_rows(query, [&](const Query& row) { return &region(row.integer(0)); });
+  std::vector<const Event*> found;
+  for (Query query(connection_, "SELECT id FROM main.stored_event WHERE kind = 'region'"); query.next();) {
+    try {
+      found.push_back(&region(query.integer(0)));
+    } catch (const DamagedBlock&) {
+      state_->skipped_damaged_regions = true;
+    }
+  }
+  return found;
 }
 
-EventList StoreReader::event_list(const TrialInfo& trial) {
-  return read_event_list(only_block(trial, events_kind, 0));
-}
+EventList StoreReader::event_list(const TrialInfo& trial) { return rows().event_list(trial); }
 
 std::vector<Event> StoreReader::events(const TrialInfo& trial) {
-  std::vector<Event> events;
-  naming_damage(trial, [&] {
-    EventList list = event_list(trial);
-    std::unordered_map<std::int64_t, EventIndex> indexes(list.ids.size());
-    const auto index_of = [&](std::int64_t id) {
-      const auto found = indexes.find(id);
-      if (found == indexes.end()) fail_block("a path refers to an event that the trial lacks");
-      return found->second;
-    };
-    events.reserve(list.ids.size());
-    for (std::size_t index = 0; index < list.ids.size(); ++index) {
-      const StoredEvent& stored = stored_event(list.ids[index]);
-      Event& event = events.emplace_back(stored.event);
-      event.groups = std::move(list.groups[index]);
-      if (stored.parent_id != 0) event.parent = index_of(stored.parent_id);
-      if (event.kind == EventKind::path) event.region = index_of(stored.region_id);
-      indexes.emplace(event.id, static_cast<EventIndex>(index));
+  return of_sound_trial(trial, [&] {
+    std::vector<Event> events = state_->verified().events(trial);
+    if (!state_->has_outdated_names()) return events;
+    for (Event& event : events) {
+      if (event.kind != EventKind::region) continue;
+      const Event& renamed = region(event.id);
+      event.function = renamed.function;
+      event.short_name = renamed.short_name;
     }
+    return events;
   });
-  return events;
 }
 
 std::vector<StoredMetric> StoreReader::metrics(const TrialInfo& trial) {
-  Query& query = prepared(
-      "SELECT name, unit, stored_per_unit, clock, additive, sums_only, description, position, total_sum, "
-      "total_max, irregular_values FROM stored_metric JOIN metric ON metric.id = metric_id "
-      "WHERE trial_id = ? ORDER BY position");
-  return all_rows(query.with(trial.id), [](const Query& row) {
-    return StoredMetric{{row.text(0), row.text(1), row.real(2), from_word<Clock>(row.bytes(3)),
-                         row.integer(4) != 0, row.integer(5) != 0, row.text(6)},
-                        static_cast<MetricIndex>(row.integer(7)),
-                        row.real(8),
-                        row.real(9),
-                        row.integer(10)};
-  });
+  auto metrics = of_sound_trial(trial, [&] { return state_->verified().metrics(trial); });
+  if (is_outdated(trial)) std::ranges::for_each(metrics, recognise_clock);
+  return metrics;
 }
 
 Tags StoreReader::tags(const TrialInfo& trial) {
   Tags tags;
-  Query& query = prepared("SELECT key, value FROM tag WHERE trial_id = ?").with(trial.id);
+  Query& query = rows().prepared("SELECT key, value FROM main.tag WHERE trial_id = ?").with(trial.id);
   while (query.next()) tags.emplace(query.text(0), query.text(1));
   return tags;
 }
 
 std::vector<MetadataRun> StoreReader::metadata_runs(const TrialInfo& trial, bool with_threads) {
-  const std::int64_t first_id = with_threads ? first_thread_id(trial) : 0;
-  Query& query = prepared(
-      "SELECT key, value, number, thread_id, threads, digits FROM stored_metadata m "
-      "CROSS JOIN stored_key k ON k.id = key_id WHERE m.id >= ?1 << 32 AND m.id < (?1 + 1) << 32 "
-      "ORDER BY m.id");
-  std::vector<MetadataRun> runs;
-  for (query.with(trial.id); query.next() && (with_threads || query.is_null(3));) {
-    const ThreadIndex first = thread_index(query, 3, first_id, trial);
-    const auto threads = static_cast<std::uint64_t>(query.integer(4));
-    if (threads > (first == whole_trial ? 1 : trial.thread_count() - first)) fail_foreign_thread(trial);
-    const auto digits = static_cast<std::uint32_t>(query.integer(5));
-    if (digits * threads > query.bytes(1).size()) throw DamagedTrial(trial, "a row of metadata is cut short");
-    runs.push_back(
-        {query.text(0), query.text(1), query.real(2), first, static_cast<std::uint32_t>(threads), digits});
-  }
-  query.reset();
-  return runs;
+  return of_sound_trial(trial, [&] { return state_->verified().metadata_runs(trial, with_threads); });
 }
 
 std::vector<Metadata> StoreReader::metadata(const TrialInfo& trial, bool with_threads) {
@@ -234,52 +178,44 @@ std::vector<Metadata> StoreReader::metadata(const TrialInfo& trial, bool with_th
 }
 
 std::vector<Note> StoreReader::notes(const TrialInfo& trial) {
-  Query& query = prepared("SELECT severity, message FROM import_note WHERE trial_id = ? ORDER BY position");
-  return all_rows(query.with(trial.id), [](const Query& row) {
-    return Note{from_word<Severity>(row.bytes(0)), row.text(1)};
-  });
+  return of_sound_trial(trial, [&] { return state_->verified().notes(trial); });
 }
 
 std::vector<Gauge> StoreReader::gauges(const TrialInfo& trial) {
-  const std::int64_t first_id = first_thread_id(trial);
-  Query& query = prepared(
-      "SELECT name, owner, thread_id, rank, ready_tasks FROM stored_gauge WHERE trial_id = ? ORDER BY "
-      "position");
-  return all_rows(query.with(trial.id), [&](const Query& row) {
-    return Gauge{row.text(0), row.text(1), thread_index(row, 2, first_id, trial), row.integer(3),
-                 row.integer(4) != 0};
-  });
+  return of_sound_trial(trial, [&] { return state_->verified().gauges(trial); });
 }
 
 std::vector<Counter> StoreReader::counters(const TrialInfo& trial) {
-  std::vector<Counter> counters;
-  naming_damage(trial, [&] {
-    for (const BlockEntry& entry : find_blocks(trial, {counters_kind})) {
-      for (auto& counter : read_counters(block(entry), trial.thread_count()))
-        counters.push_back(std::move(counter));
-    }
+  return of_sound_trial(trial, [&] {
+    std::vector<Counter> counters;
+    for (const BlockEntry& entry : find_blocks(trial, {counters_kind}))
+      std::ranges::move(read_counters(block(entry), trial.thread_count()), std::back_inserter(counters));
+    return counters;
   });
-  return counters;
 }
 
 std::vector<RegionStatistics> StoreReader::region_statistics(const TrialInfo& trial, MetricIndex metric) {
-  return all_rows(prepared(STATISTICS_COLUMNS).with(trial.id, metric), statistics_from);
+  return of_sound_trial(trial, [&] { return state_->verified().statistics(trial, metric); });
 }
 
 std::optional<RegionStatistics> StoreReader::region_statistics(const TrialInfo& trial, MetricIndex metric,
                                                                std::int64_t event_id) {
-  return first_row(prepared(STATISTICS_COLUMNS " AND event_id = ?").with(trial.id, metric, event_id),
-                   statistics_from);
+  return of_sound_trial(trial, [&] {
+    // The caller chose the id by name, and a damaged name of this trial's may be the one that it meant.
+    if (state_->skipped_damaged_regions) {
+      for (const RegionStatistics& other : state_->verified().statistics(trial, metric)) region(other.event);
+    }
+    return state_->verified().statistics(trial, metric, event_id);
+  });
 }
 
 std::vector<double> StoreReader::thread_totals(const TrialInfo& trial, const StoredMetric& metric) {
-  std::vector<double> totals;
-  naming_damage(trial, [&] {
-    totals = read_totals(only_block(trial, thread_totals_kind, metric.index));
+  return of_sound_trial(trial, [&] {
+    std::vector<double> totals = read_totals(only_block(trial, thread_totals_kind, metric.index));
     if (totals.size() != (metric.sums_only ? 1 : trial.thread_count()))
       fail_block("its totals do not fit its threads");
+    return totals;
   });
-  return totals;
 }
 
 void StoreReader::scan(const TrialInfo& trial, std::int64_t owner, EventKind kind, const ColumnVisitor& visit,
@@ -303,36 +239,26 @@ void StoreReader::scan(const TrialInfo& trial, std::int64_t owner, EventKind kin
 }
 
 std::vector<BlockEntry> StoreReader::find_blocks(const TrialInfo& trial, const BlockSearch& search) {
-#define BLOCKS(condition)                                                                                  \
-  "SELECT kind, owner, level, first, last, items, id FROM stored_block WHERE trial_id = ?1 AND " condition \
-  " AND last >= ?5 AND first <= ?6 ORDER BY kind, owner, level, first, id"
-  const char* sql = search.kind.empty()            ? BLOCKS("1")
-                    : search.owner && search.level ? BLOCKS("kind = ?2 AND owner = ?3 AND level = ?4")
-                    : search.owner                 ? BLOCKS("kind = ?2 AND owner = ?3")
-                    : search.level                 ? BLOCKS("kind = ?2 AND level = ?4")
-                                                   : BLOCKS("kind = ?2");
-#undef BLOCKS
-  Query& query =
-      prepared(sql).with(trial.id, search.kind, search.owner, search.level, search.from, search.to);
-  return all_rows(query, [](const Query& row) {
-    return BlockEntry{
-        {row.text(0), row.integer(1), row.integer(2), row.integer(3), row.integer(4), row.integer(5)},
-        row.integer(6)};
+  return of_sound_trial(trial, [&] {
+    std::vector<BlockEntry> found;
+    for (const BlockEntry& entry : state_->verified().blocks(trial, search)) {
+      const BlockKey& key = entry.key;
+      if (key.owner == search.owner.value_or(key.owner) && key.level == search.level.value_or(key.level) &&
+          key.last >= search.from && key.first <= search.to) {
+        found.push_back(entry);
+      }
+    }
+    return found;
   });
 }
 
 Block StoreReader::block(const BlockEntry& entry) {
-  Query& query = prepared("SELECT codec, checksum, data FROM stored_block WHERE id = ?").with(entry.id);
-  const auto read = [&](const Query& row) {
-    return Block{entry.key, row.text(0), row.integer(1), row.text(2)};
-  };
-  return first_row(query, read).value_or(Block{entry.key});  // a missing one fails its checksum
+  throw_if_cancelled();
+  return rows().block(entry);
 }
 
 Block StoreReader::only_block(const TrialInfo& trial, std::string_view kind, std::int64_t owner) {
-  const auto entries = find_blocks(trial, {kind, owner});
-  if (entries.size() != 1) fail_block(fmt::format("its block of {} is missing", kind));
-  return block(entries[0]);
+  return rows().only_block(trial, kind, owner);
 }
 
 DamagedTrial::DamagedTrial(const TrialInfo& trial, std::string why)

@@ -13,7 +13,9 @@ struct sqlite3;
 
 namespace perfvault {
 
+class Cancellation;
 class Query;
+class StoredRows;
 
 /// A row of the table `trial`.
 struct TrialInfo {
@@ -31,6 +33,10 @@ struct TrialInfo {
   CallTree call_tree = CallTree::none;
   bool has_trace = false;
   std::string group;  // not stored: "compiler=gcc", where an analysis was asked to group its trials
+  std::int64_t importer_version = 1;
+  std::int64_t rules_version = 0;  // of what is stored; a StoreReader gives today's values whatever it is
+  /// Why the figures above cannot be trusted. They are then unknown, and to read the trial throws.
+  std::string damage;
 
   std::size_t thread_count() const { return static_cast<std::size_t>(threads.value_or(0)); }
   /// "gromacs/strong"
@@ -66,13 +72,23 @@ struct BlockEntry {
   std::int64_t id = 0;
 };
 
+struct ReadOptions {
+  const Cancellation* cancellation = nullptr;
+  bool verify_everything = false;     // in format 1, also where that takes far longer than the reading
+  bool accept_damaged_names = false;  // of events, for a rescue
+};
+
 /// Reads a store through a borrowed connection, whose owner holds the transaction. For one thread at a time.
+/// It verifies what it reads, and throws DamagedTrial. What schema/rules/ derives comes by today's rules.
 /// Values come as stored; engine/metrics/measure.hpp gives them in their units.
 class StoreReader {
  public:
-  explicit StoreReader(sqlite3* connection);
+  explicit StoreReader(sqlite3* connection, ReadOptions options = {});
   ~StoreReader();
   sqlite3* connection() const { return connection_; }
+  const ReadOptions& options() const { return options_; }
+  /// Reading does so by itself. For a long computation between two reads.
+  void throw_if_cancelled() const;
 
   /// The trials for which an SQL `condition` on the table `trial` holds, oldest first.
   std::vector<TrialInfo> trials(const std::string& condition = "1",
@@ -93,7 +109,7 @@ class StoreReader {
 
   /// A region of any trial, by its id. It lives as long as the reader.
   const Event& region(std::int64_t id);
-  /// The regions of all trials.
+  /// The regions of all trials, less any whose name is damaged.
   std::vector<const Event*> regions();
 
   /// From the statistics table, without touching a block. Means are left unknown.
@@ -115,15 +131,17 @@ class StoreReader {
   /// Throws DamagedBlock unless there is exactly one.
   Block only_block(const TrialInfo& trial, std::string_view kind, std::int64_t owner);
 
+  /// For the store's own code.
+  StoredRows& rows();
+  /// After a change to rows that it may have read. Ends the life of all regions that it gave.
+  void forget();
+
  private:
-  struct StoredEvent;
-  struct Cache;
-  Query& prepared(const char* sql);
-  const StoredEvent& stored_event(std::int64_t id);
-  std::int64_t first_thread_id(const TrialInfo& trial);
+  struct State;
 
   sqlite3* connection_;
-  std::unique_ptr<Cache> cache_;
+  ReadOptions options_;
+  std::unique_ptr<State> state_;
 };
 
 class DamagedTrial : public Error {

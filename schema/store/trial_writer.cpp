@@ -8,16 +8,15 @@
 #include <unordered_map>
 
 #include "schema/base/text.hpp"
-#include "schema/store/query.hpp"
+#include "schema/rules/version.hpp"
+#include "schema/store/checksums.hpp"
+#include "schema/store/row_writer.hpp"
+#include "schema/store/upkeep.hpp"
 
 namespace perfvault {
 namespace {
 
 constexpr std::size_t writeback_bytes = 4U << 20;
-
-std::optional<KeptText> unless_empty(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional(KeptText{text});
-}
 
 std::optional<std::int64_t> unless_zero(std::int64_t value) {
   return value == 0 ? std::nullopt : std::optional(value);
@@ -26,11 +25,17 @@ std::optional<std::int64_t> unless_zero(std::int64_t value) {
 /// Writes one trial's rows, inside the caller's transaction.
 class TrialWriter {
  public:
-  TrialWriter(Store& store, sqlite3* connection, PackedTrial& packed)
-      : store_(store), connection_(connection), packed_(packed), trial_(packed.trial), id_(packed.info.id) {}
+  TrialWriter(Store& store, StoredRows& rows, PackedTrial& packed)
+      : store_(store),
+        rows_(rows),
+        connection_(rows.connection()),
+        packed_(packed),
+        trial_(packed.trial),
+        id_(packed.info.id) {}
 
-  void write() {
-    write_trial_row();
+  /// Under a new id, unless one is given.
+  void write(std::optional<TrialId> id) {
+    write_trial_row(id);
     write_events();
     write_blocks();  // early, so that they reach the disk while the rows are added
     write_threads();
@@ -51,15 +56,17 @@ class TrialWriter {
     return thread == whole_trial ? std::nullopt : std::optional(trial_.threads.at(thread).id);
   }
 
-  void write_trial_row() {
-    const TrialInfo& info = packed_.info;
-    Query(connection_, "INSERT INTO trial VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
-        .with(info.application, info.experiment, info.name, info.started_at, info.date_source,
+  void write_trial_row(std::optional<TrialId> id) {
+    TrialInfo& info = packed_.info;
+    info.rules_version = rules_version;
+    Query(connection_, "INSERT INTO trial VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+        .with(id, info.application, info.experiment, info.name, info.started_at, info.date_source,
               info.imported_at, info.format, info.source, info.content_hash, info.ranks, info.threads,
               info.processors, unless_empty(info.time_metric), info.runtime_s, word(info.call_tree),
-              info.has_trace)
+              info.has_trace, info.importer_version, info.rules_version)
         .run();
     id_ = TrialId{number_from("SELECT last_insert_rowid()")};
+    write_checksum(rows_, id_, checksum_name::trial, checksum_of(info));
   }
 
   /// Adds `count` rows, many to a statement, which is twice as fast. `values_of(row, add)` calls `add` with
@@ -85,13 +92,14 @@ class TrialWriter {
 
   void write_threads() {
     std::int64_t last_id = number_from("SELECT max(id) FROM thread");
-    insert_rows("thread", 10, trial_.threads.size(), [&](std::size_t index, auto add) {
+    insert_rows("thread", 12, trial_.threads.size(), [&](std::size_t index, auto add) {
       Thread& thread = trial_.threads[index];
       thread.id = ++last_id;
       add(std::nullopt, id_, KeptText{thread.name}, thread.rank, thread.thread, thread.context,
           KeptText{word(thread.kind)}, unless_empty(thread.device), unless_empty(thread.host),
-          thread.is_processor());
+          thread.is_processor(), KeptText{word(thread.role)}, unless_empty(thread.reason));
     });
+    write_checksum(rows_, id_, checksum_name::threads, checksum_of(trial_.threads));
   }
 
   /// Calls `use` with the event's values of `stored_event`, from `hash` on.
@@ -111,7 +119,7 @@ class TrialWriter {
         event.kind == EventKind::path ? std::optional(KeptText{word(event.role)}) : std::nullopt;
     use(hash, KeptText{word(event.kind)}, text(event.name), text(event.function), text(event.short_name),
         unless_empty(event.file), unless_zero(event.line), activity, role, unless_zero(parent),
-        unless_zero(region));
+        unless_zero(region), unless_empty(event.module), event_checksum(event, parent, region));
   }
 
   std::int64_t id_of(EventIndex event) const { return event == no_event ? 0 : trial_.events.at(event).id; }
@@ -123,7 +131,7 @@ class TrialWriter {
         connection_,
         "SELECT id FROM stored_event INDEXED BY event_by_hash WHERE hash = ? AND kind = ? AND name IS ? "
         "AND function IS ? AND short_name IS ? AND file IS ? AND line IS ? AND activity IS ? "
-        "AND role IS ? AND parent_id IS ? AND region_id IS ?");
+        "AND role IS ? AND parent_id IS ? AND region_id IS ? AND module IS ? AND checksum = ?");
     std::vector<const Event*> added;
     for (Event& event : trial_.events) {
       const bool may_exist =
@@ -137,49 +145,38 @@ class TrialWriter {
       }
     }
     find.reset();
-    insert_rows("stored_event", 12, added.size(), [&](std::size_t index, auto add) {
+    insert_rows("stored_event", 14, added.size(), [&](std::size_t index, auto add) {
       with_columns(*added[index], [&](const auto&... values) { add(std::nullopt, values...); });
     });
   }
 
-  std::int64_t metric_id(const Metric& metric) {
-    const auto description = unless_empty(metric.description);
-    Query(connection_, "INSERT OR IGNORE INTO metric VALUES (NULL, ?, ?, ?, ?)")
-        .with(metric.name, metric.unit, metric.additive, description)
-        .run();
-    const std::int64_t id = number_from("SELECT id FROM metric WHERE name = ? AND unit = ? AND additive = ?",
-                                        metric.name, metric.unit, metric.additive);
-    if (description) {
-      Query(connection_, "UPDATE metric SET description = ? WHERE id = ? AND description IS NULL")
-          .with(description, id)
+  void write_metrics() {
+    Query& insert_metric = rows_.prepared("INSERT INTO stored_metric VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    const std::vector<StoredMetric> metrics = stored_metrics(packed_);
+    for (const StoredMetric& metric : metrics) {
+      insert_metric
+          .with(id_, metric.index, find_or_add_metric(rows_, metric), metric.stored_per_unit,
+                word(metric.clock), metric.sums_only, metric.total_sum, metric.total_max,
+                metric.irregular_values)
           .run();
+      write_statistics(metric.index, packed_.summaries[metric.index].regions);
     }
-    return id;
+    write_checksum(rows_, id_, checksum_name::metrics, checksum_of(metrics));
   }
 
-  void write_metrics() {
-    Query insert_metric(connection_, "INSERT INTO stored_metric VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    Query insert_region(connection_,
-                        "INSERT INTO stored_statistics VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    for (std::size_t position = 0; position < trial_.metrics.size(); ++position) {
-      const Metric& metric = trial_.metrics[position].metric;
-      MetricSummary& summary = packed_.summaries[position];
-      insert_metric
-          .with(id_, position, metric_id(metric), metric.stored_per_unit, word(metric.clock),
-                metric.sums_only, summary.total_sum, summary.total_max, summary.irregular_values)
-          .run();
-      for (auto& region : summary.regions)
-        region.event = trial_.events[static_cast<std::size_t>(region.event)].id;
-      // Rows that arrive in key order fill their pages.
-      std::sort(summary.regions.begin(), summary.regions.end(),
-                [](auto& a, auto& b) { return a.event < b.event; });
-      for (const auto& [event, present, calls, exclusive, inclusive] : summary.regions) {
-        insert_region
-            .with(id_, position, event, present, calls, exclusive.sum, exclusive.min, exclusive.max,
-                  exclusive.stddev, inclusive.sum, inclusive.min, inclusive.max, inclusive.stddev)
-            .run();
-      }
-    }
+  void write_statistics(MetricIndex metric, std::vector<RegionStatistics>& regions) {
+    Query& insert =
+        rows_.prepared("INSERT INTO stored_statistics VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    for (auto& region : regions) region.event = trial_.events[static_cast<std::size_t>(region.event)].id;
+    std::ranges::sort(regions, {}, &RegionStatistics::event);
+    chain_statistics(rows_, id_, metric, regions,
+                     [&](const RegionStatistics& region, std::int64_t next_offset, std::int32_t checksum) {
+                       const auto& [event, present, calls, own, whole] = region;
+                       insert
+                           .with(id_, metric, event, present, calls, own.sum, own.min, own.max, own.stddev,
+                                 whole.sum, whole.min, whole.max, whole.stddev, next_offset, checksum)
+                           .run();
+                     });
   }
 
   std::int64_t key_id(const std::string& key) {
@@ -192,12 +189,16 @@ class TrialWriter {
   }
 
   void write_metadata() {
+    const std::int64_t first_id = number(id_) << 32;
+    const bool is_last = number_from("SELECT max(id) FROM stored_metadata") < first_id;
     insert_rows("stored_metadata", 7, packed_.metadata.size(), [&](std::size_t index, auto add) {
       const MetadataRun& run = packed_.metadata[index];
-      // No trial has a higher id than this one, so the rows after its first follow on.
-      add(index == 0 ? std::optional(number(id_) << 32) : std::nullopt, thread_id(run.first_thread),
-          run.threads, run.digits, key_id(run.key), KeptText{run.value}, run.number);
+      // The rows after the first follow on by themselves, unless an earlier trial is being replaced.
+      add(index > 0 && is_last ? std::nullopt : std::optional(first_id + static_cast<std::int64_t>(index)),
+          thread_id(run.first_thread), run.threads, run.digits, key_id(run.key), KeptText{run.value},
+          run.number);
     });
+    write_metadata_checksums(rows_, id_, packed_.metadata);
   }
 
   void write_notes_and_gauges() {
@@ -214,13 +215,17 @@ class TrialWriter {
                 gauge.ready_tasks)
           .run();
     }
+    write_checksum(rows_, id_, checksum_name::notes, checksum_of(trial_.notes));
+    write_checksum(rows_, id_, checksum_name::gauges, checksum_of(trial_.gauges));
   }
 
   void write_blocks() {
     Query insert(connection_, "INSERT INTO stored_block VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     std::size_t unflushed = 0;
+    std::map<std::string, Checksum> keys_by_kind;
     const auto write_block = [&](const Block& block) {
       const BlockKey& key = block.key;
+      keys_by_kind[key.kind].add(key);
       insert
           .with(id_, key.kind, key.owner, key.level, key.first, key.last, key.items, block.codec,
                 block.checksum, Blob{block.data})
@@ -231,9 +236,12 @@ class TrialWriter {
     };
     write_block(events_block(trial_.events));
     trial_.blocks->for_each(write_block);
+    for (const auto& [kind, keys] : keys_by_kind)
+      write_checksum(rows_, id_, std::string(checksum_name::blocks) + kind, keys.value());
   }
 
   Store& store_;
+  StoredRows& rows_;
   sqlite3* connection_;
   PackedTrial& packed_;
   Trial& trial_;
@@ -242,23 +250,58 @@ class TrialWriter {
   std::unordered_map<std::string_view, std::int64_t> key_ids_;
 };
 
+/// How a user filed the trial is worth more than what a second import would guess.
+void keep_filing(PackedTrial& packed, const TrialInfo& old, Tags old_tags) {
+  packed.info.name = old.name;
+  if (old.date_source == "given" && packed.info.date_source != "given") {
+    packed.info.started_at = old.started_at;
+    packed.info.date_source = old.date_source;
+  }
+  packed.tags.merge(old_tags);
+}
+
 }  // namespace
 
+std::vector<TrialInfo> trials_with_content(StoreReader& store, const TrialInfo& info) {
+  return store.trials("application = ? AND experiment = ? AND content_hash = ? AND content_hash != ''",
+                      {info.application, info.experiment, info.content_hash});
+}
+
 std::optional<TrialInfo> find_same_content(StoreReader& store, const TrialInfo& info) {
-  const auto same =
-      store.trials("application = ? AND experiment = ? AND content_hash = ? AND content_hash != ''",
-                   {info.application, info.experiment, info.content_hash});
+  const auto same = trials_with_content(store, info);
   return same.empty() ? std::nullopt : std::optional(same.front());
 }
 
-Stored add_trial(Store& store, PackedTrial& packed) {
-  const TrialInfo& info = packed.info;
-  check_trial_names(info);
+Stored write_trial(Store& store, StoreReader& reader, PackedTrial& packed, SameContent policy) {
+  check_trial_names(packed.info);
+  const auto same =
+      policy == SameContent::add ? std::vector<TrialInfo>() : trials_with_content(reader, packed.info);
+  if (same.empty()) {
+    TrialWriter(store, reader.rows(), packed).write(std::nullopt);
+    return {packed.info};
+  }
+  const auto old = std::ranges::find_if(
+      same, [&](const TrialInfo& trial) { return trial.importer_version < packed.info.importer_version; });
+  if (old == same.end()) return {same.front(), false};
+  if (policy == SameContent::skip) return {.info = *old, .is_new = false, .is_outdated = true};
+
+  keep_filing(packed, *old, reader.tags(*old));
+  remove_own_rows(reader, old->id);
+  TrialWriter(store, reader.rows(), packed).write(old->id);
+  remove_unused_rows(reader);
+  return {.info = packed.info, .is_replaced = true};
+}
+
+std::vector<Stored> add_trials(Store& store, std::span<PackedTrial> trials, SameContent policy) {
   return store.write([&](StoreReader& reader) {
-    if (const auto same = find_same_content(reader, info)) return Stored{*same, false};
-    TrialWriter(store, reader.connection(), packed).write();
-    return Stored{info};
+    std::vector<Stored> stored;
+    for (PackedTrial& packed : trials) stored.push_back(write_trial(store, reader, packed, policy));
+    return stored;
   });
+}
+
+Stored add_trial(Store& store, PackedTrial& packed, SameContent policy) {
+  return add_trials(store, std::span(&packed, 1), policy).front();
 }
 
 void write_tags(sqlite3* connection, TrialId trial, const Tags& tags) {

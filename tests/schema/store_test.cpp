@@ -176,12 +176,12 @@ class Migration : public ::testing::Test {
   void SetUp() override { store_trial(vault, flat_trial({{"f", {1, 2}}}), "a/e/n"); }
   StoreOptions with(std::initializer_list<const char*> later) {
     formats.assign(migrations().begin(), migrations().end());
-    formats.insert(formats.end(), later);
+    for (const char* sql : later) formats.push_back({sql});
     return {.path = vault.store(), .formats = formats};
   }
   const std::int64_t current = std::ssize(migrations());
   Vault vault;
-  std::vector<const char*> formats;
+  std::vector<MigrationStep> formats;
 };
 
 TEST_F(Migration, AWriterAppliesEachStepInOrder) {
@@ -192,15 +192,8 @@ TEST_F(Migration, AWriterAppliesEachStepInOrder) {
   EXPECT_EQ(number_from(store, "PRAGMA user_version"), current + 2);
 }
 
-TEST_F(Migration, AReaderSeesTheNewFormatAndLeavesTheFileAlone) {
-  const std::string before = read_file(vault.store());
-  Store store(with({"CREATE TABLE copy AS SELECT threads FROM trial"}), Access::read);
-  EXPECT_EQ(number_from(store, "SELECT threads FROM copy"), 2);
-  EXPECT_EQ(read_file(vault.store()), before);
-}
-
 TEST_F(Migration, AFailedStepChangesNothing) {
-  EXPECT_THROW(Store(with({"DELETE FROM trial; SELECT nonsense"}), Access::write), StoreError);
+  EXPECT_THROW(Store(with({"DELETE FROM trial", "SELECT nonsense"}), Access::write), StoreError);
   Store store({vault.store()}, Access::read);
   EXPECT_EQ(number_from(store, "SELECT count(*) FROM trial"), 1);
   EXPECT_EQ(number_from(store, "PRAGMA user_version"), current);
