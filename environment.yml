@@ -19,6 +19,7 @@ dependencies:
   - fmt
   - zstd
   - isa-l
+  - libarchive
   - expat
   - nlohmann_json
   - xxhash

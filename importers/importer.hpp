@@ -22,7 +22,8 @@ struct ImportOptions {
 struct Importer {
   std::string_view description;  // "TAU packed profiles (.ppk)"
   /// Whether the source is this format's, even one that `read` will refuse with advice. If the source is
-  /// one file of a trial that fills a folder, it sets `source.path` to that folder and `is_folder`.
+  /// one file of a trial that fills a folder, it sets `source.path` to that folder and `is_folder`. An
+  /// archive is unpacked only if no importer claims it.
   bool (*claim)(Source& source);
   /// Throws Error with the place and what to do. Columns may be left unsorted.
   Trial (*read)(const Source& source, const ImportOptions& options);

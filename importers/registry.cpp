@@ -3,6 +3,7 @@
 #include <array>
 #include <filesystem>
 
+#include "importers/common/archive_reader.hpp"
 #include "importers/common/input.hpp"
 #include "importers/hpctoolkit/hpctoolkit.hpp"
 #include "importers/paje/importer.hpp"
@@ -10,15 +11,27 @@
 #include "importers/papi/library.hpp"
 #include "importers/tau/tau.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {
 
 /// The first to claim a source gets it. PAPI comes last: its output often lies beside another tool's.
-constexpr std::array importers{
+constexpr std::array registered{
     &tau::ppk_importer,   &tau::xml_importer, &tau::text_importer,
     &hpctoolkit_importer, &paje_importer,     &papi_importer,
 };
+
+}  // namespace
+
+std::span<const Importer* const> all_importers() { return registered; }
+
+std::string list_of_formats() {
+  std::vector<std::string> descriptions;
+  descriptions.reserve(registered.size());
+  for (const Importer* importer : registered) descriptions.emplace_back(importer->description);
+  return join(descriptions, "; ");
+}
 
 Source look_at(const std::string& path) {
   if (is_folder(path)) return {.path = path, .is_folder = true, .folder = path, .entries = list_folder(path)};
@@ -26,28 +39,39 @@ Source look_at(const std::string& path) {
   return {.path = path, .prefix = read_prefix(path), .folder = folder.empty() ? "." : folder};
 }
 
-}  // namespace
+std::optional<Recognised> claim_source(const Source& source, std::span<const Importer* const> importers) {
+  for (const Importer* importer : importers) {
+    Recognised claim{importer, source};
+    if (!importer->claim(claim.source)) continue;
+    claim.shown_path = claim.source.path;
+    return claim;
+  }
+  return std::nullopt;
+}
+
+std::string why_unknown(const Source& source) {
+  if (!source.is_folder && source.prefix.empty()) return "it is empty or cut off at its start; copy it again";
+  const std::string what = source.is_folder            ? "the folder holds"
+                           : is_archive(source.prefix) ? "the archive holds"
+                                                       : "its content is";
+  return what + " none of what perfvault reads: " + list_of_formats();
+}
 
 Recognised recognise(const std::string& path) {
   Recognised claim;
   reading(path, [&] {
     const Source source = look_at(path);
-    for (const Importer* importer : importers) {
-      claim = {importer, source};
-      if (importer->claim(claim.source)) return;
-    }
-    if (!source.is_folder && source.prefix.empty())
-      throw Error("it is empty or cut off at its start; copy it again");
-    throw Error(std::string(source.is_folder ? "the folder holds no" : "its content is no") +
-                " TAU profile, HPCToolkit database, Paje trace or PAPI output; 'perfvault import --help' "
-                "lists what to name");
+    auto found = claim_source(source, registered);
+    if (!found) throw Error(why_unknown(source));
+    claim = std::move(*found);
   });
   return claim;
 }
 
 Trial read_source(const Recognised& claim, const ImportOptions& options) {
   Trial trial;
-  reading(claim.source.path, [&] { trial = claim.importer->read(claim.source, options); });
+  reading(claim.shown_path, [&] { trial = claim.importer->read(claim.source, options); });
+  trial.notes.insert(trial.notes.end(), claim.notes.begin(), claim.notes.end());
   papi::describe_metrics(trial);
   return trial;
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sys/mman.h>
-#include <unistd.h>
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
@@ -14,18 +13,19 @@
 
 #include "importers/common/unzipping_reader.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {
 
 constexpr std::uint64_t piece_size = 512U << 10;
-constexpr std::uint64_t large_file = 1U << 20;  // worth a thread or a mapping
+constexpr std::uint64_t large_file = 1U << 20;  // worth a thread, or loading on demand
 
 std::string hexadecimal(XXH128_hash_t hash) { return fmt::format("{:016x}{:016x}", hash.high64, hash.low64); }
 
 /// Small files come by the thousand, and a full-sized buffer for each would cost more than reading it.
 std::size_t buffer_size_for(const UnzippingReader& reader) {
-  return std::min(piece_size, reader.file_size() * (reader.zipped() ? 8 : 1) + 1);
+  return std::min(piece_size, reader.file().size() * (reader.zipped() ? 8 : 1) + 1);
 }
 
 }  // namespace
@@ -78,7 +78,7 @@ struct InputStream::State {
 
 InputStream::InputStream(const std::string& path, Progress* progress)
     : state_(std::make_unique<State>(path, progress)) {
-  if (state_->reader.file_size() >= large_file)
+  if (state_->reader.file().size() >= large_file)
     state_->thread = std::thread(&State::read_ahead, state_.get());
 }
 
@@ -109,39 +109,58 @@ std::string_view InputStream::next() {
 bool InputStream::cut_off() const { return state_->reader.cut_off(); }
 std::string InputStream::hash() const { return hexadecimal(XXH3_128bits_digest(&state_->hash)); }
 
-FileBytes::FileBytes(const std::string& path) {
-  UnzippingReader reader(path, nullptr);
-  if (!reader.zipped() && reader.file_size() >= large_file) {
-    void* mapping = mmap(nullptr, reader.file_size(), PROT_READ, MAP_PRIVATE, reader.descriptor(), 0);
-    if (mapping == MAP_FAILED) throw std::bad_alloc();
-    bytes_ = {static_cast<const char*>(mapping), reader.file_size()};
-    mapped_ = true;
-    return;
+FileBytes::FileBytes(const std::string& path, Loading loading)
+    : reader_(std::make_unique<UnzippingReader>(path, nullptr)) {
+  const std::uint64_t file_size = reader_->file().size();
+  if (!reader_->zipped() && file_size >= large_file) {
+    // Addresses only: a page takes memory once it is written to.
+    void* start =
+        mmap(nullptr, file_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) throw std::bad_alloc();
+    reserved_.reset(start, [file_size](void* pages) { munmap(pages, file_size); });
+    madvise(start, file_size, loading == Loading::on_demand ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+    bytes_ = {static_cast<const char*>(start), file_size};
+    if (loading == Loading::on_demand) return;
+    load(bytes_);
+    expect_unchanged();
+  } else {
+    const std::size_t piece = reader_->zipped() ? buffer_size_for(*reader_) : file_size + 1;
+    for (std::size_t size = piece; size == piece;) {
+      const std::size_t filled = owned_.size();
+      owned_.resize(filled + piece);
+      size = reader_->read(std::span(owned_).subspan(filled));
+      owned_.resize(filled + size);
+    }
+    if (reader_->cut_off()) {
+      throw Error(
+          fmt::format("its {} data is cut off at byte {}; copy it again", reader_->compression(), file_size));
+    }
+    bytes_ = owned_;
   }
-  const std::size_t piece = buffer_size_for(reader);
-  for (std::size_t size = piece; size == piece;) {
-    const std::size_t filled = owned_.size();
-    owned_.resize(filled + piece);
-    size = reader.read(std::span(owned_).subspan(filled));
-    owned_.resize(filled + size);
-  }
-  if (reader.cut_off()) {
-    throw Error(fmt::format("its gzip data is cut off at byte {}; copy it again", reader.file_size()));
-  }
-  bytes_ = owned_;
+  reader_.reset();
 }
 
-FileBytes::~FileBytes() {
-  if (mapped_) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+FileBytes::~FileBytes() = default;
+
+std::uint64_t FileBytes::offset_of(std::string_view part) const {
+  return static_cast<std::uint64_t>(part.data() - bytes_.data());
 }
 
-void FileBytes::release(std::string_view part) const {
-  if (!mapped_ || part.empty()) return;
-  // The kernel maps a file in pieces of up to 2 MiB, so reading a part brings back the end of the one before.
-  const auto offset = static_cast<std::size_t>(part.data() - bytes_.data());
-  std::size_t first = offset - std::min<std::size_t>(offset, 2U << 20);
-  first -= first % static_cast<std::size_t>(getpagesize());
-  madvise(const_cast<char*>(bytes_.data() + first), offset + part.size() - first, MADV_DONTNEED);
+void FileBytes::load(std::string_view part) const {
+  if (!reader_ || part.empty()) return;
+  reader_->file().read_at(offset_of(part),
+                          {static_cast<char*>(reserved_.get()) + offset_of(part), part.size()});
+}
+
+std::string_view FileBytes::read(std::string_view part, std::string& buffer) const {
+  if (!reader_ || part.empty()) return part;
+  buffer.resize(part.size());
+  reader_->file().read_at(offset_of(part), buffer);
+  return buffer;
+}
+
+void FileBytes::expect_unchanged() const {
+  if (reader_) reader_->file().expect_unchanged();
 }
 
 std::string read_prefix(const std::string& path, std::size_t size) {
@@ -164,6 +183,13 @@ std::vector<std::string> list_folder(const std::string& folder) {
 bool is_folder(const std::string& path) {
   std::error_code ignored;
   return std::filesystem::is_directory(path, ignored);
+}
+
+std::string_view without_compression_suffix(std::string_view name) {
+  const std::size_t dot = std::min(name.rfind('.'), name.size());
+  const std::string suffix = lower_case(name.substr(dot));
+  return suffix == ".gz" || suffix == ".xz" || suffix == ".zst" || suffix == ".bz2" ? name.substr(0, dot)
+                                                                                    : name;
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {

@@ -1,48 +1,49 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <span>
-#include <string>
+#include <string_view>
 
-#include "importers/common/progress.hpp"
-
-struct inflate_state;
+#include "importers/common/source_file.hpp"
 
 namespace perfvault {
 
-/// Reads a file in order, unzipping it if it starts as gzip does. Importers use input.hpp, which builds on
-/// it.
+/// Unzips one kind of data. Throws Error where it is damaged.
+class Unzipper {
+ public:
+  virtual ~Unzipper() = default;
+  /// Fills `buffer`, or as much of it as there are bytes left. Returns the number of bytes.
+  virtual std::size_t read(std::span<char> buffer) = 0;
+  bool cut_off = false;
+};
+
+/// By ISA-L, which is faster than the zlib in libarchive.
+std::unique_ptr<Unzipper> gzip_unzipper(SourceFile& file);
+/// xz, zstd and bzip2.
+std::unique_ptr<Unzipper> libarchive_unzipper(SourceFile& file, std::string_view compression);
+
+/// Throws Error if so much has come of so little that it is no measurement.
+void check_unzipped_size(std::uint64_t unzipped, std::uint64_t zipped);
+
+/// Reads a file in order, unzipping it if it starts as gzip, xz, zstd or bzip2 does. Importers use input.hpp,
+/// which builds on it.
 class UnzippingReader {
  public:
   UnzippingReader(const std::string& path, Progress* progress);
-  ~UnzippingReader();
 
   /// Fills `buffer`, or as much of it as there are bytes left. Returns the number of bytes.
   std::size_t read(std::span<char> buffer);
 
-  bool zipped() const { return inflater_ != nullptr; }
-  bool cut_off() const { return cut_off_; }
-  std::uint64_t file_size() const { return file_size_; }
-  int descriptor() const { return file_.descriptor; }
+  bool zipped() const { return unzipper_ != nullptr; }
+  /// "gzip"; empty for a plain file.
+  std::string_view compression() const { return compression_; }
+  bool cut_off() const { return zipped() && unzipper_->cut_off; }
+  const SourceFile& file() const { return file_; }
 
  private:
-  struct File {
-    int descriptor = -1;
-    ~File();
-  };
-  std::size_t read_file(std::span<char> buffer);
-  std::size_t inflate(std::span<char> buffer);
-  bool refill();
-
-  File file_;
-  Progress* progress_;
-  std::uint64_t file_size_ = 0;
-  std::uint64_t bytes_in_ = 0;
+  SourceFile file_;
+  std::string_view compression_;
+  std::unique_ptr<Unzipper> unzipper_;
   std::uint64_t bytes_out_ = 0;
-  std::unique_ptr<inflate_state> inflater_;
-  std::string zipped_bytes_;
-  bool cut_off_ = false;
 };
 
 }  // namespace perfvault

@@ -6,11 +6,7 @@
 
 namespace perfvault::hpctoolkit {
 
-std::string plain_name(std::string_view name) {
-  std::string plain = lower_case(name);
-  if (plain.ends_with(".gz")) plain.resize(plain.size() - 3);
-  return plain;
-}
+std::string plain_name(std::string_view name) { return lower_case(without_compression_suffix(name)); }
 
 std::string_view Database::find(std::string_view name) const {
   for (const std::string& entry : entries) {

@@ -9,7 +9,7 @@
 
 namespace perfvault::hpctoolkit {
 
-/// A file's name as hpcprof spells it: in lower case, and without ".gz".
+/// A file's name as hpcprof spells it: in lower case, and without ".gz" or the like.
 std::string plain_name(std::string_view name);
 
 struct Database {

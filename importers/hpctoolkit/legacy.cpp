@@ -119,10 +119,12 @@ class LegacyReader {
     profile_.add_threads(profiles_.size(), [&](std::size_t index, ThreadCosts& costs) {
       const Part& part = profile_parts_[profiles_[index].source];
       costs.thread = static_cast<ThreadIndex>(profiles_[index].thread);
-      part.visit(database_, [&](const FileBytes& file, std::string_view bytes) {
+      part.visit(database_, [&](const FileBytes& file, std::string_view place) {
+        std::string buffer;
+        const std::string_view bytes = file.read(place, buffer);
         read_metric_db(bytes, experiment_, part.group, costs);
         hashes[index] = trial_.threads[costs.thread].name + hash_bytes(bytes);
-        file.release(bytes);
+        file.expect_unchanged();
         database_.advance(bytes.size());
       });
     });

@@ -13,6 +13,8 @@
 namespace perfvault::hpctoolkit {
 namespace {
 
+constexpr std::size_t header_bytes = 32;  // of a trace, and no less than that of any other part
+
 struct PartKind {
   std::string_view loose_suffix;
   std::string_view merged_suffix;
@@ -48,6 +50,7 @@ Part describe_loose(const std::string& entry, std::string_view stem) {
 void split_merged(Part part, std::vector<Part>& parts) {
   constexpr std::string_view footer = "\xFF\xFF\xFF\xFF\xDE\xAD\xF0\x0D";
   std::string_view bytes = part.merged->bytes();
+  part.merged->load(bytes.substr(bytes.size() - std::min(bytes.size(), footer.size())));
   if (!bytes.ends_with(footer)) {
     throw Error(
         "it is cut off, or hpcviewer did not finish merging it; copy it again, or remove it if the "
@@ -57,7 +60,8 @@ void split_merged(Part part, std::vector<Part>& parts) {
   BigEndianCursor header = BigEndianCursor(bytes).at(4);
   const auto count = header.read<std::uint32_t>();
   limits::threads.check(count);
-  BigEndianCursor index(header.take(count, 16));
+  std::string buffer;
+  BigEndianCursor index(part.merged->read(header.take(count, 16), buffer));
   while (index.remaining() > 0) {
     part.owner.rank = index.read<std::int32_t>();
     part.owner.thread = index.read<std::int32_t>();
@@ -68,6 +72,7 @@ void split_merged(Part part, std::vector<Part>& parts) {
                               part.owner.rank, part.owner.thread));
     }
     part.bytes = bytes.substr(first, end - first);
+    part.merged->load(part.bytes.substr(0, header_bytes));
     parts.push_back(part);
   }
 }
@@ -100,7 +105,8 @@ std::vector<Part> find_parts(const Database& database, const PartKind& kind, std
     if (!stem || !seen.insert(*stem).second) continue;
     reading(entry, [&] {
       Part part{.entry = entry, .group = grouped ? merged_group(*stem) : 1};
-      part.merged = std::make_shared<FileBytes>(database.path(entry));
+      part.merged = std::make_shared<FileBytes>(database.path(entry), FileBytes::Loading::on_demand);
+      part.merged->load(part.merged->bytes().substr(0, header_bytes));
       database.expect(part.merged->bytes().size());
       if (part.merged->bytes().starts_with(kind.magic)) {
         part.bytes = part.merged->bytes();
@@ -143,7 +149,8 @@ void Part::visit(const Database& database,
     return;
   }
   reading(entry, [&] {
-    const FileBytes file(database.path(entry));
+    const FileBytes file(database.path(entry), FileBytes::Loading::on_demand);
+    file.load(file.bytes().substr(0, header_bytes));
     read(file, file.bytes());
   });
 }

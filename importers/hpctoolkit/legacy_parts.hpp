@@ -20,6 +20,7 @@ struct Part {
   std::string_view bytes;                   // in `merged`
 
   /// Opens the part. An Error from `read` gains the part's name.
+  /// Only the header of its bytes is loaded; take the rest through `FileBytes::read`.
   void visit(const Database& database,
              const std::function<void(const FileBytes&, std::string_view)>& read) const;
 };

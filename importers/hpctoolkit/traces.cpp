@@ -12,7 +12,7 @@
 namespace perfvault::hpctoolkit {
 namespace {
 
-/// A piece is hashed, converted and released while it is still in the cache.
+/// A piece is read, hashed and converted while it is still in the cache.
 constexpr std::size_t records_per_piece = 1U << 15;
 
 constexpr std::uint64_t longest_period_ns = 100'000'000'000;
@@ -111,17 +111,18 @@ void Traces::read(ThreadIndex thread, const FileBytes& file, std::string_view re
                   const RecordLayout& layout) {
   Line line;
   TraceWriter writer(*trial_.blocks, thread);
+  std::string buffer;
   for (std::size_t offset = 0; offset < records.size(); offset += records_per_piece * layout.size) {
-    const std::string_view piece = records.substr(offset, records_per_piece * layout.size);
+    const std::string_view piece = file.read(records.substr(offset, records_per_piece * layout.size), buffer);
     line.hashes += hash_bytes(piece);
     if (layout.order == std::endian::big) {
       convert<std::endian::big>(piece, layout, line, writer);
     } else {
       convert<std::endian::little>(piece, layout, line, writer);
     }
-    file.release(piece);
     database_.advance(piece.size());
   }
+  file.expect_unchanged();
   writer.finish();
   lines_[thread] = std::move(line);
 }

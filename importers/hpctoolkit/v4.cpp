@@ -5,7 +5,6 @@
 #include "importers/hpctoolkit/v4_values.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/parallel.hpp"
-#include "schema/limits.hpp"
 
 namespace perfvault::hpctoolkit {
 namespace {
@@ -17,10 +16,7 @@ struct TraceLine {
 };
 
 std::vector<TraceLine> find_trace_lines(const V4File& file) {
-  const At section = file.section(0);
-  limits::threads.check(section.field<std::uint32_t>(8));
-  const Array records =
-      array_at(section, 0, section.field<std::uint32_t>(8), section.field<std::uint8_t>(12), 24);
+  const Array records = file.records(0, 24);
   std::vector<TraceLine> lines;
   ByteBudget budget(file.size());
   for (std::uint64_t index = 0; index < records.count; ++index) {
@@ -42,7 +38,7 @@ class V4Reader {
   Trial read() {
     trial_.format = "hpctoolkit-v4";
     with("trace.db", [&](const std::string& path) {
-      lines_ = find_trace_lines(trace_file_.emplace(path, "trce", "trace.db"));
+      lines_ = find_trace_lines(trace_file_.emplace(path, "trce", "trace.db", FileBytes::Loading::on_demand));
       for (const TraceLine& line : lines_) database_.expect(line.records.size());
     });
     with("meta.db", [&](const std::string& path) {
@@ -70,7 +66,7 @@ class V4Reader {
 
   void read_values() {
     const auto from_profiles = [&](const std::string& path) {
-      const V4File file(path, "prof", "_prof.db");
+      const V4File file(path, "prof", "_prof.db", FileBytes::Loading::on_demand);
       database_.expect(file.size());
       threads_ = read_profile_db(file, meta_, tree_, profile_, trial_);
       hashes_ += file.hash();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "schema/base/error.hpp"
+#include "schema/limits.hpp"
 
 namespace perfvault::hpctoolkit {
 
@@ -25,8 +26,13 @@ std::string_view records_at(At holder, std::uint64_t offset, std::uint64_t count
   return count == 0 ? std::string_view{} : holder.at(holder.field<std::uint64_t>(offset)).take(count, size);
 }
 
-V4File::V4File(const std::string& path, std::string_view tag, std::string_view footer) : file_(path) {
+V4File::V4File(const std::string& path, std::string_view tag, std::string_view footer,
+               FileBytes::Loading loading)
+    : file_(path, loading) {
+  constexpr std::size_t frame_bytes = 256;  // more than any header or footer
   const std::string_view bytes = file_.bytes();
+  file_.load(bytes.substr(0, frame_bytes));
+  file_.load(bytes.substr(bytes.size() - std::min(bytes.size(), frame_bytes)));
   if (bytes.size() >= 16) {
     if (!bytes.starts_with("HPCTOOLKIT") || bytes.substr(10, 4) != tag) {
       throw Error(
@@ -42,6 +48,15 @@ V4File::V4File(const std::string& path, std::string_view tag, std::string_view f
   }
 }
 
+Array V4File::records(std::uint64_t section_index, std::uint64_t least_stride) const {
+  const At head = load(section(section_index), 16);
+  limits::threads.check(head.field<std::uint32_t>(8));
+  const Array array =
+      array_at(head, 0, head.field<std::uint32_t>(8), head.field<std::uint8_t>(12), least_stride);
+  load(array.start, array.count * array.stride);
+  return array;
+}
+
 std::string_view V4File::text(At holder, std::uint64_t offset) const {
   const auto pointer = holder.field<std::uint64_t>(offset);
   if (pointer == 0) return {};
@@ -53,12 +68,11 @@ std::string_view V4File::text(At holder, std::uint64_t offset) const {
 
 std::string V4File::hash() const {
   constexpr std::size_t piece_bytes = 1U << 22;
-  std::string hashes;
+  std::string hashes, buffer;
   for (std::size_t offset = 0; offset < size(); offset += piece_bytes) {
-    const std::string_view piece = file_.bytes().substr(offset, piece_bytes);
-    hashes += hash_bytes(piece);
-    file_.release(piece);
+    hashes += hash_bytes(file_.read(file_.bytes().substr(offset, piece_bytes), buffer));
   }
+  file_.expect_unchanged();
   return hash_bytes(hashes);
 }
 

@@ -30,12 +30,20 @@ std::string_view records_at(At holder, std::uint64_t offset, std::uint64_t count
 class V4File {
  public:
   /// Throws Error unless the file is whole, and of the kind that `tag` and `footer` name.
-  V4File(const std::string& path, std::string_view tag, std::string_view footer);
+  V4File(const std::string& path, std::string_view tag, std::string_view footer,
+         FileBytes::Loading loading = FileBytes::Loading::at_once);
 
   const FileBytes& file() const { return file_; }
   std::uint64_t size() const { return file_.bytes().size(); }
   At at(std::uint64_t offset) const { return At(file_.bytes()).at(offset); }
   At section(std::uint64_t index) const { return at(at(24 + 16 * index).field<std::uint64_t>(0)); }
+  /// For a file that is loaded on demand: brings in `size` bytes from `place` on, and gives `place` back.
+  At load(At place, std::uint64_t size) const {
+    file_.load(file_.bytes().substr(place.position(), size));
+    return place;
+  }
+  /// The records that a section lists, loaded.
+  Array records(std::uint64_t section_index, std::uint64_t least_stride) const;
   /// The string that the pointer at `holder + offset` leads to; empty for none.
   std::string_view text(At holder, std::uint64_t offset) const;
   std::string hash() const;

@@ -8,7 +8,6 @@
 
 #include "importers/hpctoolkit/database.hpp"
 #include "importers/hpctoolkit/threads.hpp"
-#include "schema/limits.hpp"
 
 namespace perfvault::hpctoolkit {
 namespace {
@@ -106,9 +105,10 @@ class SparseValues {
     }
   }
 
-  void release(const V4File& file) const {
-    file.file().release(values_);
-    file.file().release(index_);
+  /// Before `for_each`, where the file is loaded on demand.
+  void read_from(const FileBytes& file) {
+    values_ = file.read(values_, value_buffer_);
+    index_ = file.read(index_, index_buffer_);
   }
 
  private:
@@ -119,17 +119,19 @@ class SparseValues {
   At record_;
   std::string_view values_;
   std::string_view index_;
+  std::string value_buffer_, index_buffer_;
 };
 using ProfileValues = SparseValues<uint32_t, uint16_t>;
 using ContextValues = SparseValues<uint16_t, uint32_t>;
 
-Thread read_identity(At profile, const Meta& meta, ByteBudget& budget) {
+Thread read_identity(const V4File& file, At profile, const Meta& meta, ByteBudget& budget) {
   Thread thread;
   const auto pointer = profile.field<uint64_t>(32);
   if (pointer == 0) return thread;
-  const At tuple = profile.at(pointer);
+  const At tuple = file.load(profile.at(pointer), 8);
   const auto count = tuple.field<uint16_t>(0);
   budget.spend(16U * count, tuple);
+  file.load(tuple, 8 + 16U * count);
   for (uint64_t index = 0; index < count; ++index) {
     const At element = tuple.at(pointer + 8 + 16 * index);
     if (element.field<uint8_t>(0) >= meta.id_kinds.size()) fail_at(element, "a thread's id has no kind");
@@ -160,12 +162,12 @@ std::vector<uint32_t> place_profiles(const std::vector<uint32_t>& indexes, std::
 
 void read_values(const V4File& file, At record, const Meta& meta, const Numbering& numbering,
                  const ContextTree& tree, ThreadCosts& costs) {
-  const ProfileValues values(record);
+  ProfileValues values(record);
+  values.read_from(file.file());
   std::vector<Stored> stored;
   values.for_each([&](uint32_t context, uint16_t id, double value) {
     keep(stored, numbering, id, meta.contexts.find(context), value);
   });
-  values.release(file);
   add_costs(stored, numbering, tree, costs);
 }
 
@@ -189,9 +191,7 @@ std::map<uint32_t, std::vector<Stored>> transpose(const V4File& file, const Meta
 
 ProfileThreads read_profile_db(const V4File& file, const Meta& meta, const ContextTree& tree,
                                Profile& profile, Trial& trial) {
-  const At section = file.section(0);
-  limits::threads.check(section.field<uint32_t>(8));
-  const Array records = array_at(section, 0, section.field<uint32_t>(8), section.field<uint8_t>(12), 44);
+  const Array records = file.records(0, 44);
   std::vector<uint32_t> indexes;
   std::vector<Thread> threads;
   ByteBudget budget(file.size());
@@ -199,7 +199,7 @@ ProfileThreads read_profile_db(const V4File& file, const Meta& meta, const Conte
     if ((records[index].field<uint32_t>(40) & 1) != 0) continue;
     budget.spend(ProfileValues(records[index]).bytes(), records[index]);
     indexes.push_back(index);
-    threads.push_back(read_identity(records[index], meta, budget));
+    threads.push_back(read_identity(file, records[index], meta, budget));
   }
   ProfileThreads found;
   const std::vector<uint32_t> by_thread = place_profiles(indexes, std::move(threads), found, trial);

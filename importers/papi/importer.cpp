@@ -18,10 +18,8 @@ namespace {
 
 /// "000003" from "rank_000003.json", "whfiic" from "rank_wHFIiC.gz"; empty for any other kind of name.
 std::string rank_label(std::string_view file_name) {
-  std::string name = lower_case(file_name);
-  for (const std::string_view ending : {".gz", ".json"}) {
-    if (name.ends_with(ending)) name.resize(name.size() - ending.size());
-  }
+  std::string name = lower_case(without_compression_suffix(file_name));
+  if (name.ends_with(".json")) name.resize(name.size() - 5);
   if (!name.starts_with("rank_")) return {};
   name.erase(0, 5);
   return std::ranges::all_of(name, [](unsigned char letter) { return std::isalnum(letter) != 0; }) ? name

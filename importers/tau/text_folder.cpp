@@ -28,8 +28,7 @@ struct FileName {
 /// From "profile.3.0.1" or "profile.3.0.1.gz".
 std::optional<FileName> parse_file_name(std::string_view file_name) {
   const std::string lower = lower_case(file_name);
-  std::string_view name = lower;
-  if (name.ends_with(".gz")) name.remove_suffix(3);
+  std::string_view name = without_compression_suffix(lower);
   if (std::ranges::count(name, '.') != 3) return std::nullopt;
   FileName parsed{.is_dump = !name.starts_with(file_prefix)};
   if (parsed.is_dump && !name.starts_with("dump.")) {

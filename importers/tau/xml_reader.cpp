@@ -301,12 +301,12 @@ Trial read_xml(const Source& source, const ImportOptions& options) {
   parser.feed(without_prologue(stream.next()));
   for (std::string_view piece = stream.next(); !piece.empty(); piece = stream.next()) parser.feed(piece);
   parser.finish();
-  if (stream.cut_off()) throw Error("its gzip data is cut off; copy it again");
+  if (stream.cut_off()) throw Error("its zipped data is cut off; copy it again");
   return profile.finish(stream.hash());
 }
 
 bool is_merged_profile(const std::string& name) {
-  return lower_case(name) == "tauprofile.xml" || lower_case(name) == "tauprofile.xml.gz";
+  return lower_case(without_compression_suffix(name)) == "tauprofile.xml";
 }
 
 bool claim_xml(Source& source) {
