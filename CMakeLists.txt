@@ -9,6 +9,7 @@ option(PERFVAULT_UNITY "Compile each folder as one unit; without, editors get a 
 
 include(cmake/settings.cmake)
 include(cmake/unity.cmake)
+include(cmake/listed_functions.cmake)
 include(cmake/dependencies.cmake)
 
 # Every source file under a folder belongs to that folder's target.

@@ -4,7 +4,8 @@
 
 #include <filesystem>
 
-#include "cli/common/scaling_options.hpp"
+#include "cli/common/shared_options.hpp"
+#include "engine/analyses/study_parameters.hpp"
 #include "reports/table/format.hpp"
 #include "schema/base/text.hpp"
 
@@ -29,19 +30,23 @@ void save_figures(const Document& document, const std::string& folder) {
     save_figure(named.figure, folder + "/" + named.file_name);
 }
 
+Parameters report_parameters() {
+  return Parameters{{"order_by", ParameterType::name, "TAG", "order a history's runs by this tag, in place of their dates"},
+                    {.name = "group_by", .placeholder = "TAG", .help = "a separate history for each value of this tag", .repeats = true}} +
+         diagnosis_parameters() + metric_parameters() + rule_parameters() + trials_parameters();
+}
+
 int run_report(const Arguments& arguments) {
   const std::string path = output_path(arguments);
   const auto paper = static_cast<Paper>(arguments.choice("paper", {"a4", "letter"}));
-  ReportOptions options{diagnosis_options_of(arguments), arguments.text("order-by").value_or(""),
-                        arguments.texts("group-by")};
-  options.store.clear();  // a report travels, and the path of the store means nothing to its reader
+  const ParameterValues values(report_parameters(), named_values(report_parameters(), {{arguments.operands.back()}, arguments.given}));
+  const Selection side_a = selection_of(values, {arguments.operands.front()});
   const ReportResults results = read_store(arguments, [&](StoreReader& reader) {
-    const auto select = [&](const std::string& pattern) {
-      return select_trials(reader, selection_of(arguments, {pattern}));
-    };
     const std::vector<TrialInfo> baseline =
-        arguments.operands.size() > 1 ? select(arguments.operands.front()) : std::vector<TrialInfo>();
-    return gather_report(reader, select(arguments.operands.back()), baseline, options);
+        arguments.operands.size() > 1 ? select_trials(reader, side_a) : std::vector<TrialInfo>();
+    AnalysisScope scope(reader, values);
+    const ReportOptions options{diagnosis_options_of(scope), values.text("order_by").value_or(""), values.texts("group_by")};
+    return gather_report(reader, scope.trials(), baseline, options);
   });
   const Document document = report_document(results, paper);
   const auto folder = arguments.text("figures");
@@ -67,10 +72,7 @@ Command describe_report() {
       .options =
           Options{{"output", "FILE", "the PDF to write", false, 'o'},
                   {"figures", "DIR", "also write each figure there, as SVG"},
-                  {"paper", "SIZE", "a4 (default) or letter"},
-                  {"order-by", "TAG", "order a history's runs by this tag, in place of their dates"},
-                  {"group-by", "TAG", "a separate history for each value of this tag; may repeat", true}} +
-          diagnosis_options() + metric_option() + activity_options() + selection_options(),
+                  {"paper", "SIZE", "a4 (default) or letter"}} + options_of(report_parameters()),
       .examples = {"perfvault report gromacs/strong -o gromacs.pdf --figures figures",
                    "perfvault report ocean/nightly --last 90 -o nightly.pdf",
                    "perfvault report solver/before solver/after -o change.pdf"},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/common/analysis_command.hpp"
 #include "cli/common/process.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -68,11 +69,10 @@ Registration::Registration(Command (*describe_command)()) noexcept
 }
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands;
-  for (const Registration* entry = last_registration; entry != nullptr; entry = entry->next) {
-    Command& command = commands.emplace_back(entry->describe());
-    command.options = command.options + process_options();
-  }
+  std::vector<Command> commands = analysis_commands();
+  for (const Registration* entry = last_registration; entry != nullptr; entry = entry->next)
+    commands.push_back(entry->describe());
+  for (Command& command : commands) command.options = command.options + process_options();
   std::sort(commands.begin(), commands.end(), [](const Command& a, const Command& b) {
     return std::tie(a.topic, a.name) < std::tie(b.topic, b.name);
   });

@@ -1,12 +1,16 @@
-// A command is a file that describes itself in a `Command`, and registers that with a `Registration`.
+// Each analysis is a command (see analysis_command.hpp). Any other command is a file that describes itself in a
+// `Command`, and registers that with a `Registration`.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "engine/registry/topic.hpp"
 
 namespace perfvault {
 
@@ -20,6 +24,7 @@ struct Option {
   std::string help;
   bool repeats = false;
   char letter = '\0';
+  std::vector<std::string> choices;  // for completion
 };
 
 using Options = std::vector<Option>;
@@ -40,8 +45,6 @@ struct Arguments {
   std::size_t choice(std::string_view option, const std::vector<std::string>& choices) const;
 };
 
-enum class Topic : std::uint8_t { collect, look, analyse, keep };
-
 struct Command {
   std::string name;
   Topic topic = Topic::analyse;
@@ -52,7 +55,7 @@ struct Command {
   std::string details;                // paragraphs; wrapped for the terminal
   Options options;                    // --db, --wait and --help are added
   std::vector<std::string> examples;  // whole command lines
-  int (*run)(const Arguments&) = nullptr;
+  std::function<int(const Arguments&)> run;
 };
 
 inline constexpr std::size_t any_number = SIZE_MAX;

@@ -7,17 +7,13 @@
 #include <cerrno>
 #include <cstring>
 
+#include "engine/registry/spelling.hpp"
 #include "reports/chart/figure.hpp"
 #include "reports/table/format.hpp"
-#include "reports/table/render.hpp"
 #include "schema/base/error.hpp"
 
 namespace perfvault {
 namespace {
-
-TableFormat table_format(const Arguments& arguments) {
-  return static_cast<TableFormat>(arguments.choice("format", {"table", "csv", "json"}));
-}
 
 /// A file or a pager gets a width that keeps a long C++ name from pushing the numbers out of sight.
 std::size_t output_width() {
@@ -25,13 +21,12 @@ std::size_t output_width() {
   return ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 160;
 }
 
-void print_to_error_stream(std::string_view label, std::string_view text) {
-  std::fputs(fmt::format("{}: {}\n", label, terminal_safe(text)).c_str(), stderr);
-}
-
 }  // namespace
 
-Options format_option() { return {{"format", "FORMAT", "table (default), csv or json"}}; }
+Options format_option() {
+  return {{.name = "format", .value = "FORMAT", .help = "table (default), csv, json or markdown", .choices = table_format_names()}};
+}
+
 Options chart_option() { return {{"chart", "FILE", "also draw it, as .svg, .pdf or .png"}}; }
 
 void check_output_options(const Arguments& arguments) {
@@ -39,10 +34,16 @@ void check_output_options(const Arguments& arguments) {
   if (const auto path = arguments.text("chart")) check_figure_path(*path);
 }
 
-bool for_people(const Arguments& arguments) { return table_format(arguments) == TableFormat::table; }
+TableFormat table_format(const Arguments& arguments) {
+  return static_cast<TableFormat>(arguments.choice("format", table_format_names()));
+}
+
+bool for_people(const Arguments& arguments) {
+  return table_format(arguments) == TableFormat::table || table_format(arguments) == TableFormat::markdown;
+}
 
 void print_table(const Table& table, const Arguments& arguments) {
-  print_result(render_table(table, table_format(arguments), output_width()));
+  print_result(render_table(spelled(table, Spelling::command_line), table_format(arguments), output_width()));
   print_notes(table.notes);
 }
 
@@ -55,10 +56,14 @@ void print_result(std::string_view text) {
   throw Error(fmt::format("cannot write the result: {}", std::strerror(errno)));
 }
 
-void print_notes(const std::vector<std::string>& notes) {
-  for (const auto& note : notes) print_to_error_stream("note", note);
+void print_message(std::string_view label, std::string_view text) {
+  std::fputs(fmt::format("{}: {}\n", label, terminal_safe(spelled(text, Spelling::command_line))).c_str(), stderr);
 }
 
-void print_error(std::string_view message) { print_to_error_stream("perfvault", message); }
+void print_notes(const std::vector<std::string>& notes) {
+  for (const auto& note : notes) print_message("note", note);
+}
+
+void print_error(std::string_view message) { print_message("perfvault", message); }
 
 }  // namespace perfvault

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/common/command.hpp"
-#include "engine/table.hpp"
+#include "reports/table/render.hpp"
 
 namespace perfvault {
 
@@ -14,7 +14,8 @@ Options chart_option();
 /// So that a mistyped --format or --chart fails before the work. `main` calls it.
 void check_output_options(const Arguments& arguments);
 
-/// Whether the output is for a person, who may be given more than one table.
+TableFormat table_format(const Arguments& arguments);
+/// A table for a terminal, or in Markdown.
 bool for_people(const Arguments& arguments);
 
 /// In the --format asked for; then its notes.
@@ -25,6 +26,8 @@ void save_chart(const Figure& figure, const Arguments& arguments);
 
 /// As it is: the caller makes users' text `terminal_safe`.
 void print_result(std::string_view text);
+/// "label: text", on standard error.
+void print_message(std::string_view label, std::string_view text);
 void print_notes(const std::vector<std::string>& notes);
 void print_error(std::string_view message);
 

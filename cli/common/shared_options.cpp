@@ -1,59 +1,47 @@
 #include "cli/common/shared_options.hpp"
 
-#include <fmt/core.h>
-
-#include "schema/base/dates.hpp"
-#include "schema/base/text.hpp"
+#include "engine/registry/spelling.hpp"
 
 namespace perfvault {
+namespace {
 
-Options selection_options() {
-  return {{"tag", "KEY=VALUE", "only trials with this tag; may repeat", true},
-          {"since", "DATE", "only trials started on or after this date (UTC)"},
-          {"until", "DATE", "only trials started on or before this date (UTC)"},
-          {"last", "N", "only the N newest of those trials"}};
+std::string option_name(const Parameter& parameter) { return flag_of(parameter.name).substr(2); }
+
+}  // namespace
+
+Options options_of(const Parameters& parameters) {
+  Options options;
+  for (const Parameter& parameter : parameters) {
+    if (parameter.is_operand || !parameter.in_commands) continue;
+    options.push_back({option_name(parameter), parameter.placeholder, spelled(help_of(parameter), Spelling::command_line),
+                       parameter.repeats, parameter.name == "limit" ? 'n' : '\0', parameter.choices});
+  }
+  return options;
 }
 
-Selection selection_of(const Arguments& arguments, std::vector<std::string> patterns) {
-  Selection selection{.patterns = std::move(patterns), .last = arguments.count("last", 1)};
-  for (const auto& tag : parse_tags(arguments.texts("tag"))) selection.tags.emplace_back(tag);
-  if (const auto date = arguments.text("since")) selection.since_us = parse_date(*date).first_us;
-  if (const auto date = arguments.text("until")) selection.until_us = parse_date(*date).last_us;
-  return selection;
-}
-
-Options metric_option() {
-  return {{"metric", "METRIC",
-           "a metric, or an expression such as 'PAPI_TOT_INS / PAPI_TOT_CYC' (default: time)"}};
-}
-
-Options activity_options() {
-  return {{"communication", "REGEX", "what counts as communication, in place of MPI calls"},
-          {"idle", "REGEX", "what counts as idle, in place of OpenMP and thread waits"}};
-}
-
-AnalysisOptions analysis_options_of(const Arguments& arguments) {
-  return {arguments.text("metric").value_or(""), {arguments.text("communication"), arguments.text("idle")}};
-}
-
-Options limit_option(std::size_t usual) {
-  return {{"limit", "N", fmt::format("how many rows to show; 0 for all (default: {})", usual), false, 'n'}};
-}
-
-Tags parse_tags(const std::vector<std::string>& texts) {
-  Tags tags;
-  for (const std::string_view text : texts) {
-    const std::size_t equals = text.find('=');
-    const std::string_view key = trim(text.substr(0, equals));
-    if (equals == std::string_view::npos || key.empty()) {
-      throw UsageError(
-          fmt::format("the tag '{}' is not of the form KEY=VALUE, such as compiler=gcc-13", text));
-    }
-    if (!tags.emplace(valid_utf8(key), valid_utf8(trim(text.substr(equals + 1)))).second) {
-      throw UsageError(fmt::format("the tag '{}' is given twice, and takes one value", key));
+std::vector<NamedValue> named_values(const Parameters& parameters, const Arguments& arguments) {
+  std::vector<NamedValue> values;
+  auto operand = arguments.operands.begin();
+  for (const Parameter& parameter : parameters) {
+    if (parameter.is_operand) {
+      while (operand != arguments.operands.end()) {
+        values.push_back({parameter.name, *operand++});
+        if (!parameter.repeats) break;
+      }
+    } else if (parameter.type == ParameterType::flag) {
+      if (arguments.has(option_name(parameter))) values.push_back({parameter.name});
+    } else {
+      for (std::string& text : arguments.texts(option_name(parameter))) values.push_back({parameter.name, std::move(text)});
     }
   }
-  return tags;
+  return values;
+}
+
+Options selection_options() { return options_of(filter_parameters()); }
+
+Selection selection_of(const Arguments& arguments, std::vector<std::string> patterns) {
+  const Parameters filters = filter_parameters();
+  return selection_of(ParameterValues(filters, named_values(filters, arguments)), std::move(patterns));
 }
 
 }  // namespace perfvault

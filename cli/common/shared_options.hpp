@@ -3,8 +3,7 @@
 
 #include "cli/common/output.hpp"
 #include "cli/common/process.hpp"
-#include "engine/activity.hpp"
-#include "engine/selection.hpp"
+#include "engine/registry/scope.hpp"
 #include "schema/store/store.hpp"
 
 namespace perfvault {
@@ -14,6 +13,10 @@ template <class Work>
 auto read_store(const Arguments& arguments, Work work) {
   return Store(store_options(arguments), Access::read).read(work);
 }
+
+/// The parameters that are not operands, as options; and what a command line gives for all of them.
+Options options_of(const Parameters& parameters);
+std::vector<NamedValue> named_values(const Parameters& parameters, const Arguments& arguments);
 
 /// --tag, --since, --until, --last
 Options selection_options();
@@ -40,16 +43,5 @@ auto read_trial_view(const Arguments& arguments, Work work) {
     return work(trial);
   });
 }
-
-Options metric_option();
-/// --communication, --idle
-Options activity_options();
-AnalysisOptions analysis_options_of(const Arguments& arguments);
-
-/// --limit
-Options limit_option(std::size_t usual);
-
-/// Each is "KEY=VALUE", split at its first '='. Throws UsageError if a key is given twice.
-Tags parse_tags(const std::vector<std::string>& texts);
 
 }  // namespace perfvault

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/selection.hpp"
+#include "engine/registry/scope.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -24,31 +24,11 @@ bool names_only(const std::vector<Event>& events, EventIndex region, const std::
          std::count_if(events.begin(), events.end(), answers) == 1;
 }
 
-/// A value that starts with a dash, or is empty, must not be taken for the next option.
-void add_option(std::vector<std::string>& words, const std::string& option, const std::string& value) {
-  if (value.starts_with('-')) return words.push_back(option + "=" + value);
-  words.insert(words.end(), {option, value});
-}
-
 }  // namespace
 
-std::string shell_word(std::string_view text) {
-  constexpr std::string_view plain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+:,./_-";
-  if (!text.empty() && text.find_first_not_of(plain) == std::string_view::npos) return std::string(text);
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return word + "'";
-}
-
-std::string Commands::line(std::vector<std::string> words, Takes takes) const {
-  if (takes != Takes::rules && !options_.metric.empty()) add_option(words, "--metric", options_.metric);
-  if (takes != Takes::metric && options_.rules.communication)
-    add_option(words, "--communication", *options_.rules.communication);
-  if (takes != Takes::metric && options_.rules.idle) add_option(words, "--idle", *options_.rules.idle);
-  if (!options_.store.empty()) add_option(words, "--db", options_.store);
-  for (std::string& word : words) word = shell_word(word);
-  return "perfvault " + join(words, " ");
+AnalysisRequest Commands::request(std::string analysis, std::string trials, std::vector<NamedValue> more) const {
+  more.insert(more.begin(), {"trials", std::move(trials)});
+  return in_scope({std::move(analysis), std::move(more)}, options_);
 }
 
 /// The experiment's name if that selects just these; otherwise their ids.
@@ -61,52 +41,41 @@ std::string Commands::selection(const std::vector<TrialInfo>& trials) const {
   return join(ids, ",");
 }
 
-std::string Commands::top(const TrialInfo& trial) const {
+AnalysisRequest Commands::top(const TrialInfo& trial) const {
   // Sampled cost lies in an MPI call's callees.
-  if (trial.call_tree == CallTree::complete)
-    return line({"top", id_of(trial), "--sort", "inclusive"}, Takes::metric);
-  return line({"top", id_of(trial)}, Takes::metric);
+  if (trial.call_tree == CallTree::complete) return request("top", id_of(trial), {{"sort", "inclusive"}});
+  return request("top", id_of(trial));
 }
 
-std::string Commands::groups(const TrialInfo& trial) const {
-  return line({"groups", id_of(trial)}, Takes::both);
-}
-std::string Commands::timeline(const TrialInfo& trial) const {
-  return line({"timeline", id_of(trial)}, Takes::rules);
-}
+AnalysisRequest Commands::groups(const TrialInfo& trial) const { return request("groups", id_of(trial)); }
+AnalysisRequest Commands::timeline(const TrialInfo& trial) const { return request("timeline", id_of(trial)); }
 
-std::string Commands::imbalance_by_event(const TrialInfo& trial) const {
-  std::vector<std::string> words{"imbalance", id_of(trial), "--by", "event"};
+AnalysisRequest Commands::imbalance_by_event(const TrialInfo& trial) const {
+  std::vector<NamedValue> more{{"by", "event"}};
   if (options_.metric.empty()) {
     TrialView view(reader_, trial);
-    if (const Measure measure(view, ""); measure.unit() != "s") add_option(words, "--metric", measure.name());
+    if (const Measure measure(view, ""); measure.unit() != "s") more.push_back({"metric", measure.name()});
   }
-  return line(std::move(words), Takes::both);
+  return request("imbalance", id_of(trial), std::move(more));
 }
 
-std::string Commands::threads(TrialView& trial, EventIndex region) const {
+AnalysisRequest Commands::threads(TrialView& trial, EventIndex region) const {
   const std::vector<Event>& events = trial.events();
   std::string name = std::to_string(events[region].id);
   for (const std::string* text : {&events[region].name, &events[region].short_name}) {
     if (names_only(events, region, *text)) name = *text;
   }
-  return line({"threads", id_of(trial.info()), name, "--sorted"}, Takes::metric);
+  return request("threads", id_of(trial.info()), {{"event", name}, {"sorted"}});
 }
 
-std::string Commands::scaling(const std::vector<TrialInfo>& trials, bool weak,
-                              std::vector<std::string> more) const {
-  more.insert(more.begin(), {"scaling", selection(trials)});
-  if (weak) more.emplace_back("--weak");
-  if (options_.baseline) add_option(more, "--baseline", std::to_string(*options_.baseline));
-  if (options_.processors_from) add_option(more, "--processors-from", *options_.processors_from);
-  return line(std::move(more), Takes::both);
+AnalysisRequest Commands::scaling(const std::vector<TrialInfo>& trials, bool weak, std::vector<NamedValue> more) const {
+  if (weak) more.push_back({"weak"});
+  if (options_.baseline) more.push_back({"baseline", std::to_string(*options_.baseline)});
+  if (options_.processors_from) more.push_back({"processors_from", *options_.processors_from});
+  return request("scaling", selection(trials), std::move(more));
 }
 
-std::string Commands::changes(const std::vector<TrialInfo>& trials) const {
-  return line({"changes", selection(trials)}, Takes::both);
-}
-std::string Commands::history(const std::vector<TrialInfo>& trials) const {
-  return line({"history", selection(trials)}, Takes::metric);
-}
+AnalysisRequest Commands::changes(const std::vector<TrialInfo>& trials) const { return request("changes", selection(trials)); }
+AnalysisRequest Commands::history(const std::vector<TrialInfo>& trials) const { return request("history", selection(trials)); }
 
 }  // namespace perfvault

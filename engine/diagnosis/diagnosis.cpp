@@ -225,7 +225,7 @@ Diagnosis diagnose(StoreReader& reader, const std::vector<TrialInfo>& trials,
   return result;
 }
 
-Table diagnosis_table(const Diagnosis& diagnosis) {
+Table diagnosis_table(const Diagnosis& diagnosis, std::string_view store) {
   Table table{trial_fields(Audience::programs, {{"finding", "Finding", Style::text},
                                                 for_programs("scope"),
                                                 for_programs("event"),
@@ -240,7 +240,8 @@ Table diagnosis_table(const Diagnosis& diagnosis) {
     groups.push_back(finding.trial.group);
     table.rows.push_back(
         trial_row(finding.trial, {finding.id, std::string(word(finding.scope)), text_or_null(finding.event),
-                                  finding.seconds, finding.share, finding.message, finding.command}));
+                                  finding.seconds, finding.share, finding.message,
+                                  command_line(finding.command, store)}));
   }
   add_group_column(table, groups);
   return table;

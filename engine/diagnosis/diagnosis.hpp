@@ -9,7 +9,6 @@ namespace perfvault {
 struct DiagnosisOptions : ScalingOptions {
   /// With neither this nor `weak`, a study is weak if each processor's work is the same at every count.
   bool strong = false;
-  std::string store;  // the --db that the findings' commands carry, if any
 };
 
 struct Diagnosis {
@@ -31,6 +30,7 @@ struct Diagnosis {
 Diagnosis diagnose(StoreReader& reader, const std::vector<TrialInfo>& trials,
                    const DiagnosisOptions& options = {});
 
-Table diagnosis_table(const Diagnosis& diagnosis);
+/// With a `store`, the findings' commands name it.
+Table diagnosis_table(const Diagnosis& diagnosis, std::string_view store = {});
 
 }  // namespace perfvault

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/registry/request.hpp"
 #include "schema/store/store_reader.hpp"
 
 namespace perfvault {
@@ -21,7 +22,7 @@ struct Finding {
   /// name: "is slower on 256 processors than on 128".
   std::string headline;
   std::string message;  // whole sentences, with the evidence
-  std::string command;  // shows more; quoted for a POSIX shell
+  AnalysisRequest command;  // shows more
 };
 
 }  // namespace perfvault

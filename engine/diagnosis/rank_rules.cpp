@@ -115,7 +115,7 @@ void find_diffuse_imbalance(RunCase& run, const LoadLedger& ledger, const Region
       fmt::format("{}rank {} works {} more than the mean of {}, most of all in {}",
                   after_others ? "beyond the other findings, " : "", run.profile.ranks[rank].number,
                   run.amount(excess[rank]), peers_phrase(run), run.parts_phrase(parts));
-  const std::string command = run.commands.imbalance_by_event(run.trial.info());
+  const AnalysisRequest command = run.commands.imbalance_by_event(run.trial.info());
   if (saving.wait == nullptr) {
     return run.claim_waiting({"imbalanced-ranks", first_event(parts), saving.amount,
                               "uneven work among the ranks",

@@ -17,7 +17,8 @@ struct Claim {
   std::string id;
   std::string event;
   double cost = 0;  // in the profile's unit
-  std::string headline, message, command;
+  std::string headline, message;
+  AnalysisRequest command;
 };
 
 /// A region and its part in something.

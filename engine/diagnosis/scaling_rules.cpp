@@ -63,7 +63,7 @@ std::optional<Finding> find_loss(const Study& study) {
     finding.message += fmt::format(" Summed over threads, the scaling loss is {:.1f}%: {} points.",
                                    100 * loss.loss, list_phrase(parts));
   }
-  finding.command = study.commands.scaling(study.trials, study.scaling.weak, {"--by", "event"});
+  finding.command = study.commands.scaling(study.trials, study.scaling.weak, {{"by", "event"}});
   return finding;
 }
 
@@ -146,7 +146,7 @@ std::optional<Finding> find_replicated_work(const Study& study, const RunCase& l
       "Some work takes as long on each of {} processors as on each of {}, so it is repeated rather than "
       "shared: {}.",
       point.processors, baseline.processors, largest.parts_phrase(parts));
-  finding.command = study.commands.scaling(study.trials, false, {"--by", "event"});
+  finding.command = study.commands.scaling(study.trials, false, {{"by", "event"}});
   return finding;
 }
 

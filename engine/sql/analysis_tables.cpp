@@ -2,126 +2,121 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
-#include "engine/balance/imbalance.hpp"
-#include "engine/regression/changes.hpp"
-#include "engine/regression/compare.hpp"
-#include "engine/scaling/scaling.hpp"
-#include "engine/selection.hpp"
-#include "schema/base/text.hpp"
+#include "engine/registry/analysis.hpp"
+#include "engine/registry/spelling.hpp"
+#include "schema/store/query.hpp"
 
 namespace perfvault {
 namespace {
 
-/// The arguments of one call. They are hidden columns, whose prefix keeps them apart from the result's keys.
-class Call {
- public:
-  Call(TableScan& scan, std::string_view function) : scan_(scan), function_(function) {}
-
-  static std::string column_of(std::string_view parameter) { return fmt::format("arg_{}", parameter); }
-
-  StoreReader& reader() const { return scan_.reader(); }
-  std::string text(std::string_view parameter) const { return scan_.text(column_of(parameter)).value_or(""); }
-
-  std::vector<TrialInfo> trials(std::string_view parameter = "trials") const {
-    if (text(parameter).empty()) {
-      throw Error(fmt::format("{}() needs the argument '{}', such as 'gromacs/strong' or '@3'", function_,
-                              parameter));
-    }
-    return select_trials(reader(), {{text(parameter)}});
-  }
-
-  [[noreturn]] void refuse(std::string_view parameter, std::string_view choices) const {
-    throw Error(
-        fmt::format("the {} of {}() is {}, not '{}'", parameter, function_, choices, text(parameter)));
-  }
-
- private:
-  TableScan& scan_;
-  std::string_view function_;
-};
-
-std::vector<std::size_t> program_fields(const Table& table) {
-  std::vector<std::size_t> fields;
-  for (std::size_t at = 0; at < table.fields.size(); ++at) {
-    if (table.fields[at].audience != Audience::people) fields.push_back(at);
-  }
-  return fields;
+std::string sql_type_of(const Field& field, const AnalysisView& view) {
+  if (std::ranges::count(view.untyped, field.key) > 0) return "";
+  if (field.style == Style::text || field.style == Style::name || field.style == Style::sentence) return "TEXT";
+  return field.style == Style::id || field.style == Style::count ? "INTEGER" : "REAL";
 }
 
-class TableRows : public Rows {
+/// The operands, then those that the view takes by position, then the rest.
+Parameters in_sql_order(const Analysis& analysis, const AnalysisView& view) {
+  Parameters parameters = analysis.parameters;
+  std::ranges::stable_sort(parameters, {}, [&](const Parameter& parameter) {
+    return parameter.is_operand ? -1 : std::ranges::find(view.positional, parameter.name) - view.positional.begin();
+  });
+  return parameters;
+}
+
+/// Several values come as a JSON array.
+std::vector<std::string> values_in(const std::string& text, const Parameter& parameter, StoreReader& reader) {
+  if (!parameter.repeats || !text.starts_with("[\"")) return {text};
+  std::vector<std::string> values;
+  for (Query each(reader.connection(), "SELECT value FROM json_each(" + quoted_for_sql(text) + ")"); each.next();)
+    values.emplace_back(each.text(0));
+  return values;
+}
+
+AnalysisRequest request_in(TableScan& scan, const Analysis& analysis, const AnalysisView& view) {
+  AnalysisRequest request{analysis.name};
+  for (const Parameter& parameter : analysis.parameters) {
+    const std::optional<std::string> text = scan.text(sql_column_of(parameter.name));
+    // An empty text skips an argument, except that an empty pattern is one that matches nothing.
+    if (text && (!text->empty() || parameter.placeholder == "REGEX")) {
+      for (std::string& value : values_in(*text, parameter, scan.reader()))
+        request.arguments.push_back({parameter.name, std::move(value)});
+    } else if (parameter.is_required) {
+      throw Error(fmt::format("{}() needs the argument '{}': {}", view.name, parameter.name, parameter.help));
+    }
+  }
+  return for_view(std::move(request), view);
+}
+
+Table analysis_rows(TableScan& scan, const Analysis& analysis, const AnalysisView& view) try {
+  const AnalysisCall call(request_in(scan, analysis, view));
+  if (&call.view() != &view)
+    throw Error(fmt::format("{}() does not go with {}; call {}()", view.name, call.view_chosen_by(), call.view().name));
+  return spelled(call.run(scan.reader()).table, Spelling::sql);
+} catch (const Error& error) {
+  throw Error(spelled(error.what(), Spelling::sql));
+}
+
+class AnalysisRows : public Rows {
  public:
-  explicit TableRows(Table table) : table_(std::move(table)), fields_(program_fields(table_)) {}
+  AnalysisRows(Table table, const std::vector<VirtualColumn>& columns) : table_(std::move(table)) {
+    for (const VirtualColumn& column : columns) {
+      const auto field = std::ranges::find_if(table_.fields, [&](const Field& other) {
+        return other.key == column.name && other.audience != Audience::people;
+      });
+      sources_.push_back({static_cast<std::size_t>(field - table_.fields.begin()), column.type == "TEXT"});
+    }
+  }
 
   bool next() override { return next_++ < table_.rows.size(); }
 
   RowKey key() override { return {.position = next_}; }
 
   Cell cell(std::size_t column) override {
-    if (column >= fields_.size()) return {};
-    const Value& value = table_.rows[next_ - 1][fields_[column]];
+    if (column >= sources_.size() || sources_[column].field == table_.fields.size()) return {};
+    const auto [field, is_text] = sources_[column];
+    const Value& value = table_.rows[next_ - 1][field];
     if (const auto* real = std::get_if<double>(&value); real != nullptr && !std::isfinite(*real)) return {};
+    // SQLite would compare it as text, and so give wrong rows without a word.
+    if (is_text && (std::holds_alternative<double>(value) || std::holds_alternative<std::int64_t>(value)))
+      throw std::logic_error(fmt::format("the text column '{}' holds a number", table_.fields[field].key));
     return std::visit([](const auto& held) { return Cell(held); }, value);
   }
 
  private:
+  struct Source {
+    std::size_t field;
+    bool is_text;
+  };
   Table table_;
-  std::vector<std::size_t> fields_;
+  std::vector<Source> sources_;
   std::size_t next_ = 0;
 };
 
-VirtualTable function(std::string_view name, const std::vector<std::string_view>& parameters,
-                      const Table& shape, Table (*analyse)(const Call&)) {
-  VirtualTable table{std::string(name)};
-  for (const std::size_t field : program_fields(shape))
-    table.columns.push_back({shape.fields[field].key, ""});
-  for (const auto parameter : parameters)
-    table.columns.push_back({Call::column_of(parameter), "TEXT", Pushdown::argument});
-  table.open = [=](TableScan& scan) { return std::make_unique<TableRows>(analyse(Call(scan, name))); };
-  return table;
-}
-
-Table call_imbalance(const Call& call) {
-  const Imbalance result = imbalance(call.reader(), call.trials(), {call.text("metric")});
-  const std::string category = lower_case(call.text("category"));
-  if (category.empty()) return imbalance_table(result);
-  if (category == "all") return imbalance_table(result, std::nullopt);
-  for (std::size_t at = 0; at < category_names.size(); ++at) {
-    if (category == lower_case(category_names[at])) return imbalance_table(result, static_cast<Category>(at));
+VirtualTable analysis_function(const Analysis& analysis, const AnalysisView& view) {
+  VirtualTable table{view.name};
+  for (const Field& field : view.fields()) {
+    if (field.audience != Audience::people) table.columns.push_back({field.key, sql_type_of(field, view)});
   }
-  call.refuse("category", "'all' or a category's name");
-}
-
-Table call_scaling(const Call& call) {
-  const std::string kind = lower_case(call.text("kind"));
-  if (!kind.empty() && kind != "strong" && kind != "weak") call.refuse("kind", "'strong' or 'weak'");
-  return scaling_table(scaling(call.reader(), call.trials(), {{call.text("metric")}, kind == "weak"}));
-}
-
-Table call_compare(const Call& call) {
-  return compare_table(compare(call.reader(), call.trials("a"), call.trials("b"), {{call.text("metric")}}));
-}
-
-HistoryOptions history_options(const Call& call) {
-  return {{call.text("metric")}, call.text("event"), false, call.text("order_by")};
-}
-
-Table call_history(const Call& call) {
-  return history_table(history(call.reader(), call.trials(), history_options(call)));
-}
-Table call_changes(const Call& call) {
-  return changes_table(changes(call.reader(), call.trials(), {history_options(call)}));
+  table.open = [&analysis, &view, columns = table.columns](TableScan& scan) {
+    return std::make_unique<AnalysisRows>(analysis_rows(scan, analysis, view), columns);
+  };
+  for (const Parameter& parameter : in_sql_order(analysis, view))
+    table.columns.push_back({sql_column_of(parameter.name), "TEXT", Pushdown::argument});
+  return table;
 }
 
 }  // namespace
 
 std::vector<VirtualTable> analysis_tables() {
-  return {function("imbalance", {"trials", "metric", "category"}, imbalance_table({}), call_imbalance),
-          function("scaling", {"trials", "metric", "kind"}, scaling_table({}), call_scaling),
-          function("compare", {"a", "b", "metric"}, compare_table({}), call_compare),
-          function("history", {"trials", "metric", "event", "order_by"}, history_table({}), call_history),
-          function("changes", {"trials", "metric", "event", "order_by"}, changes_table({}), call_changes)};
+  std::vector<VirtualTable> tables;
+  for (const Analysis& analysis : all_analyses()) {
+    for (const AnalysisView& view : analysis.views) tables.push_back(analysis_function(analysis, view));
+  }
+  return tables;
 }
 
 }  // namespace perfvault

@@ -192,7 +192,7 @@ double draw_finding(Canvas& canvas, const Finding& finding, bool with_command) {
               {.size = 7, .colour = colours::muted});
   double y = 6 + canvas.paragraph({left, 6}, width - left, finding.message, {.size = 9});
   if (with_command) {
-    y += 2 + canvas.paragraph({left, y + 2}, width - left, finding.command,
+    y += 2 + canvas.paragraph({left, y + 2}, width - left, command_line(finding.command),
                               {.size = 7, .colour = colours::muted, .monospace = true});
   }
   return std::max(y, 29.0);

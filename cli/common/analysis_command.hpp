@@ -1,0 +1,10 @@
+// The command of each analysis, made from its description.
+#pragma once
+
+#include "cli/common/command.hpp"
+
+namespace perfvault {
+
+std::vector<Command> analysis_commands();
+
+}  // namespace perfvault

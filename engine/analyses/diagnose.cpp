@@ -1,0 +1,31 @@
+#include "engine/analyses/study_parameters.hpp"
+
+namespace perfvault {
+namespace {
+
+AnalysisResult run_diagnose(AnalysisScope& scope, const AnalysisCall& call) {
+  Diagnosis result = diagnose(scope.reader(), scope.trials(), diagnosis_options_of(scope));
+  return {diagnosis_table(result, call.purpose().store), std::move(result)};
+}
+
+}  // namespace
+
+Analysis describe_diagnose() {
+  return {
+      .name = "diagnose",
+      .summary = "What is wrong, and what mending it would save",
+      .details =
+          "For one trial, a scaling study or a history. Each finding has its evidence, the seconds by which "
+          "the run would be shorter at best, and a command that shows more. The largest comes first, and a "
+          "healthy run has none. Of several trials, the largest or else the newest is looked into.",
+      .parameters = diagnosis_parameters() + metric_parameters() + rule_parameters() + trials_parameters(),
+      .views = {{.name = "diagnose",
+                 .summary = "A row for each finding",
+                 .fields = [] { return diagnosis_table({}).fields; },
+                 .run = run_diagnose}},
+      .examples = {{{"trials", "gromacs/strong"}},
+                   {{"trials", "@12"}, {"format", "json"}},
+                   {{"trials", "ocean/nightly"}}}};
+}
+
+}  // namespace perfvault

@@ -1,0 +1,29 @@
+#include "engine/balance/rank_groups.hpp"
+#include "engine/registry/analysis.hpp"
+
+namespace perfvault {
+namespace {
+
+AnalysisResult run_groups(AnalysisScope& scope, const AnalysisCall&) {
+  RankGroups result = rank_groups(scope.trial(), scope.options());
+  return {rank_groups_table(result), std::move(result)};
+}
+
+}  // namespace
+
+Analysis describe_groups() {
+  return {.name = "groups",
+          .summary = "Groups of ranks that do different work",
+          .details =
+              "A row for each group, and none if the ranks differ only by noise, by degrees, or in how much "
+              "they do of the same things. Balance is mean work over the most work: within the group, and "
+              "between the groups' means. The chart is a heat map of regions against ranks.",
+          .parameters = metric_parameters() + rule_parameters() + trial_parameters(),
+          .views = {{.name = "groups",
+                     .summary = "A row for each group of ranks",
+                     .fields = [] { return rank_groups_table({}).fields; },
+                     .run = run_groups}},
+          .examples = {{{"trials", "gromacs/strong/256"}, {"chart", "ranks.svg"}}}};
+}
+
+}  // namespace perfvault

@@ -1,0 +1,68 @@
+#include "engine/balance/imbalance.hpp"
+
+#include "engine/balance/region_imbalance.hpp"
+#include "engine/registry/analysis.hpp"
+
+namespace perfvault {
+namespace {
+
+Parameter category_parameter() {
+  std::vector<std::string> choices(category_names.begin(), category_names.end());
+  choices.emplace_back("all");
+  return {.name = "category",
+          .type = ParameterType::choice,
+          .placeholder = "NAME",
+          .help = "Computation, 'Kernel Computation', MPI, 'Kernel MPI' or all",
+          .default_value = "Kernel Computation",
+          .choices = choices};
+}
+
+AnalysisResult run_imbalance(AnalysisScope& scope, const AnalysisCall& call) {
+  std::optional<Category> only;
+  if (const std::size_t choice = call.choice("category").value(); choice < category_names.size())
+    only = static_cast<Category>(choice);
+  Imbalance result = imbalance(scope.reader(), scope.trials(), scope.options());
+  return {imbalance_table(result, only), std::move(result)};
+}
+
+AnalysisResult run_imbalance_by_event(AnalysisScope& scope, const AnalysisCall& call) {
+  const RegionImbalanceOptions options{scope.options(), call.has("inclusive"), call.count("limit").value()};
+  RegionImbalance result = region_imbalance(scope.reader(), scope.trials(), options);
+  return {region_imbalance_table(result), std::move(result)};
+}
+
+}  // namespace
+
+Analysis describe_imbalance() {
+  const std::string by_event = mention("by", "event");
+  return {.name = "imbalance",
+          .summary = "How evenly the threads are loaded",
+          .details = "For each thread, the fraction of its time that it computes or is in MPI; the kernel "
+                     "categories leave MPI_Init and MPI_Finalize out. Load balance is the mean over the "
+                     "maximum, and 100% is even.\nWith " +
+                     by_event +
+                     ", regions are ranked by their maximum less their mean, the most that evening one out "
+                     "could save.",
+          .parameters =
+              Parameters{category_parameter(), choice_parameter("by", "WHAT", "trial or event", {"trial", "event"}),
+                         flag_parameter("inclusive", "with " + by_event + ": count what a region calls too"),
+                         limit_parameter(RegionImbalanceOptions{}.limit)} +
+              metric_parameters() + rule_parameters() + trials_parameters(),
+          .views = {{.name = "imbalance",
+                     .summary = "A row for each trial and category",
+                     .fields = [] { return imbalance_table({}).fields; },
+                     .run = run_imbalance,
+                     .refuses = {{"inclusive"}, {"limit"}},
+                     .positional = {"metric", "category"}},
+                    {.name = "imbalance_by_event",
+                     .summary = "A row for each trial and region",
+                     .fields = [] { return region_imbalance_table({}).fields; },
+                     .run = run_imbalance_by_event,
+                     .chosen_by = {{"by", "event"}},
+                     .refuses = {{"category"}},
+                     .positional = {"metric", "limit"}}},
+          .examples = {{{"trials", "gromacs/strong"}, {"category", "all"}, {"chart", "imbalance.svg"}},
+                       {{"trials", "gromacs/strong/256"}, {"by", "event"}, {"limit", "10"}}}};
+}
+
+}  // namespace perfvault

@@ -1,0 +1,35 @@
+// What the analyses of a scaling study share.
+#pragma once
+
+#include "engine/diagnosis/diagnosis.hpp"
+#include "engine/registry/analysis.hpp"
+
+namespace perfvault {
+
+inline Parameters study_parameters() {
+  return {flag_parameter("weak", "the work grows with the processors, so equal run times are ideal"),
+          positive_parameter("baseline", "the processor count to compare with (default: the smallest)"),
+          {"processors_from", ParameterType::text, "KEY",
+           "take a trial's size from this tag or metadata, or 'ranks'"}};
+}
+
+inline ScalingOptions scaling_options_of(AnalysisScope& scope) {
+  const ParameterValues& values = scope.values();
+  ScalingOptions options{scope.options(), values.has("weak")};
+  if (const auto baseline = values.count("baseline")) options.baseline = static_cast<std::int64_t>(*baseline);
+  options.processors_from = values.text("processors_from");
+  return options;
+}
+
+/// A diagnosis tells the kind of study by itself unless it is told.
+inline Parameters diagnosis_parameters() {
+  Parameter strong = flag_parameter("strong", "the work is fixed (default, unless each processor's work is)");
+  strong.excludes = {"weak"};
+  return study_parameters() + Parameters{strong};
+}
+
+inline DiagnosisOptions diagnosis_options_of(AnalysisScope& scope) {
+  return {scaling_options_of(scope), scope.values().has("strong")};
+}
+
+}  // namespace perfvault

@@ -1,0 +1,125 @@
+#include "engine/timeline/timeline.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/registry/analysis.hpp"
+#include "schema/base/text.hpp"
+
+namespace perfvault {
+namespace {
+
+/// "0-3,7,12-"
+std::vector<RankRange> parse_ranks(std::string_view text) {
+  std::vector<RankRange> ranks;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::string_view part = trim(text.substr(start, text.find(',', start) - start));
+    const std::size_t dash = part.find('-');
+    const auto first = parse_integer(trim(part.substr(0, dash)));
+    const auto last = dash == std::string_view::npos ? first
+                      : dash + 1 == part.size()      ? INT64_MAX
+                                                     : parse_integer(trim(part.substr(dash + 1)));
+    if (!first || !last || *last < *first) {
+      throw UsageError(
+          fmt::format("{} takes ranks and rising ranges, such as 0-15,32, not '{}'", mention("ranks"), text));
+    }
+    ranks.push_back({*first, *last});
+    start = std::min(text.find(',', start), text.size()) + 1;
+  }
+  return ranks;
+}
+
+void expect_time(std::string_view metric) {
+  if (lower_case(metric) == "time") return;
+  throw UsageError("a trace records time and no other metric, so leave out " + mention("metric"));
+}
+
+TimelineOptions timeline_options_of(AnalysisScope& scope, const AnalysisCall& call) {
+  TimelineOptions options{.from_s = call.number("from"),
+                          .to_s = call.number("to"),
+                          .depth = call.count("depth"),
+                          .rules = scope.options().rules,
+                          .picture = call.purpose().figure};
+  if (const auto ranks = call.text("ranks")) options.ranks = parse_ranks(*ranks);
+  if (const auto colouring = call.choice("color")) options.colouring = static_cast<Colouring>(*colouring);
+  return options;
+}
+
+template <Table (*table_of)(const Timeline&)>
+AnalysisResult run_timeline(AnalysisScope& scope, const AnalysisCall& call) {
+  Timeline result = timeline(scope.trial(), timeline_options_of(scope, call));
+  return {table_of(result), std::move(result)};
+}
+
+AnalysisResult run_timeline_stacks(AnalysisScope& scope, const AnalysisCall& call) {
+  return {stacks_at(scope.trial(), call.number("at").value(), timeline_options_of(scope, call))};
+}
+
+Parameters timeline_parameters() {
+  return {{"from", ParameterType::duration, "TIME", "start of the window (default: 0)"},
+          {"to", ParameterType::duration, "TIME", "end of the window (default: the trace's end)"},
+          {.name = "ranks",
+           .placeholder = "LIST",
+           .help = "only these ranks, such as 0-15,32",
+           .check = [](std::string_view text) { parse_ranks(text); }},
+          positive_parameter("depth",
+                             "name each stack by its Nth frame, where 1 is the outermost (default: its MPI "
+                             "call, or else its innermost frame)"),
+          {.name = "color",
+           .type = ParameterType::choice,
+           .placeholder = "function|task|activity",
+           .help = "what the chart's colours show (default: activity for workers, otherwise function)",
+           .choices = {"function", "task", "activity"}},
+          choice_parameter("by", "thread|event", "a row a thread, or a row a function", {"thread", "event"}),
+          {"at", ParameterType::duration, "TIME", "each thread's call stack at this time"},
+          {.name = "metric",
+           .type = ParameterType::choice,
+           .placeholder = "time",
+           .help = "a trace has no other metric",
+           .choices = {"time"},
+           .check = expect_time}};
+}
+
+}  // namespace
+
+Analysis describe_timeline() {
+  return {
+      .name = "timeline",
+      .topic = Topic::look,
+      .summary = "What each thread or worker did over time, from a trace",
+      .details =
+          "Times are seconds from the trace's start. The table gives each thread's exact time by activity. "
+          "Where the trace has a ready queue, idle time is split: 'no task was ready' blames the task graph, "
+          "and 'tasks were waiting' the scheduler. The chart has a lane a thread, in which a pixel shows "
+          "what filled most of it, with the shares over time and the ready queue beneath.",
+      .parameters = timeline_parameters() + rule_parameters() + trial_parameters(),
+      .views = {{.name = "timeline",
+                 .summary = "A row for each thread",
+                 .fields = [] { return timeline_table({}).fields; },
+                 .run = run_timeline<timeline_table>,
+                 .positional = {"from", "to"}},
+                {.name = "timeline_by_event",
+                 .summary = "A row for each function",
+                 .fields = [] { return timeline_function_table({}).fields; },
+                 .run = run_timeline<timeline_function_table>,
+                 .chosen_by = {{"by", "event"}},
+                 .positional = {"from", "to"}},
+                {.name = "timeline_stacks",
+                 .summary = "A row for each thread, with its call stack at one time",
+                 .fields = stack_fields,
+                 .run = run_timeline_stacks,
+                 .chosen_by = {{"at"}},
+                 .refuses = {{"from"}, {"to"}, {"by"}, {"color"}},
+                 .positional = {"at"}}},
+      .examples = {{{"trials", "@12"}, {"chart", "timeline.svg"}},
+                   {{"trials", "@12"},
+                    {"from", "2.5"},
+                    {"to", "3"},
+                    {"ranks", "0-15"},
+                    {"depth", "3"},
+                    {"chart", "zoom.png"}},
+                   {{"trials", "@12"}, {"at", "2.75"}}}};
+}
+
+}  // namespace perfvault

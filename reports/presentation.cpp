@@ -1,0 +1,27 @@
+#include "reports/presentation.hpp"
+
+#include <algorithm>
+
+namespace perfvault {
+
+/// Written by the build, from the names of the files in reports/presentations.
+std::vector<Presentations (*)()> listed_presentations();
+
+const Presentation& presentation_of(const AnalysisView& view) {
+  static const Presentations all = [] {
+    Presentations listed;
+    for (const auto present : listed_presentations()) std::ranges::move(present(), std::back_inserter(listed));
+    return listed;
+  }();
+  static const Presentation plain;
+  const auto found = std::ranges::find(all, view.name, &Presentation::view);
+  return found == all.end() ? plain : *found;
+}
+
+void add_table(TextBlocks& blocks, std::string heading, Table table) {
+  if (table.rows.empty()) return;
+  blocks.push_back({.table = std::move(table)});
+  if (!heading.empty()) blocks.back().lines.push_back(std::move(heading));
+}
+
+}  // namespace perfvault
