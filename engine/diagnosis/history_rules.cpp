@@ -14,7 +14,7 @@ namespace {
 constexpr double least_slowdown = 0.03;
 /// One run may be slow by bad luck, so it must be further off.
 constexpr double least_slowdown_of_one_run = 0.1;
-constexpr std::size_t most_named_circumstances = 2;
+constexpr std::size_t most_named_items = 2;
 
 Finding slowdown_of(const RunSeries& series, const TrialInfo& trial, double cost, double runtime) {
   return {"slowdown", Scope::history, trial, "", series.unit == "s" ? cost : unknown, cost / runtime};
@@ -56,13 +56,13 @@ Finding describe(const Changes& found, const Change& change, double cost) {
     finding.message += fmt::format(" The main cause is {}, from {} to {}.", cause.label, amount(cause.before),
                                    amount(cause.after));
   }
-  std::vector<std::string> circumstances;
-  for (const Circumstance& circumstance : change.circumstances) {
-    if (circumstances.size() < most_named_circumstances)
-      circumstances.push_back(describe_circumstance(circumstance));
+  std::vector<std::string> changed_items;
+  for (const MetadataChange& item : change.metadata) {
+    if (changed_items.size() < most_named_items)
+      changed_items.push_back(describe_metadata_change(item));
   }
-  if (!circumstances.empty())
-    finding.message += fmt::format(" What changed with it: {}.", join(circumstances, "; "));
+  if (!changed_items.empty())
+    finding.message += fmt::format(" What changed with it: {}.", join(changed_items, "; "));
   return finding;
 }
 

@@ -9,6 +9,7 @@
 
 #include "engine/metrics/named_metrics.hpp"
 #include "engine/nearest_names.hpp"
+#include "engine/parameters.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -79,10 +80,19 @@ const Name* name_at_start(const std::vector<Name>& names, std::string_view text,
       fmt::format("{} has no metric or numeric tag '{}'{}", label, typed, did_you_mean(typed, known)));
 }
 
+/// PAPI's presets end in such letters for misses, mispredictions and stalls.
+bool is_cost(const StoredMetric* metric) {
+  return metric->clock != Clock::none || metric->unit == "s" || metric->unit == "J" ||
+         has_word(metric->name, {"cyc", "cycles", "miss", "misses", "fault", "faults", "energy", "dcm", "icm",
+                                 "tcm", "ldm", "stm", "dm", "im", "msp", "stl"});
+}
+
 /// SQL divides whole numbers without a remainder.
 std::string real_literal(double value) { return fmt::format("({:.17e})", value); }
 
 }  // namespace
+
+bool is_rate(const Metric& metric) { return metric.unit.ends_with("/s") || lower_case(metric.name) == "ipc"; }
 
 MetricExpression::MetricExpression(TrialView& trial, std::string_view text) {
   const std::string sql = translate(trial, text);
@@ -162,6 +172,37 @@ void MetricExpression::find_additivity_and_unit() {
     keeps_unit = keeps_unit && std::abs(weights[input]) == 1 && inputs_[input]->unit == inputs_[0]->unit;
   }
   if (keeps_unit) unit_ = inputs_[0]->unit;
+}
+
+/// Takes one input through every order of magnitude, with the others small and large.
+void MetricExpression::probe(std::size_t input, Trend& trend) {
+  std::vector<double> point(inputs_.size());
+  for (const double others : {1e-3, 7.3, 1e9}) {
+    for (std::size_t at = 0; at < point.size(); ++at) point[at] = others * std::sqrt(static_cast<double>(at + 2));
+    double last = unknown;
+    for (int step = -24; step <= 56; ++step) {
+      point[input] = std::pow(10, step / 4.0);
+      const double value = evaluate(point), rounding = 1e-12 * std::abs(value);
+      trend.rises = trend.rises || value > last + rounding;
+      trend.falls = trend.falls || value < last - rounding;
+      last = value;
+    }
+  }
+}
+
+std::optional<bool> MetricExpression::higher_is_better() {
+  const bool has_costs = std::ranges::any_of(inputs_, is_cost);
+  Trend trend;
+  for (std::size_t input = 0; input < inputs_.size(); ++input) {
+    if (has_costs && !is_cost(inputs_[input])) continue;
+    Trend own;
+    probe(input, own);
+    if (is_rate(*inputs_[input])) std::swap(own.rises, own.falls);
+    trend = {trend.rises || own.rises, trend.falls || own.falls};
+  }
+  // One cost less another, such as the time outside the kernel, is a cost too.
+  if (trend.rises != trend.falls || (additive_ && trend.rises)) return !trend.rises;
+  return std::nullopt;
 }
 
 double MetricExpression::evaluate(std::span<const double> values) {

@@ -7,6 +7,9 @@
 
 namespace perfvault {
 
+/// Whether a measured metric is better when higher.
+bool is_rate(const Metric& metric);
+
 /// Arithmetic over one trial's metrics, named metrics and numeric tags, evaluated by SQLite.
 class MetricExpression {
  public:
@@ -22,10 +25,18 @@ class MetricExpression {
   /// From a value for each input, in its unit. Unknown for an unknown input or a division by zero.
   double evaluate(std::span<const double> values);
 
+  /// From how it moves with the costs in it: times, cycles, misses, faults and energy; if it has none, with
+  /// all its inputs. Nothing if it rises with one and falls with another, or with the same.
+  std::optional<bool> higher_is_better();
+
  private:
   std::string translate(TrialView& trial, std::string_view text);
   std::string parameter(const StoredMetric* metric);
   void find_additivity_and_unit();
+  struct Trend {
+    bool rises = false, falls = false;
+  };
+  void probe(std::size_t input, Trend& trend);
 
   std::vector<const StoredMetric*> inputs_;
   bool uses_tag_ = false;

@@ -4,31 +4,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "engine/regression/detector.hpp"
 #include "engine/regression/measured_history.hpp"
 #include "engine/regression/student.hpp"
+#include "engine/regression/two_levels.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
+#include "schema/store/query.hpp"
 
 namespace perfvault {
 namespace {
-
-std::vector<double> values_of(const History& history, const RunSeries& series) {
-  std::vector<double> values;
-  values.reserve(series.runs.size());
-  for (const std::size_t run : series.runs) values.push_back(history.runs[run].value);
-  return values;
-}
-
-/// Where the total's level changes.
-std::vector<std::size_t> steps_of(const std::vector<Change>& changes, std::size_t series) {
-  std::vector<std::size_t> steps;
-  for (const Change& change : changes) {
-    if (change.series == series && !change.hidden) steps.push_back(change.position);
-  }
-  return steps;
-}
 
 /// Gives one stored series to the detector, and names what it finds.
 class SeriesSearch {
@@ -42,7 +29,7 @@ class SeriesSearch {
         classifier_(classifier) {}
 
   std::vector<Change> run(double least_change) {
-    RunData data{values_of(measured_.history, series_), measure(0).additive(), series_.higher_is_better};
+    RunData data{measured_.history.values(series_), measure(0).additive(), series_.higher_is_better};
     if (!measured_.history.region) {
       data.profile = [this](std::size_t position) { return profile(position); };
       data.follow = [this](const std::vector<std::size_t>& functions) { return follow(functions); };
@@ -130,11 +117,11 @@ class SeriesSearch {
             .after = found.after,
             .change = change,
             .p_value = found.p_value,
-            .worse = !found.hidden && (change > 0) != series_.higher_is_better,
+            .worse = series_.direction_known && !found.hidden && (change > 0) != series_.higher_is_better,
             .hidden = found.hidden,
             .causes = causes_of(found, change),
-            .circumstances =
-                changed_circumstances(measure(0).trial().reader(), around, found.run - window.begin)};
+            .metadata =
+                metadata_that_changed(measure(0).trial().reader(), around, found.run - window.begin)};
   }
 
   MeasuredHistory& measured_;
@@ -144,17 +131,53 @@ class SeriesSearch {
   const ActivityClassifier& classifier_;
 };
 
-void add_levels_and_outliers(Changes& result, std::size_t index) {
+void note_two_levels(StoreReader& reader, Changes& result, const RunSeries& series, const TwoLevels& found) {
+  const Pool runs = result.history.pool(series);
+  std::vector<bool> marked = found.higher;
+  const bool higher_is_rare = 2 * std::ranges::count(marked, true) <= std::ssize(marked);
+  const bool higher = series.direction_known ? !series.higher_is_better : higher_is_rare;
+  if (!higher) marked.flip();
+  const auto count = static_cast<std::size_t>(std::ranges::count(marked, true));
+  const std::string metadata = metadata_of_marked_runs(reader, runs, marked);
+  result.notes.push_back(fmt::format(
+      "{} has two levels: {} of its {} are {:.1f}% {} than the others, which counts as noise. {}", series.label,
+      count, counted(marked.size(), "run"), 100 * (higher ? found.gap : found.gap / (1 + found.gap)),
+      higher ? "higher" : "lower",
+      metadata.empty() ? "No tag or metadata goes with them."
+                       : fmt::format("They go with {}; --group-by keeps them apart.", metadata)));
+}
+
+void add_levels_and_outliers(StoreReader& reader, Changes& result, std::size_t index) {
   const RunSeries& series = result.history.series[index];
   if (series.runs.size() < shortest_level) return;
-  const Signal signal(values_of(result.history, series));
-  for (const Stretch runs : stretches(signal.whole(), steps_of(result.changes, index))) {
+  const Signal signal(result.history.values(series));
+  const std::vector<Stretch> levels = stretches(signal.whole(), result.steps(index));
+  for (const Stretch runs : levels) {
     const Level level = signal.level(runs);
     result.levels.push_back({index, runs, level.value});
     for (std::size_t position = runs.begin; position < runs.end; ++position) {
       const bool far = std::abs(relative_change(level.value, signal.value(position))) >= 0.01;
       if (far && !level.holds(signal[position])) result.outliers.push_back(series.runs[position]);
     }
+  }
+  if (!series.unlike.empty()) return;
+  if (const auto two = find_two_levels(signal, levels)) note_two_levels(reader, result, series, *two);
+}
+
+void mark_accepted(StoreReader& reader, Changes& result) {
+  std::set<TrialId> tagged;
+  Query query(reader.connection(),
+              "SELECT trial_id FROM tag WHERE key = 'accepted' AND lower(value) NOT IN ('no', 'false', '0', '')");
+  while (query.next()) tagged.insert(TrialId{query.integer(0)});
+  for (std::size_t index = 0; index < result.history.series.size(); ++index) {
+    const std::vector<std::size_t>& runs = result.history.series[index].runs;
+    for (std::size_t position = 0; position < runs.size(); ++position) {
+      if (tagged.contains(result.history.runs[runs[position]].trial.id)) result.accepted[index] = position;
+    }
+  }
+  for (Change& change : result.changes) {
+    const auto accepted = result.accepted.find(change.series);
+    change.accepted = accepted != result.accepted.end() && change.position <= accepted->second;
   }
 }
 
@@ -173,6 +196,10 @@ void add_closing_notes(Changes& result) {
   if (result.changes.empty() && short_series < history.series.size())
     result.notes.push_back(fmt::format("No change beyond noise in {}.", counted(history.runs.size(), "run")));
 
+  for (const RunSeries& series : history.series) {
+    if (!series.direction_known) add_notes(result.notes, {ask_for_direction(series.metric) + "."});
+  }
+
   std::vector<std::string> newest;
   for (auto run = result.outliers.rbegin(); run != result.outliers.rend() && newest.size() < 5; ++run)
     newest.push_back(
@@ -183,31 +210,15 @@ void add_closing_notes(Changes& result) {
                                      result.outliers.size() > newest.size() ? ", ..." : ""));
 }
 
-std::string reason(const History& history, const RunSeries& series, const PresentState& state, double limit) {
-  using Kind = PresentState::Kind;
-  const auto name = [&](std::size_t position) {
-    const TrialInfo& trial = history.runs[series.runs[position]].trial;
-    return fmt::format("{} (@{})", trial.name, number(trial.id));
-  };
-  const std::string subject = fmt::format("{}: {}{}", series.label, series.quantity,
-                                          series.higher_is_better ? " (higher is better)" : "");
-  if (state.kind == Kind::alone) return fmt::format("{}: there is no earlier run to judge by.", series.label);
-  const std::string where = state.kind == Kind::worse_level
-                                ? "since " + name(state.since)
-                                : "in the newest run, " + name(series.runs.size() - 1) + ",";
-  const std::string_view conclusion =
-      state.fails()                      ? "over the limit of"
-      : state.kind == Kind::within_noise ? "within the noise of its runs, though over the limit of"
-      : state.kind == Kind::mended       ? "the slowdown before it is mended, to within the limit of"
-                                         : "within the limit of";
-  const std::string best_runs = name(state.best_runs.begin) +
-                                (state.best_runs.size() > 1 ? " to " + name(state.best_runs.end - 1) : "");
-  return fmt::format("{} {} is {}, {} the best level ({}, in {}): {} {:g}%.", subject, where,
-                     with_unit(state.value, series.unit), worse_or_better(state.worsening),
-                     with_unit(state.best, series.unit), best_runs, conclusion, limit * 100);
-}
-
 }  // namespace
+
+std::vector<std::size_t> Changes::steps(std::size_t series) const {
+  std::vector<std::size_t> positions;
+  for (const Change& change : changes) {
+    if (change.series == series && !change.hidden) positions.push_back(change.position);
+  }
+  return positions;
+}
 
 Changes changes(StoreReader& reader, const std::vector<TrialInfo>& trials, const ChangesOptions& options) {
   RegionMatcher matcher(reader);
@@ -222,25 +233,11 @@ Changes changes(StoreReader& reader, const std::vector<TrialInfo>& trials, const
   result.history = std::move(measured.history);
   std::ranges::sort(result.changes, {}, &Change::run);
   for (std::size_t series = 0; series < result.history.series.size(); ++series)
-    add_levels_and_outliers(result, series);
+    add_levels_and_outliers(reader, result, series);
+  mark_accepted(reader, result);
   std::ranges::sort(result.outliers);
   add_closing_notes(result);
   return result;
-}
-
-Verdict judge_changes(const Changes& found, double limit) {
-  Verdict passed, failed{true};
-  for (std::size_t index = 0; index < found.history.series.size(); ++index) {
-    const RunSeries& series = found.history.series[index];
-    if (series.runs.empty()) continue;
-    const PresentState state = judge_present(Signal(values_of(found.history, series)),
-                                             steps_of(found.changes, index), limit, series.higher_is_better);
-    (state.fails() ? failed : passed).reasons.push_back(reason(found.history, series, state, limit));
-  }
-  if (!failed.reasons.empty()) return failed;
-  if (passed.reasons.empty())
-    throw NotAvailable("--fail-above has nothing to judge: none of these trials has a value");
-  return passed;
 }
 
 }  // namespace perfvault

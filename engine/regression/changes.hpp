@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/regression/circumstances.hpp"
+#include "engine/regression/metadata_changes.hpp"
 #include "engine/regression/gate.hpp"
 #include "engine/regression/history.hpp"
 
@@ -25,10 +25,11 @@ struct Change {
   double before = unknown, after = unknown;
   double change = unknown;  // a fraction of `before`
   double p_value = unknown;
-  bool worse = false;
+  bool worse = false;  // false also where it is unknown which way is worse
+  bool accepted = false;  // a trial after it has the tag `accepted`
   bool hidden = false;        // regions changed, and cancel out in the total
   std::vector<Cause> causes;  // the main one first
-  std::vector<Circumstance> circumstances;
+  std::vector<MetadataChange> metadata;
 };
 
 /// A stretch of a series between two changes of its total.
@@ -43,7 +44,13 @@ struct Changes {
   std::vector<Change> changes;  // in the order of the runs
   std::vector<HeldLevel> levels;
   std::vector<std::size_t> outliers;  // in `History::runs`
+  /// By series: the position of the newest run with the tag `accepted`. The gate looks no further back than its
+  /// level.
+  std::map<std::size_t, std::size_t> accepted;
   std::vector<std::string> notes;     // the history's too
+
+  /// The positions at which a series' total changes.
+  std::vector<std::size_t> steps(std::size_t series) const;
 };
 
 Changes changes(StoreReader& reader, const std::vector<TrialInfo>& trials, const ChangesOptions& options);
@@ -55,6 +62,7 @@ Table causes_table(const Changes& found);
 Table changed_metadata_table(const Changes& found);
 
 /// Fails if a series is now worse than the best level it has held by more than `limit`, a fraction.
+/// Throws if a series mixes unlike runs, or if it is unknown which way is worse.
 Verdict judge_changes(const Changes& found, double limit);
 
 }  // namespace perfvault

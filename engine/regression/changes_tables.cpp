@@ -41,34 +41,37 @@ Table changes_table(const Changes& found) {
                                  {"before", "Before", Style::quantity, Audience::all, history.unit()},
                                  {"after", "After", Style::quantity, Audience::all, history.unit()},
                                  {"change", "Change", Style::change},
-                                 {"direction", "Is"},
+                                 for_programs("direction"),
+{"is", "Is", Style::text, Audience::people},
                                  for_programs("p_value", Style::number),
                                  {"significance", "p-value", Style::text, Audience::people},
                                  {"cause", "Main cause", Style::name, Audience::people}});
-  for (const char* key :
-       {"event", "event_change", "causes", "metadata", "previous_trial_id", "runs_before", "runs_after",
-        "order_value", "metric", "unit", "application", "experiment", "processors", "group"}) {
-    table.fields.push_back(for_programs(key));
-  }
+  table.fields.insert(
+      table.fields.end(),
+      {for_programs("event"), for_programs("event_change", Style::number), for_programs("causes"),
+       for_programs("metadata"), for_programs("previous_trial_id", Style::id),
+       for_programs("runs_before", Style::id), for_programs("runs_after", Style::id), for_programs("order_value"),
+       for_programs("metric"), for_programs("unit"), for_programs("application"), for_programs("experiment"),
+       for_programs("processors", Style::id), for_programs("group"), for_programs("accepted", Style::id)});
   for (const Change& change : found.changes) {
     const HistoryRun& run = history.runs[change.run];
     const RunSeries& series = history.series[change.series];
     const Cause cause = change.causes.empty() ? Cause{} : change.causes.front();
+    const std::string direction = change.hidden ? "hidden" : !series.direction_known ? "" : change.worse ? "worse" : "better";
     add_row(table, found, change,
             {run.trial.started_at,
              change.before,
              change.after,
              change.change,
-             change.hidden  ? "hidden"
-             : change.worse ? "worse"
-                            : "better",
+             text_or_null(direction),
+ change.accepted && change.worse ? "worse, accepted" : direction,
              change.p_value,
              change.p_value < 1e-9 ? "<1e-09" : fmt::format("{:.1g}", change.p_value),
              text_or_null(cause.label),
              text_or_null(cause.region.name),
              relative_change(cause.before, cause.after),
              joined(change.causes, describe_cause),
-             joined(change.circumstances, describe_circumstance),
+             joined(change.metadata, describe_metadata_change),
              number(history.runs[change.previous_run].trial.id),
              count_value(change.runs_before),
              count_value(change.runs_after),
@@ -78,7 +81,8 @@ Table changes_table(const Changes& found) {
              run.trial.application,
              run.trial.experiment,
              optional_value(run.trial.processors),
-             text_or_null(series.group)});
+             text_or_null(series.group),
+ std::int64_t{change.accepted ? 1 : 0}});
   }
   return table;
 }
@@ -107,10 +111,10 @@ Table causes_table(const Changes& found) {
 
 Table changed_metadata_table(const Changes& found) {
   Table table = table_of(
-      found, circumstance_fields({"before", "Before", Style::sentence}, {"after", "After", Style::sentence}));
+      found, metadata_change_fields({"before", "Before", Style::sentence}, {"after", "After", Style::sentence}));
   for (const Change& change : found.changes) {
-    for (const Circumstance& circumstance : change.circumstances)
-      add_row(table, found, change, circumstance_row(circumstance));
+    for (const MetadataChange& item : change.metadata)
+      add_row(table, found, change, metadata_change_row(item));
   }
   return table;
 }

@@ -14,38 +14,42 @@
 namespace perfvault {
 namespace {
 
-using Side = std::vector<std::unique_ptr<MeasuredTrial>>;
-using Samples = std::array<std::vector<double>, 2>;  // a value a trial, for each side
+using BothSides = std::array<Moments, 2>;
 
-struct RegionSamples {
-  Samples exclusive, inclusive, calls;
+/// Over the trials that have the region.
+struct RegionMoments {
+  BothSides exclusive, inclusive, calls;
   double weight = 0;  // for a metric that does not add up: its shares of the runs
 };
 
-MeanDifference difference_of(const Samples& samples) { return mean_difference(samples[0], samples[1]); }
+/// What is kept of a trial, so that many take little memory.
+struct RunFigures {
+  double sum = unknown, total = unknown;
+  double processors = unknown;  // that share the sum
+  double in_regions = 0;        // the known exclusive values together, as they are compared
+};
 
-ComparedSide describe_side(const Side& side, std::string_view name, std::vector<std::string>& notes) {
-  ComparedSide described;
-  std::set<std::string> experiments;
+void describe_side(ComparedSide& side, std::string_view name, std::vector<std::string>& notes) {
+  const TrialInfo& first = side.trials[0];
+  std::set<std::string> experiments{first.experiment_name()};
   std::vector<double> processors;
-  for (const auto& trial : side) {
-    const TrialInfo& info = described.trials.emplace_back(trial->view.info());
-    experiments.insert(info.experiment_name());
+  for (const TrialInfo& info : side.trials) {
+    if (info.application != first.application || info.experiment != first.experiment)
+      experiments.insert(info.experiment_name());
     processors.push_back(info.processors ? static_cast<double>(*info.processors) : unknown);
   }
-  described.label = side.size() == 1
-                        ? described.trials[0].label()
-                        : fmt::format("{} of {}", counted(side.size(), "trial"),
-                                      experiments.size() == 1 ? *experiments.begin()
-                                                              : counted(experiments.size(), "experiment"));
+  side.label = side.trials.size() == 1
+                   ? first.label()
+                   : fmt::format("{} of {}", counted(side.trials.size(), "trial"),
+                                 experiments.size() == 1 ? *experiments.begin()
+                                                         : counted(experiments.size(), "experiment"));
   const Statistics counts = statistics(processors);
-  described.processors = counts.mean;
+  side.processors = counts.mean;
   if (counts.min < counts.max) {
     notes.push_back(
         fmt::format("Side {} mixes runs on {} to {} processors, which are taken as repeats of one run.", name,
                     counts.min, counts.max));
   }
-  return described;
 }
 
 class Comparer {
@@ -53,63 +57,63 @@ class Comparer {
   Comparer(StoreReader& reader, const CompareOptions& options)
       : reader_(reader), options_(options), matcher_(reader) {}
 
-  Comparison run(const std::vector<TrialInfo>& a, const std::vector<TrialInfo>& b) {
-    sides_ = {open(a), open(b)};
-    result_.a = describe_side(sides_[0], "A", result_.notes);
-    result_.b = describe_side(sides_[1], "B", result_.notes);
+  Comparison run(std::vector<TrialInfo> a, std::vector<TrialInfo> b) {
+    read_totals(0, std::move(a));
+    read_totals(1, std::move(b));
+    describe_side(result_.a, "A", result_.notes);
+    describe_side(result_.b, "B", result_.notes);
     choose_quantity();
     compare_totals();
-    compare_regions();
-    result_.circumstances = differing_circumstances(reader_, result_.a.trials, result_.b.trials);
+    if (!options_.totals_only) {
+      compare_regions();
+      result_.metadata = metadata_that_differ(reader_, result_.a.trials, result_.b.trials);
+    }
     note_unlike_sides();
     return std::move(result_);
   }
 
  private:
-  Side open(const std::vector<TrialInfo>& trials) {
+  ComparedSide& side_at(std::size_t side) { return side == 0 ? result_.a : result_.b; }
+
+  void read_totals(std::size_t side, std::vector<TrialInfo> trials) {
     if (trials.empty()) throw NotAvailable("a comparison needs a trial on each side");
-    Side side;
-    for_each_available(reader_, trials, result_.notes, [&](TrialView& trial) {
-      side.push_back(std::make_unique<MeasuredTrial>(reader_, trial.info(), options_.metric));
-      add_notes(result_.notes, side.back()->measure.notes());
+    std::vector<TrialId> read;
+    for_each_available(reader_, trials, result_.notes, [&](TrialView& view) {
+      auto trial = std::make_unique<MeasuredTrial>(reader_, view.info(), options_);
+      Measure& measure = trial->measure;
+      figures_[side].push_back({measure.sum(), measure.total(), processors_sharing(measure)});
+      read.push_back(view.info().id);
+      summed_ = summed_ || std::isnan(processors_sharing(measure));
+      notes_.add(measure.notes(), result_.notes);
+      const auto is_same = [&](const auto& kind) { return is_same_metric(kind->measure, measure); };
+      if (std::ranges::none_of(kinds_, is_same)) kinds_.push_back(std::move(trial));
     });
-    return side;
+    std::ranges::sort(read);
+    std::erase_if(trials, [&](const TrialInfo& trial) { return !std::ranges::binary_search(read, trial.id); });
+    side_at(side).trials = std::move(trials);
   }
 
-  template <class Read>
-  Samples sample(Read read) {
-    Samples samples;
+  /// Calls `visit(side, figures, measure)` for each trial, with one open at a time.
+  template <class Visit>
+  void for_each_trial(Visit visit) {
     for (std::size_t side = 0; side < 2; ++side) {
-      for (const auto& trial : sides_[side]) samples[side].push_back(read(trial->measure));
+      for (std::size_t run = 0; run < figures_[side].size(); ++run) {
+        MeasuredTrial trial(reader_, side_at(side).trials[run], options_);
+        visit(side, figures_[side][run], trial.measure);
+      }
     }
-    return samples;
-  }
-
-  void expect_comparable(const Measure& first, const Measure& other) {
-    if (!are_comparable(first, other)) {
-      throw NotAvailable(
-          fmt::format("{} has {} ({}) and {} has {} ({}), which cannot be compared; choose a metric that "
-                      "both have with --metric",
-                      first.trial().info().label(), first.name(), first.unit(), other.trial().info().label(),
-                      other.name(), other.unit()));
-    }
-    if (lower_case(first.name()) != lower_case(other.name()))
-      add_notes(result_.notes,
-                {fmt::format("Time is {} in some trials and {} in others.", first.name(), other.name())});
   }
 
   void choose_quantity() {
-    const Measure& first = sides_[0][0]->measure;
-    for (const Side& side : sides_) {
-      for (const auto& trial : side) {
-        expect_comparable(first, trial->measure);
-        summed_ = summed_ || std::isnan(processors_sharing(trial->measure));
-      }
-    }
+    const Measure& first = kinds_[0]->measure;
+    for (const auto& kind : kinds_) expect_comparable(first, kind->measure, result_.notes);
+    notes_.close(result_.notes);
     result_.metric = first.name();
     result_.unit = first.unit();
     result_.additive = first.additive();
-    result_.higher_is_better = options_.higher_is_better.value_or(is_higher_better(first));
+    const auto better = options_.higher_is_better ? options_.higher_is_better : is_higher_better(first);
+    result_.higher_is_better = better.value_or(false);
+    result_.direction_known = better.has_value();
     const bool is_time = first.unit() == "s" && first.additive();
     const bool is_run_time = is_time && (options_.metric.empty() || options_.metric == "time");
     result_.quantity = (is_run_time ? "Time" : first.name()) + (!is_time  ? ""
@@ -124,62 +128,65 @@ class Comparer {
                       first.name()));
   }
 
-  double divisor(const Measure& measure) const { return summed_ ? 1 : processors_sharing(measure); }
+  double divisor(const RunFigures& run) const { return summed_ ? 1 : run.processors; }
 
   void compare_totals() {
-    result_.total = difference_of(sample([&](Measure& measure) {
-      return measure.additive() ? measure.sum() / divisor(measure) : measure.total();
-    }));
-    result_.runtime_s =
-        difference_of(sample([](Measure& measure) { return measure.trial().info().runtime_s; }));
-    result_.judged = difference_of(sample([](Measure& measure) { return measure.total(); }));
-    if (!std::isnan(result_.judged.difference())) return;
-    result_.judged = result_.total;
-    result_.judged_quantity = result_.quantity;
+    const auto lacks_total = [](const RunFigures& run) { return !std::isfinite(run.total); };
+    const bool by_total = std::ranges::none_of(figures_[0], lacks_total) && std::ranges::none_of(figures_[1], lacks_total);
+    BothSides total, runtime;
+    for (std::size_t side = 0; side < 2; ++side) {
+      for (const RunFigures& run : figures_[side]) {
+        const double value = result_.additive ? run.sum / divisor(run) : run.total;
+        total[side].add(value);
+        side_at(side).values.push_back(by_total ? run.total : value);
+      }
+      for (const TrialInfo& trial : side_at(side).trials) runtime[side].add(trial.runtime_s);
+    }
+    result_.total = mean_difference(total[0], total[1]);
+    result_.runtime_s = mean_difference(runtime[0], runtime[1]);
+    result_.judged = mean_difference(result_.a.values, result_.b.values);
+    if (!by_total) result_.judged_quantity = result_.quantity;
   }
 
-  std::map<std::size_t, RegionSamples> sample_regions() {
-    std::map<std::size_t, RegionSamples> regions;
-    for (std::size_t side = 0; side < 2; ++side) {
-      for (std::size_t run = 0; run < sides_[side].size(); ++run) {
-        Measure& measure = sides_[side][run]->measure;
-        const auto put = [&](Samples& samples, double value) {
-          if (result_.additive) samples[side].resize(run);
-          samples[side].push_back(value);
-        };
-        for (const MatchedRegion& one : matcher_.profile(measure)) {
-          RegionSamples& region = regions[one.function];
-          put(region.exclusive, one.exclusive / divisor(measure));
-          put(region.inclusive, one.inclusive / divisor(measure));
-          put(region.calls, one.calls);
-        }
-        if (result_.additive) continue;
-        Measure time(measure.trial(), "");
-        for (const MatchedRegion& one : matcher_.profile(time)) {
-          if (regions.contains(one.function)) regions[one.function].weight += one.exclusive / time.sum();
-        }
+  std::map<std::size_t, RegionMoments> read_regions() {
+    std::map<std::size_t, RegionMoments> regions;
+    for_each_trial([&](std::size_t side, RunFigures& run, Measure& measure) {
+      for (const MatchedRegion& one : matcher_.profile(measure)) {
+        RegionMoments& region = regions[one.function];
+        region.exclusive[side].add(one.exclusive / divisor(run));
+        region.inclusive[side].add(one.inclusive / divisor(run));
+        region.calls[side].add(one.calls);
+        if (std::isfinite(one.exclusive)) run.in_regions += one.exclusive / divisor(run);
       }
-    }
+      if (result_.additive) return;
+      Measure time(measure.trial(), "");
+      for (const MatchedRegion& one : matcher_.profile(time)) {
+        if (regions.contains(one.function)) regions[one.function].weight += one.exclusive / time.sum();
+      }
+    });
     return regions;
   }
 
-  RegionComparison compare_region(RegionSamples& samples) const {
-    const Presence presence = samples.exclusive[0].empty()   ? Presence::added
-                              : samples.exclusive[1].empty() ? Presence::vanished
-                                                             : Presence::both;
-    for (Samples* values : {&samples.exclusive, &samples.inclusive, &samples.calls}) {
-      for (std::size_t side = 0; result_.additive && side < 2; ++side)
-        (*values)[side].resize(sides_[side].size());
-    }
-    const auto mean = [](const std::vector<double>& values) { return statistics(values).mean; };
+  RegionComparison compare_region(const RegionMoments& region) const {
+    const auto with_zeros = [&](const BothSides& sides) {
+      const auto size = [&](std::size_t side) {
+        return result_.additive ? static_cast<double>(figures_[side].size()) : 0;
+      };
+      return BothSides{sides[0].padded(size(0)), sides[1].padded(size(1))};
+    };
+    const auto mean = [](const Moments& values) { return values.count > 0 ? values.mean : unknown; };
+    const BothSides exclusive = with_zeros(region.exclusive), inclusive = with_zeros(region.inclusive),
+                    calls = with_zeros(region.calls);
     return {std::nullopt,
             "",
-            presence,
-            difference_of(samples.exclusive),
-            mean(samples.inclusive[0]),
-            mean(samples.inclusive[1]),
-            mean(samples.calls[0]),
-            mean(samples.calls[1])};
+            region.exclusive[0].count == 0   ? Presence::added
+            : region.exclusive[1].count == 0 ? Presence::vanished
+                                             : Presence::both,
+            mean_difference(exclusive[0], exclusive[1]),
+            mean(inclusive[0]),
+            mean(inclusive[1]),
+            mean(calls[0]),
+            mean(calls[1])};
   }
 
   /// Where exclusive values are unknown, the inclusive ones still give an order.
@@ -191,46 +198,61 @@ class Comparer {
     return std::isnan(size) ? -1 : std::abs(size);
   }
 
+  /// Regions vary together, so the spread of the rest is that of each trial's regions less the shown ones.
+  MeanDifference compare_rest(const std::vector<std::size_t>& shown, double mean_a, double mean_b) {
+    BothSides rest;
+    for_each_trial([&](std::size_t side, RunFigures& run, Measure& measure) {
+      double value = run.in_regions;
+      for (std::size_t at = 0; figures_[side].size() > 1 && at < shown.size(); ++at) {
+        const auto region = matcher_.find(measure, shown[at]);
+        if (region && std::isfinite(region->exclusive)) value -= region->exclusive / divisor(run);
+      }
+      rest[side].add(value);
+    });
+    rest[0].mean = mean_a;
+    rest[1].mean = mean_b;
+    return mean_difference(rest[0], rest[1]);
+  }
+
   void compare_regions() {
     struct Ranked {
-      double rank;
+      double rank, weight;
+      std::size_t function;
       RegionComparison row;
-      const RegionSamples* samples;
     };
-    std::map<std::size_t, RegionSamples> regions = sample_regions();
+    const std::map<std::size_t, RegionMoments> regions = read_regions();
     std::vector<std::size_t> functions;
     functions.reserve(regions.size());
     for (const auto& region : regions) functions.push_back(region.first);
     const auto labels = matcher_.labels(functions);
 
     std::vector<Ranked> ranked;
-    for (auto& [function, samples] : regions) {
-      RegionComparison row = compare_region(samples);
-      row.region = matcher_.region(function);
+    for (const auto& [function, moments] : regions) {
+      RegionComparison row = compare_region(moments);
       row.label = labels[ranked.size()];
-      ranked.push_back({rank(row, samples.weight), std::move(row), &samples});
+      ranked.push_back({rank(row, moments.weight), moments.weight, function, std::move(row)});
     }
     std::ranges::sort(ranked, [](const Ranked& a, const Ranked& b) {
-      return std::tie(b.rank, b.samples->weight, a.row.label) <
-             std::tie(a.rank, a.samples->weight, b.row.label);
+      return std::tie(b.rank, b.weight, a.row.label) < std::tie(a.rank, a.weight, b.row.label);
     });
 
-    const std::size_t shown = options_.limit == 0 ? ranked.size() : std::min(options_.limit, ranked.size());
-    Samples rest{std::vector<double>(sides_[0].size()), std::vector<double>(sides_[1].size())};
+    std::vector<std::size_t> shown;
     std::array<std::size_t, 3> left_out{};
+    double rest_a = 0, rest_b = 0;
     for (Ranked& one : ranked) {
-      if (result_.regions.size() < shown) {
-        result_.regions.push_back(std::move(one.row));
+      if (options_.limit == 0 || shown.size() < options_.limit) {
+        result_.regions.emplace_back(std::move(one.row)).region = matcher_.region(one.function);
+        shown.push_back(one.function);
         continue;
       }
       ++left_out[static_cast<std::size_t>(one.row.presence)];
-      for (std::size_t side = 0; result_.additive && side < 2; ++side)
-        std::ranges::transform(rest[side], one.samples->exclusive[side], rest[side].begin(), std::plus{});
+      rest_a += one.row.exclusive.a;
+      rest_b += one.row.exclusive.b;
     }
-    if (shown == ranked.size()) return;
-    const std::string others = counted(ranked.size() - shown, "other region");
+    if (shown.size() == ranked.size()) return;
+    const std::string others = counted(ranked.size() - shown.size(), "other region");
     if (result_.additive)
-      result_.regions.push_back({.label = "<" + others + ">", .exclusive = difference_of(rest)});
+      result_.regions.push_back({.label = "<" + others + ">", .exclusive = compare_rest(shown, rest_a, rest_b)});
     const std::string unmatched = fmt::format(", {} of them new and {} vanished", left_out[1], left_out[2]);
     result_.notes.push_back(
         fmt::format("--limit 0 shows the {}{}.", others, left_out[1] + left_out[2] > 0 ? unmatched : ""));
@@ -252,34 +274,18 @@ class Comparer {
   StoreReader& reader_;
   const CompareOptions& options_;
   RegionMatcher matcher_;
-  std::array<Side, 2> sides_;
+  std::array<std::vector<RunFigures>, 2> figures_;
+  std::vector<std::unique_ptr<MeasuredTrial>> kinds_;  // the first trial with each metric
+  TrialNotes notes_;
   bool summed_ = false;
   Comparison result_;
 };
 
 }  // namespace
 
-Comparison compare(StoreReader& reader, const std::vector<TrialInfo>& a, const std::vector<TrialInfo>& b,
+Comparison compare_repeats(StoreReader& reader, std::vector<TrialInfo> a, std::vector<TrialInfo> b,
                    const CompareOptions& options) {
-  return Comparer(reader, options).run(a, b);
-}
-
-Verdict judge_comparison(const Comparison& comparison, double limit) {
-  const MeanDifference& judged = comparison.judged;
-  if (std::isnan(judged.difference()))
-    throw NotAvailable(fmt::format("--fail-above has nothing to judge: a trial's total of {} is unknown",
-                                   comparison.metric));
-  const double worsening = judged.change() * (comparison.higher_is_better ? -1 : 1);
-  const bool over = is_over(worsening, limit);
-  const bool noise = judged.p_value / 2 > 0.05;  // false without repeats, where it is unknown
-  const std::string_view conclusion = !over   ? "within the limit of"
-                                      : noise ? "within the noise of the repeats, though over the limit of"
-                                              : "over the limit of";
-  return {over && !noise,
-          {fmt::format("{}{} in B is {}, {} in A ({}): {} {:g}%.", comparison.judged_quantity,
-                       comparison.higher_is_better ? " (higher is better)" : "",
-                       with_unit(judged.b, comparison.unit), worse_or_better(worsening),
-                       with_unit(judged.a, comparison.unit), conclusion, limit * 100)}};
+  return Comparer(reader, options).run(std::move(a), std::move(b));
 }
 
 }  // namespace perfvault

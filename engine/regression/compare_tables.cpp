@@ -8,8 +8,11 @@
 namespace perfvault {
 namespace {
 
-void add_difference_fields(Table& table, const Comparison& comparison, const std::string& unit) {
-  const bool repeats = comparison.a.trials.size() + comparison.b.trials.size() > 2;
+bool has_repeats(const Comparison& comparison) {
+  return comparison.a.trials.size() + comparison.b.trials.size() > 2;
+}
+
+void add_difference_fields(Table& table, bool repeats, const std::string& unit) {
   const Audience interval = shown_if(repeats);
   table.fields.insert(table.fields.end(), {{"value_a", "A", Style::quantity, Audience::all, unit},
                                            {"value_b", "B", Style::quantity, Audience::all, unit},
@@ -28,6 +31,17 @@ std::vector<Value> difference_row(std::vector<Value> row, const MeanDifference& 
   return row;
 }
 
+void add_side_fields(Table& table) {
+  table.fields.insert(table.fields.end(),
+                      {for_programs("unit"), for_programs("runs_a", Style::id), for_programs("runs_b", Style::id),
+                       for_programs("processors_a", Style::number), for_programs("processors_b", Style::number)});
+}
+
+std::vector<Value> side_values(const Comparison& comparison, const std::string& unit) {
+  return {text_or_null(unit), count_value(comparison.a.trials.size()), count_value(comparison.b.trials.size()),
+          comparison.a.processors, comparison.b.processors};
+}
+
 }  // namespace
 
 Table compare_table(const Comparison& comparison) {
@@ -42,7 +56,7 @@ Table compare_table(const Comparison& comparison) {
 
   Table table{
       {for_programs("event"), {"label", "Region", Style::name, Audience::people}}, {}, comparison.notes};
-  add_difference_fields(table, comparison, comparison.unit);
+  add_difference_fields(table, has_repeats(comparison), comparison.unit);
   table.fields.insert(table.fields.end(),
                       {{"inclusive_a", "Inclusive A", Style::quantity, inclusive, comparison.unit},
                        {"inclusive_b", "Inclusive B", Style::quantity, inclusive, comparison.unit},
@@ -65,18 +79,15 @@ Table compare_totals_table(const Comparison& comparison) {
       {for_programs("quantity"), {"label", "Total", Style::name, Audience::people}}, {}, comparison.notes};
   // A column has one unit, so beside another metric the run time's goes in its label.
   const bool in_seconds = comparison.unit == "s";
-  add_difference_fields(table, comparison, in_seconds ? "s" : "");
-  table.fields.push_back(for_programs("unit"));
-  for (const char* key : {"runs_a", "runs_b", "processors_a", "processors_b"})
-    table.fields.push_back(for_programs(key, Style::id));
+  add_difference_fields(table, has_repeats(comparison), in_seconds ? "s" : "");
+  add_side_fields(table);
 
   const auto add = [&](const char* quantity, std::string label, const MeanDifference& values,
                        const std::string& unit) {
     if (!in_seconds && !unit.empty()) label += " (" + unit + ")";
     table.rows.push_back(difference_row(
         {quantity, label}, values,
-        {text_or_null(unit), count_value(comparison.a.trials.size()), count_value(comparison.b.trials.size()),
-         comparison.a.processors, comparison.b.processors}));
+side_values(comparison, unit)));
   };
   add("total", comparison.quantity, comparison.total, comparison.unit);
   add("runtime", "Run time", comparison.runtime_s, "s");
@@ -84,9 +95,56 @@ Table compare_totals_table(const Comparison& comparison) {
 }
 
 Table compare_metadata_table(const Comparison& comparison) {
-  Table table{circumstance_fields({"value_a", "A", Style::sentence}, {"value_b", "B", Style::sentence})};
-  for (const Circumstance& circumstance : comparison.circumstances)
-    table.rows.push_back(circumstance_row(circumstance));
+  Table table{metadata_change_fields({"value_a", "A", Style::sentence}, {"value_b", "B", Style::sentence})};
+  for (const MetadataChange& item : comparison.metadata)
+    table.rows.push_back(metadata_change_row(item));
+  return table;
+}
+
+Table grouped_table(const Comparisons& comparisons, Table (*table_of)(const Comparison&)) {
+  Table all = table_of(comparisons.groups.empty() ? Comparison{} : comparisons.groups[0]);
+  all.rows.clear();
+  all.notes = comparisons.notes;
+  for (const Comparison& group : comparisons.groups) {
+    Table table = table_of(group);
+    for (std::size_t at = 0; at < all.fields.size(); ++at) {
+      if (table.fields[at].audience == Audience::all) all.fields[at].audience = Audience::all;
+    }
+    for (std::vector<Value>& row : table.rows) {
+      if (!group.group.empty()) row.insert(row.begin(), group.group);
+      row.push_back(text_or_null(group.group));
+      all.rows.push_back(std::move(row));
+    }
+  }
+  if (!comparisons.groups.empty() && !comparisons.groups[0].group.empty())
+    all.fields.insert(all.fields.begin(), {"setting", "Group", Style::name, Audience::people});
+  all.fields.push_back(for_programs("group"));
+  return all;
+}
+
+Table compare_pairs_table(const Comparisons& comparisons, std::optional<double> limit) {
+  const Comparison& first = comparisons.groups.at(0);
+  const bool judged = limit && comparisons.unlike.empty() && first.direction_known;
+  Table table{{for_programs("quantity"), {"label", first.judged_quantity, Style::name, Audience::people}},
+              {},
+              comparisons.notes};
+  add_difference_fields(table, std::ranges::any_of(comparisons.groups, has_repeats), first.unit);
+  add_side_fields(table);
+  table.fields.insert(table.fields.end(), {for_programs("group"),
+                                           {"change", "Change", Style::change},
+                                           {"gate", "Gate", Style::text, shown_if(judged)}});
+  for (Field& field : table.fields) {
+    if (field.key == "ratio") field.audience = Audience::programs;
+  }
+  for (const Comparison& group : comparisons.groups) {
+    std::vector<Value>& row = table.rows.emplace_back(
+        difference_row({group.judged_quantity == "Run time" ? "runtime" : "total", group.group}, group.judged,
+                       side_values(group, group.unit)));
+    const Value gate = !judged || std::isnan(group.judged.difference()) ? Value()
+                       : judge_comparison(group, *limit).failed        ? Value("failed")
+                                                                       : Value("passed");
+    row.insert(row.end(), {group.group, group.judged.change(), gate});
+  }
   return table;
 }
 

@@ -79,16 +79,17 @@ class Detector {
   /// Keeps the steps that `signal` shows within `runs`, each where the regions place it.
   void add_steps(const std::vector<std::size_t>& found, Stretch runs, const Signal& signal,
                  double tests = 1) {
+    std::vector<std::size_t> placed;
     std::size_t begin = runs.begin;
     for (std::size_t index = 0; index < found.size(); ++index) {
       const Stretch both{begin, index + 1 < found.size() ? found[index + 1] : runs.end};
       const std::size_t step = found[index] > begin ? place(found[index], both) : begin;
       if (step < both.begin + shortest_level || step + shortest_level > both.end) continue;
-      const double p_value =
-          corrected_p_value(signal, signal.level({begin, step}), signal.level({step, both.end}));
-      p_values_[step] = std::min(p_value * tests, 1.0);
-      begin = step;
+      placed.push_back(begin = step);
     }
+    const std::vector<double> p_values = corrected_p_values(signal, stretches(runs, placed));
+    for (std::size_t index = 0; index < placed.size(); ++index)
+      p_values_[placed[index]] = std::min(p_values[index] * tests, 1.0);
   }
 
   /// Those that are largest in a sample of runs from the first to the last.
@@ -196,22 +197,34 @@ class Detector {
     return step;
   }
 
-  std::vector<Shift> shifts(std::size_t step, Stretch window, double total_before) {
-    const Stretch left{0, step - window.begin}, right{left.end, window.size()};
+  /// As if each run had taken just the time of its level. That takes out the machine's noise, and makes the
+  /// regions' parts add up to the change, though they rest on fewer runs.
+  std::vector<double> at_levels(std::vector<double> values, Stretch window, const DetectedChange& change) const {
+    for (std::size_t run = window.begin; run < window.end; ++run) {
+      const double factor = (run < change.run ? change.before : change.after) / total_.value(run);
+      if (std::isfinite(factor) && factor > 0) values[run - window.begin] *= factor;
+    }
+    return values;
+  }
+
+  std::vector<Shift> shifts(const DetectedChange& change, Stretch window) {
+    const Stretch left{0, change.run - window.begin}, right{left.end, window.size()};
     std::vector<Shift> shifts;
     const std::map<std::size_t, Track> all = tracks(window);
     const bool weighted_mean = !data_.additive && is_weighted_mean(all, total_.value(window.begin));
     const auto step_in = [&](const Signal& signal) {
-      return (signal.level(right).value - signal.level(left).value) / std::abs(total_before);
+      return (signal.level(right).value - signal.level(left).value) / std::abs(change.before);
     };
     for (const auto& [region, track] : all) {
-      const Signal own(track.values);
+      const Track steady{at_levels(track.values, window, change), {}, track.weights};
+      const Signal own(steady.values);
       Shift shift{{region, own.level(left).value, own.level(right).value}};
-      const auto parts =
-          data_.additive ? track.values : parts_of_ratio(track, weighted_mean, total_before, shift.before);
-      if (!is_known(parts)) continue;
-      const Signal part(parts);
-      shift.contribution = step_in(part);
+      const auto parts_of = [&](const Track& one) {
+        return data_.additive ? one.values : parts_of_ratio(one, weighted_mean, change.before, shift.before);
+      };
+      if (!is_known(parts_of(track))) continue;
+      const Signal part(parts_of(track));
+      shift.contribution = step_in(Signal(parts_of(steady)));
       shift.beyond_noise = part.p_value(part.level(left), part.level(right)) < 0.01;
       if (is_known(track.peaks)) shift.peak_contribution = step_in(Signal(track.peaks));
       if (!std::isnan(shift.contribution) && shift.contribution != 0) shifts.push_back(shift);
@@ -243,8 +256,7 @@ class Detector {
     const Level before = total_.level(left), after = total_.level(right);
     DetectedChange change{right.begin, before.value, after.value, p_values_[right.begin]};
     if (!data_.profile) return change;
-    std::vector<Shift> found =
-        shifts(change.run, runs_around(change.run, {left.begin, right.end}), before.value);
+    std::vector<Shift> found = shifts(change, runs_around(change.run, {left.begin, right.end}));
     if (found.empty()) return change;
 
     const double size = relative_change(before.value, after.value);

@@ -20,9 +20,21 @@ std::vector<Stretch> finer_stretches(const Signal& signal, const std::vector<std
   return parts;
 }
 
-/// Whether the newest run lies further from `level`, in `direction`, than one run in 400 would; or the
+/// Whether earlier runs were so often as far off, in `direction`, that the newest ones tell nothing.
+bool has_precedent(const Signal& signal, Stretch earlier, const Level& level, double direction) {
+  const double far = 0.75 * (signal[signal.size() - 1] - level.mean) * direction;
+  const auto is_far = [&](std::size_t run) { return (signal[run] - level.mean) * direction >= far; };
+  double in_a_row = 1, before = 0;
+  for (; earlier.size() > 0 && is_far(earlier.end - 1); --earlier.end) ++in_a_row;
+  for (std::size_t run = earlier.begin; run < earlier.end; ++run) before += is_far(run) ? 1 : 0;
+  return before >= 2 && std::pow(before / static_cast<double>(earlier.size()), in_a_row) > 0.025;
+}
+
+/// Whether the newest run lies further from the `earlier` ones, in `direction`, than one run in 400 would; or the
 /// newest two do together. The bound stops at 4 deviations, or a short series could never fail.
-bool stands_out(const Signal& signal, const Level& level, double direction) {
+bool stands_out(const Signal& signal, Stretch earlier, double direction) {
+  const Level level = signal.level(earlier);
+  if (has_precedent(signal, earlier, level, direction)) return false;
   const Spread spread = signal.spread(level);
   const double bound = std::min(student_critical(0.0025, spread.freedom), 4.0) * spread.deviation;
   const double newest = (signal[signal.size() - 1] - level.mean) * direction;
@@ -55,14 +67,13 @@ PresentState judge_present(const Signal& signal, const std::vector<std::size_t>&
   const auto over = [&](double value) { return is_over(relative_change(best, value) * worse, limit); };
 
   const double present = signal.level(parts.back()).value, newest = signal.value(size - 1);
-  const Level usual = signal.level(before_newest);
   if (over(present)) {
-    return !over(newest) && stands_out(signal, usual, -worse) ? state(Kind::mended, newest)
+    return !over(newest) && stands_out(signal, before_newest, -worse) ? state(Kind::mended, newest)
                                                               : state(Kind::worse_level, present);
   }
   if (!over(newest)) return state(Kind::within_limit, newest);
   const bool noise_is_unknown = size == 2;
-  return state(noise_is_unknown || stands_out(signal, usual, worse) ? Kind::worse_newest : Kind::within_noise,
+  return state(noise_is_unknown || stands_out(signal, before_newest, worse) ? Kind::worse_newest : Kind::within_noise,
                newest);
 }
 

@@ -41,6 +41,7 @@ class HistoryReader {
                       options_.event));
     label_series();
     add_closing_notes();
+    note_unlike_runs();
     return {std::move(history_), std::move(trials_)};
   }
 
@@ -81,18 +82,10 @@ class HistoryReader {
     return found;
   }
 
-  /// Each of thousands of trials may have a note that names it.
-  void note_once(const std::vector<std::string>& notes) {
-    for (const std::string& note : notes) {
-      if (trial_notes_.insert(note).second && trial_notes_.size() <= most_trial_notes)
-        history_.notes.push_back(note);
-    }
-  }
-
   void add_run(const TrialInfo& info) {
-    auto trial = std::make_unique<MeasuredTrial>(reader_, info, options_.metric);
+    auto trial = std::make_unique<MeasuredTrial>(reader_, info, options_);
     Measure& measure = trial->measure;
-    note_once(measure.notes());
+    trial_notes_.add(measure.notes(), history_.notes);
     double value = unknown;
     bool summed = false;
     if (options_.event.empty()) {
@@ -145,12 +138,14 @@ class HistoryReader {
     }
     candidates.push_back(founders_.size());
     founders_.push_back({&measure, summed});
+    const auto better = options_.higher_is_better ? options_.higher_is_better : is_higher_better(measure);
     history_.series.push_back(
         {.group = group,
          .metric = measure.name(),
          .unit = measure.unit(),
          .quantity = quantity(measure, summed),
-         .higher_is_better = options_.higher_is_better.value_or(is_higher_better(measure))});
+         .higher_is_better = better.value_or(false),
+ .direction_known = better.has_value()});
     return candidates.back();
   }
 
@@ -175,9 +170,7 @@ class HistoryReader {
   }
 
   void add_closing_notes() {
-    if (trial_notes_.size() > most_trial_notes)
-      history_.notes.push_back(fmt::format("Not shown: {} on single trials.",
-                                           counted(trial_notes_.size() - most_trial_notes, "more note")));
+    trial_notes_.close(history_.notes);
     std::set<std::string> quantities;
     std::size_t valued = 0;
     for (const RunSeries& series : history_.series) {
@@ -199,6 +192,22 @@ class HistoryReader {
     }
   }
 
+  /// Of many series the longest are searched, which bounds the metadata that is read.
+  void note_unlike_runs() {
+    constexpr std::size_t most_searched = 32;
+    std::vector<RunSeries*> longest;
+    for (RunSeries& series : history_.series) longest.push_back(&series);
+    std::ranges::stable_sort(longest, std::greater{}, [](const RunSeries* one) { return one->runs.size(); });
+    longest.resize(std::min(longest.size(), most_searched));
+    for (RunSeries* series : longest) {
+      const auto unlike = find_unlike_series(reader_, history_.pool(*series));
+      if (!unlike) continue;
+      series->unlike = unlike->describe("The runs of " + series->label, series->unit, "--group-by");
+      history_.notes.push_back(series->unlike);
+      return;
+    }
+  }
+
   /// The first trial of a series.
   struct Founder {
     const Measure* measure;
@@ -214,7 +223,7 @@ class HistoryReader {
   std::vector<std::size_t> functions_;
   std::size_t named_function_ = 0;
   std::map<TrialId, std::string> order_values_;
-  std::set<std::string> trial_notes_;
+  TrialNotes trial_notes_;
   std::vector<Founder> founders_;
   std::map<std::tuple<std::string, std::string, std::optional<std::int64_t>, std::string>,
            std::vector<std::size_t>>
@@ -223,10 +232,36 @@ class HistoryReader {
 
 }  // namespace
 
+void TrialNotes::add(const std::vector<std::string>& more, std::vector<std::string>& notes) {
+  for (const std::string& note : more) {
+    if (seen_.insert(note).second && seen_.size() <= most_trial_notes) notes.push_back(note);
+  }
+}
+
+void TrialNotes::close(std::vector<std::string>& notes) const {
+  if (seen_.size() <= most_trial_notes) return;
+  notes.push_back(
+      fmt::format("Not shown: {} on single trials.", counted(seen_.size() - most_trial_notes, "more note")));
+}
+
 std::string History::unit() const {
   const bool same =
       std::ranges::all_of(series, [&](const RunSeries& one) { return one.unit == series[0].unit; });
   return same && !series.empty() ? series[0].unit : "";
+}
+
+std::vector<double> History::values(const RunSeries& one) const {
+  std::vector<double> values;
+  values.reserve(one.runs.size());
+  for (const std::size_t run : one.runs) values.push_back(runs[run].value);
+  return values;
+}
+
+Pool History::pool(const RunSeries& one) const {
+  Pool pool;
+  pool.reserve(one.runs.size());
+  for (const std::size_t run : one.runs) pool.push_back({&runs[run].trial, runs[run].value});
+  return pool;
 }
 
 Value History::order_value(const HistoryRun& run) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/activity.hpp"
+#include "engine/experiments/unlike_runs.hpp"
 #include "engine/table.hpp"
 
 namespace perfvault {
@@ -27,7 +28,9 @@ struct RunSeries {
   std::string metric, unit;
   std::string quantity;  // what a value is: "Run time", "Exclusive time per processor"
   bool higher_is_better = false;
+  bool direction_known = true;
   std::vector<std::size_t> runs;  // those with a value, as positions in `History::runs`
+  std::string unlike;  // if a setting splits them into levels, the sentence that says so
 };
 
 struct History {
@@ -40,6 +43,8 @@ struct History {
 
   /// Empty if the series differ in it.
   std::string unit() const;
+  std::vector<double> values(const RunSeries& one) const;
+  Pool pool(const RunSeries& one) const;
   /// As a number if all are; NULL where the order is by date.
   Value order_value(const HistoryRun& run) const;
 };

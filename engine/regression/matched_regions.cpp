@@ -1,11 +1,13 @@
 #include "engine/regression/matched_regions.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "engine/event_names.hpp"
-#include "engine/metrics/named_metrics.hpp"
+#include "engine/metrics/metric_expression.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -86,21 +88,28 @@ bool are_comparable(const Measure& a, const Measure& b) {
          (a.unit() == "s" || a.name() == b.name() || lower_case(a.name()) == lower_case(b.name()));
 }
 
-bool is_higher_better(const Measure& measure) {
-  const std::string name = lower_case(measure.name());
-  if (name == "ipc" || measure.unit().ends_with("/s")) return true;
-  if (measure.additive() || name.find('/') == std::string::npos) return false;
+  void expect_comparable(const Measure& first, const Measure& other, std::vector<std::string>& notes) {
+    if (!are_comparable(first, other)) {
+      throw NotAvailable(
+          fmt::format("{} has {} ({}) and {} has {} ({}), which cannot be compared; choose a metric that "
+                      "both have with --metric",
+                      first.trial().info().label(), first.name(), first.unit(), other.trial().info().label(),
+                      other.name(), other.unit()));
+    }
+    if (lower_case(first.name()) != lower_case(other.name()))
+      add_notes(notes,
+                {fmt::format("Time is {} in some trials and {} in others.", first.name(), other.name())});
+  }
 
-  TrialView& trial = measure.trial();
-  const auto is_named = [](std::string_view text, const StoredMetric* metric) {
-    return metric != nullptr && text.find(lower_case(metric->name)) != std::string_view::npos;
-  };
-  const auto names_a_clock = [&](std::string_view text) {
-    return text.find("time") != std::string_view::npos || is_named(text, find_time(trial)) ||
-           is_named(text, find_counter(trial, HardwareCount::cycles));
-  };
-  const std::size_t slash = name.find('/');
-  return !names_a_clock(name.substr(0, slash)) && names_a_clock(name.substr(slash));
+std::optional<bool> is_higher_better(const Measure& measure) {
+  for (const StoredMetric& metric : measure.trial().metrics()) {
+    if (metric.name == measure.name()) return is_rate(metric);
+  }
+  return MetricExpression(measure.trial(), measure.name()).higher_is_better();
+}
+
+std::string ask_for_direction(std::string_view metric) {
+  return fmt::format("'{}' does not show which way is worse; give --better lower or --better higher", metric);
 }
 
 }  // namespace perfvault

@@ -50,7 +50,18 @@ double processors_sharing(const Measure& measure);
 /// Whether values of the two may be compared: any two times, or else the same metric in the same unit.
 bool are_comparable(const Measure& a, const Measure& b);
 
-/// True for instructions per cycle and for rates, such as `flops` or `cells / time`.
-bool is_higher_better(const Measure& measure);
+/// Throws NotAvailable unless they are; adds a note if their names differ.
+void expect_comparable(const Measure& first, const Measure& other, std::vector<std::string>& notes);
+
+inline bool is_same_metric(const Measure& a, const Measure& b) {
+  return a.name() == b.name() && a.unit() == b.unit() && a.additive() == b.additive();
+}
+
+/// True for instructions per cycle and for rates, such as `flops` or `cells / time`. Nothing where the
+/// expression does not tell, as for one time divided by another.
+std::optional<bool> is_higher_better(const Measure& measure);
+
+/// What to say where it is nothing.
+std::string ask_for_direction(std::string_view metric);
 
 }  // namespace perfvault

@@ -21,20 +21,10 @@ double lower_median(std::vector<double> values) {
   return *middle;
 }
 
-double noise_of(const std::vector<double>& values) {
-  std::vector<double> moves;
-  for (std::size_t run = 1; run < values.size(); ++run)
-    moves.push_back(std::abs(values[run] - values[run - 1]) / std::numbers::sqrt2);
+/// The root mean square of the moves within 4 deviations, as their median shows them, or up to `least_limit`.
+double deviation_within(const std::vector<double>& moves, double least_limit) {
   if (moves.empty()) return least_noise;
-
-  double limit = 4 * lower_median(moves) / median_deviation;
-  // Sampled times come in whole ticks: most neighbours may be equal, and the rest are noise all the same.
-  const auto moving = std::ranges::count_if(moves, [](double move) { return move > 0; });
-  if (limit == 0 && moving >= 10 && 5 * moving > std::ssize(moves)) {
-    std::vector<double> ticks = moves;
-    std::erase(ticks, 0.0);
-    limit = 3 * lower_median(ticks);
-  }
+  const double limit = std::max(4 * lower_median(moves) / median_deviation, least_limit);
   double squares = 0, count = 0;
   for (const double move : moves) {
     if (move > limit) continue;
@@ -44,7 +34,27 @@ double noise_of(const std::vector<double>& values) {
   return std::max(std::sqrt(squares / count), least_noise);
 }
 
+double noise_of(const std::vector<double>& values) {
+  std::vector<double> moves = moves_between(values);
+  // Jumps are noise if they are frequent: between a machine's two levels, or a sampled time's whole ticks.
+  constexpr std::size_t fewest_jumps = 8;
+  const bool in_ticks = 2 * std::ranges::count(moves, 0.0) >= std::ssize(moves);
+  const std::size_t jumps = std::max(moves.size() * (in_ticks ? 2 : 3) / 10 + 1, fewest_jumps);
+  if (moves.size() < jumps) return deviation_within(moves, 0);
+  const auto usual_jump = moves.end() - static_cast<std::ptrdiff_t>(jumps);
+  std::nth_element(moves.begin(), usual_jump, moves.end());
+  return deviation_within(moves, 2.5 * *usual_jump);
+}
+
 }  // namespace
+
+std::vector<double> moves_between(std::span<const double> values) {
+  std::vector<double> moves;
+  moves.reserve(values.size());
+  for (std::size_t run = 1; run < values.size(); ++run)
+    moves.push_back(std::abs(values[run] - values[run - 1]) / std::numbers::sqrt2);
+  return moves;
+}
 
 std::vector<Stretch> stretches(Stretch whole, const std::vector<std::size_t>& steps) {
   std::vector<Stretch> parts{whole};

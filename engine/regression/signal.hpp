@@ -35,6 +35,10 @@ struct Spread {
   double freedom = 0;
 };
 
+/// The sizes of the differences between neighbours, divided by the square root of 2: for independent values
+/// they spread as the values do.
+std::vector<double> moves_between(std::span<const double> values);
+
 /// Noise is a fraction of a run's time, so positive values are taken as logarithms. Others are taken as
 /// fractions of their mean size. Either way 0.01 on the scale is about 1%.
 class Signal {
@@ -46,8 +50,10 @@ class Signal {
   Stretch whole() const { return {0, size()}; }
   double value(std::size_t run) const { return values_[run]; }
   double operator[](std::size_t run) const { return scaled_[run]; }
+  std::span<const double> scaled() const { return scaled_; }
 
-  /// From the differences between neighbouring runs, which steps and outliers hardly affect. Never 0.
+  /// From the differences between neighbouring runs, which steps and outliers hardly affect. Where runs often
+  /// jump between two levels, it takes in both. Never 0.
   double noise() const { return noise_; }
   /// A run this far from its level is an outlier.
   double outlier_distance() const { return outlier_distance(noise_); }

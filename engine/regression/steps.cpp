@@ -5,8 +5,13 @@
 #include <cmath>
 #include <set>
 
+#include "engine/regression/chance.hpp"
+
 namespace perfvault {
 namespace {
+
+/// By about this factor Chernoff's bound is above the chance itself.
+constexpr double chernoff_slack = 5;
 
 /// Running sums of the stretch, with the median of five neighbours in place of each run that is far from it.
 std::vector<double> sums_without_outliers(const Signal& signal, Stretch runs) {
@@ -82,13 +87,25 @@ bool outlasts_outliers(const Signal& signal, Stretch runs, const Level& own, con
          mean > 2.5 * signal.spread(own, other).deviation / std::sqrt(count);
 }
 
+/// Where a step might have been.
+double places(const Signal& signal) {
+  return std::max(static_cast<double>(signal.size()) - (2 * shortest_level - 1), 1.0);
+}
+
 /// 0 for a step that meets the rule; otherwise higher, the less there is to it.
-double doubt(const Signal& signal, Stretch left, Stretch right, const StepRule& rule) {
+double doubt(const Signal& signal, const NoiseModel& noise, Stretch left, Stretch right,
+             const StepRule& rule) {
   const Level before = signal.level(left), after = signal.level(right);
-  const bool holds =
-      is_large_enough(before, after, rule) && corrected_p_value(signal, before, after) <= rule.significance &&
-      outlasts_outliers(signal, left, before, after) && outlasts_outliers(signal, right, after, before);
-  return holds ? 0 : 1 + signal.p_value(before, after);
+  const double plain = signal.p_value(before, after), bound = rule.significance / places(signal);
+  if (!(plain <= bound) || !is_large_enough(before, after, rule)) return 1 + plain;
+  const double shuffled = noise.chance_if_shuffled(left, right, before, after);
+  const double correlated = noise.chance_if_correlated(left, right, before, after);
+  // A long series has more stretches to choose from than places, and shows its noise well enough to ask more.
+  const double stricter = bound * std::min(std::sqrt(200 / places(signal)), 1.0);
+  const bool holds = shuffled <= chernoff_slack * stricter && correlated <= stricter &&
+                     outlasts_outliers(signal, left, before, after) &&
+                     outlasts_outliers(signal, right, after, before);
+  return holds ? 0 : 1 + std::max(shuffled, correlated);
 }
 
 /// The runs from the step before this one to the step after it.
@@ -98,10 +115,10 @@ Stretch around(const std::vector<std::size_t>& steps, std::size_t index, Stretch
 }
 
 /// Removes the most doubtful step, and judges its neighbours anew, until all that are left hold.
-void prune(const Signal& signal, Stretch runs, const StepRule& rule, std::vector<std::size_t>& steps) {
+void prune(const Signal& signal, const NoiseModel& noise, Stretch runs, const StepRule& rule, std::vector<std::size_t>& steps) {
   const auto judge = [&](std::size_t index) {
     const Stretch both = around(steps, index, runs);
-    return doubt(signal, {both.begin, steps[index]}, {steps[index], both.end}, rule);
+    return doubt(signal, noise, {both.begin, steps[index]}, {steps[index], both.end}, rule);
   };
   std::vector<double> doubts;
   for (std::size_t index = 0; index < steps.size(); ++index) doubts.push_back(judge(index));
@@ -118,9 +135,17 @@ void prune(const Signal& signal, Stretch runs, const StepRule& rule, std::vector
 
 }  // namespace
 
-double corrected_p_value(const Signal& signal, const Level& before, const Level& after) {
-  const double places = std::max(static_cast<double>(signal.size()) - (2 * shortest_level - 1), 1.0);
-  return std::min(signal.p_value(before, after) * places, 1.0);
+std::vector<double> corrected_p_values(const Signal& signal, const std::vector<Stretch>& levels) {
+  std::vector<double> p_values;
+  if (levels.size() < 2) return p_values;
+  const NoiseModel noise(signal, levels);
+  for (std::size_t index = 1; index < levels.size(); ++index) {
+    const Level before = signal.level(levels[index - 1]), after = signal.level(levels[index]);
+    const double chance = std::max(signal.p_value(before, after),
+                                   noise.chance_if_correlated(levels[index - 1], levels[index], before, after));
+    p_values.push_back(std::min(chance * places(signal), 1.0));
+  }
+  return p_values;
 }
 
 bool is_large_enough(const Level& before, const Level& after, const StepRule& rule) {
@@ -132,10 +157,13 @@ bool is_large_enough(const Level& before, const Level& after, const StepRule& ru
 std::vector<std::size_t> find_steps(const Signal& signal, Stretch runs, const StepRule& rule) {
   if (runs.size() < 2 * shortest_level) return {};
   std::vector<std::size_t> steps = candidates(signal, runs);
-  for (int round = 0; round < 2; ++round) {
+  // With each step that goes, more of the series counts as noise.
+  for (std::size_t round = 0, before = 0; !steps.empty() && (round < 2 || steps.size() < before); ++round) {
+    before = steps.size();
+    const NoiseModel noise(signal, stretches(runs, steps));
     for (std::size_t index = 0; index < steps.size(); ++index)
-      steps[index] = settled_step(signal, around(steps, index, runs), steps[index]);
-    prune(signal, runs, rule, steps);
+      steps[index] = noise.settled(around(steps, index, runs), steps[index]);
+    prune(signal, noise, runs, rule, steps);
   }
   return steps;
 }

@@ -11,8 +11,9 @@ struct StepRule {
   double least_difference = 0;  // in the metric's unit
 };
 
-/// Multiplied by the number of places where the step might have been (Bonferroni), and at most 1.
-double corrected_p_value(const Signal& signal, const Level& before, const Level& after);
+/// For each step between these levels, in plain or in correlated noise, whichever is higher. Multiplied by the
+/// number of places where the step might have been (Bonferroni), and at most 1.
+std::vector<double> corrected_p_values(const Signal& signal, const std::vector<Stretch>& levels);
 
 /// Whether the two levels are as far apart as the rule asks.
 bool is_large_enough(const Level& before, const Level& after, const StepRule& rule);

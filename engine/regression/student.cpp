@@ -3,8 +3,6 @@
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
-#include "schema/statistics.hpp"
-
 namespace perfvault {
 namespace {
 
@@ -35,23 +33,41 @@ double relative_change(double before, double after) {
 
 double MeanDifference::change() const { return relative_change(a, b); }
 
-MeanDifference mean_difference(std::span<const double> a, std::span<const double> b) {
-  MeanDifference result{statistics(a).mean, statistics(b).mean};
-  if (std::isnan(result.difference()) || a.size() + b.size() < 3) return result;
+void Moments::add(double value) {
+  const double distance = std::isfinite(value) ? value - mean : unknown;
+  mean += distance / ++count;
+  squares += distance * (value - mean);
+}
 
-  const auto count_a = static_cast<double>(a.size()), count_b = static_cast<double>(b.size());
-  const double part_a = std::pow(sample_stddev(a.size() > 1 ? a : b), 2) / count_a;
-  const double part_b = std::pow(sample_stddev(b.size() > 1 ? b : a), 2) / count_b;
+Moments Moments::padded(double size) const {
+  if (size <= count) return *this;
+  return {size, mean * count / size, squares + mean * mean * count * (size - count) / size};
+}
+
+MeanDifference mean_difference(std::span<const double> a, std::span<const double> b) {
+  Moments of_a, of_b;
+  for (const double value : a) of_a.add(value);
+  for (const double value : b) of_b.add(value);
+  return mean_difference(of_a, of_b);
+}
+
+MeanDifference mean_difference(const Moments& a, const Moments& b) {
+  MeanDifference result{a.count > 0 ? a.mean : unknown, b.count > 0 ? b.mean : unknown};
+  if (std::isnan(result.difference()) || a.count + b.count < 3) return result;
+
+  const auto variance_of = [](const Moments& sample) { return sample.squares / (sample.count - 1); };
+  const double part_a = variance_of(a.count > 1 ? a : b) / a.count;
+  const double part_b = variance_of(b.count > 1 ? b : a) / b.count;
   const double variance = part_a + part_b;
   if (variance == 0) {
     result.low = result.high = result.difference();
     result.p_value = result.difference() == 0 ? 1 : 0;
     return result;
   }
-  const double freedom = a.size() == 1 || b.size() == 1
-                             ? count_a + count_b - 2
-                             : 1 / (std::pow(part_a / variance, 2) / (count_a - 1) +
-                                    std::pow(part_b / variance, 2) / (count_b - 1));
+  const double freedom = a.count == 1 || b.count == 1
+                             ? a.count + b.count - 2
+                             : 1 / (std::pow(part_a / variance, 2) / (a.count - 1) +
+                                    std::pow(part_b / variance, 2) / (b.count - 1));
   const double margin = student_critical(0.025, freedom) * std::sqrt(variance);
   result.low = result.difference() - margin;
   result.high = result.difference() + margin;

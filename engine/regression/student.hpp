@@ -14,6 +14,16 @@ double student_critical(double tail, double degrees_of_freedom);
 /// The chance of a ratio of two variances above `f`, in Fisher's distribution.
 double fisher_tail(double f, double freedom_above, double freedom_below);
 
+/// What a mean and a variance need of a sample. One value that is not finite makes them unknown.
+struct Moments {
+  double count = 0, mean = 0;
+  double squares = 0;  // of the distances from the mean
+
+  void add(double value);
+  /// With zeros added, up to `size` values.
+  Moments padded(double size) const;
+};
+
 /// Two samples' means, and what is known of the second less the first.
 struct MeanDifference {
   double a = unknown, b = unknown;
@@ -28,6 +38,7 @@ struct MeanDifference {
 
 /// Welch's interval. A lone value is taken to vary as the other sample does; two lone values have no
 /// interval.
+MeanDifference mean_difference(const Moments& a, const Moments& b);
 MeanDifference mean_difference(std::span<const double> a, std::span<const double> b);
 
 /// (after - before) / |before|: 0 if they are equal, and infinite from 0 to anything else.

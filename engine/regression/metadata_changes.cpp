@@ -1,4 +1,4 @@
-#include "engine/regression/circumstances.hpp"
+#include "engine/regression/metadata_changes.hpp"
 
 #include <fmt/core.h>
 
@@ -75,8 +75,8 @@ Setting joined(const std::vector<Setting>& values) {
   return listed(texts, 4);
 }
 
-void put_steady_first(std::vector<Circumstance>& found) {
-  std::stable_partition(found.begin(), found.end(), [](const Circumstance& one) { return one.steady; });
+void put_steady_first(std::vector<MetadataChange>& found) {
+  std::stable_partition(found.begin(), found.end(), [](const MetadataChange& one) { return one.steady; });
 }
 
 /// Up to 50 trials, evenly spread, which bounds the metadata that is read.
@@ -88,7 +88,7 @@ void add_sample(std::vector<TrialInfo>& sample, const std::vector<TrialInfo>& tr
 
 }  // namespace
 
-std::vector<Circumstance> differing_circumstances(StoreReader& reader, const std::vector<TrialInfo>& a,
+std::vector<MetadataChange> metadata_that_differ(StoreReader& reader, const std::vector<TrialInfo>& a,
                                                   const std::vector<TrialInfo>& b) {
   std::vector<TrialInfo> runs;
   add_sample(runs, a);
@@ -96,7 +96,7 @@ std::vector<Circumstance> differing_circumstances(StoreReader& reader, const std
   add_sample(runs, b);
   const std::size_t runs_b = runs.size() - runs_a;
 
-  std::vector<Circumstance> found;
+  std::vector<MetadataChange> found;
   for (const auto& [key, values] : settings_of(reader, runs)) {
     const auto of_a = distinct(key, std::span(values).first(runs_a));
     const auto of_b = distinct(key, std::span(values).last(runs_b));
@@ -114,9 +114,9 @@ std::vector<Circumstance> differing_circumstances(StoreReader& reader, const std
   return found;
 }
 
-std::vector<Circumstance> changed_circumstances(StoreReader& reader, const std::vector<TrialInfo>& runs,
+std::vector<MetadataChange> metadata_that_changed(StoreReader& reader, const std::vector<TrialInfo>& runs,
                                                 std::size_t step) {
-  std::vector<Circumstance> found;
+  std::vector<MetadataChange> found;
   for (const auto& [key, values] : settings_of(reader, runs)) {
     if (are_same(key, values[step - 1], values[step])) continue;
     std::size_t other_changes = 0;
@@ -130,19 +130,19 @@ std::vector<Circumstance> changed_circumstances(StoreReader& reader, const std::
   return found;
 }
 
-std::string describe_circumstance(const Circumstance& circumstance) {
-  return fmt::format("{}: {} -> {}", circumstance.key, circumstance.before.value_or("(not set)"),
-                     circumstance.after.value_or("(not set)"));
+std::string describe_metadata_change(const MetadataChange& item) {
+  return fmt::format("{}: {} -> {}", item.key, item.before.value_or("(not set)"),
+                     item.after.value_or("(not set)"));
 }
 
-std::vector<Field> circumstance_fields(const Field& before, const Field& after) {
+std::vector<Field> metadata_change_fields(const Field& before, const Field& after) {
   return {{"kind", "Kind"}, {"key", "Key", Style::name}, before, after, for_programs("steady", Style::id)};
 }
 
-std::vector<Value> circumstance_row(const Circumstance& circumstance) {
+std::vector<Value> metadata_change_row(const MetadataChange& item) {
   const auto value = [](const Setting& text) { return text ? Value(*text) : Value(); };
-  return {circumstance.is_tag ? "tag" : "metadata", circumstance.key, value(circumstance.before),
-          value(circumstance.after), std::int64_t{circumstance.steady ? 1 : 0}};
+  return {item.is_tag ? "tag" : "metadata", item.key, value(item.before),
+          value(item.after), std::int64_t{item.steady ? 1 : 0}};
 }
 
 }  // namespace perfvault

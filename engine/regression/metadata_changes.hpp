@@ -6,7 +6,7 @@
 
 namespace perfvault {
 
-struct Circumstance {
+struct MetadataChange {
   bool is_tag = false;
   std::string key;
   std::optional<std::string> before, after;  // nothing where it is not set; several values are joined
@@ -14,18 +14,18 @@ struct Circumstance {
 };
 
 /// What sets two groups of repeats apart. Steady ones come first, and tags before metadata.
-std::vector<Circumstance> differing_circumstances(StoreReader& reader, const std::vector<TrialInfo>& a,
+std::vector<MetadataChange> metadata_that_differ(StoreReader& reader, const std::vector<TrialInfo>& a,
                                                   const std::vector<TrialInfo>& b);
 
 /// What changed between `runs[step - 1]` and `runs[step]`. The other runs tell what changes all the time.
-std::vector<Circumstance> changed_circumstances(StoreReader& reader, const std::vector<TrialInfo>& runs,
+std::vector<MetadataChange> metadata_that_changed(StoreReader& reader, const std::vector<TrialInfo>& runs,
                                                 std::size_t step);
 
 /// "compiler: gcc-12 -> gcc-13"
-std::string describe_circumstance(const Circumstance& circumstance);
+std::string describe_metadata_change(const MetadataChange& item);
 
 /// `kind`, `key`, the two values under these names, and `steady`.
-std::vector<Field> circumstance_fields(const Field& before, const Field& after);
-std::vector<Value> circumstance_row(const Circumstance& circumstance);
+std::vector<Field> metadata_change_fields(const Field& before, const Field& after);
+std::vector<Value> metadata_change_row(const MetadataChange& item);
 
 }  // namespace perfvault
