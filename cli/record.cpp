@@ -7,8 +7,9 @@
 #include <set>
 
 #include "cli/common/filing.hpp"
+#include "cli/common/sampling_options.hpp"
 #include "cli/common/shared_options.hpp"
-#include "schema/base/text.hpp"
+#include "recorder/wrap.hpp"
 
 namespace perfvault {
 namespace {
@@ -19,10 +20,10 @@ class Recorder {
       : filing_(filing_of(arguments)),
         runs_(arguments.count("repeat", 1).value_or(1)),
         keep_failed_(arguments.has("keep-failed")),
-        options_{.command = arguments.operands, .counters = counters_of(arguments)},
+        options_{.command = arguments.operands, .counters = counters_of(arguments), .frequency = sampling_frequency(arguments)},
         store_(store_options(arguments), Access::create) {
     store_.write([](StoreReader&) {});  // a store that takes no writes must not waste a run
-    options_.shared_folder = std::filesystem::path(store_.path()).parent_path();
+    options_.shared_folder = std::filesystem::absolute(store_.path()).parent_path();
     options_.warn = [this](const Note& note) { tell_once(note); };
   }
 
@@ -37,13 +38,10 @@ class Recorder {
   }
 
  private:
-  static std::vector<std::string> counters_of(const Arguments& arguments) {
-    std::vector<std::string> names = recorder::split_counters(join(arguments.texts("counters"), ","));
-    if (names.empty() && arguments.has("counters")) {
-      throw UsageError(
-          "--counters takes names such as PAPI_TOT_INS,PAPI_TOT_CYC; 'perfvault counters' lists them");
-    }
-    return names;
+  static std::optional<std::size_t> sampling_frequency(const Arguments& arguments) {
+    if (arguments.has("profile")) return frequency_of(arguments).value_or(recorder::default_frequency);
+    if (arguments.has("frequency")) throw UsageError("--frequency goes with --profile");
+    return std::nullopt;
   }
 
   void tell_once(const Note& note) {
@@ -51,7 +49,7 @@ class Recorder {
   }
 
   void file(recorder::Recording recording, const Filing& filing) {
-    const Origin origin{recording.command_line, std::string(base_name(options_.command.front())),
+    const Origin origin{recording.command_line, recording.program,
                         recording.ending.started_us};
     PackedTrial packed = pack_and_label(std::move(recording.trial), filing, origin);
     const std::vector<Note> notes = packed.trial.notes;
@@ -92,17 +90,20 @@ Command describe_record() {
       .most_operands = any_number,
       .summary = "Run a command, measure it and store the result",
       .details =
-          "Every run has its wall time, CPU time, peak memory and page faults, and the PAPI counters that "
-          "this machine can count. If the program has PAPI high-level regions, they are stored for each rank "
-          "and thread. The trial is named after the command.\n"
+          "With --profile, each rank and thread is sampled, for a call tree with the time in MPI and OpenMP waits. The "
+          "program needs no recompiling. Open MPI's command line stays as it is; with other launchers, put "
+          "'perfvault wrap --' before the program.\n"
+          "Without it, a run has its wall time, CPU time, peak memory and page faults, the PAPI counters that this "
+          "machine can count, and the program's PAPI high-level regions if it has any. The trial is named after the "
+          "program.\n"
           "No shell is involved. The command's input, output, signals and exit status pass through, and "
           "perfvault's own words go to standard error. A run that fails is not stored, and ends the repeats.",
-      .options = Options{{"counters", "LIST",
-                          "PAPI events, parted by commas (default: PAPI_TOT_INS,PAPI_TOT_CYC)", true},
-                         {"repeat", "N", "run it N times, and store a trial for each"},
+      .options = Options{{"profile", "", "sample the call stacks of every rank and thread"}} + sampling_options() +
+                 Options{{"repeat", "N", "run it N times, and store a trial for each"},
                          {"keep-failed", "", "store a failed run too, tagged with its exit_status"}} +
                  filing_options(),
-      .examples = {"perfvault record --app solver --experiment nightly --repeat 5 -- ./solver input.dat",
+      .examples = {"perfvault record --profile --app lammps -- mpirun -np 4 lmp -in in.lj",
+                   "perfvault record --app solver --experiment nightly --repeat 5 -- ./solver input.dat",
                    "perfvault record --counters PAPI_TOT_INS,PAPI_L2_DCM -- mpirun -np 4 ./solver"},
       .run = [](const Arguments& arguments) { return Recorder(arguments).run(); }};
 }

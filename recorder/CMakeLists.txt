@@ -1,2 +1,4 @@
+pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw libelf)
+
 perfvault_library(recorder)
-target_link_libraries(recorder PUBLIC importers PRIVATE PkgConfig::glib PkgConfig::papi)
+target_link_libraries(recorder PUBLIC importers PRIVATE PkgConfig::dw PkgConfig::glib PkgConfig::papi)

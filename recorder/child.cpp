@@ -1,37 +1,24 @@
 #include "recorder/child.hpp"
 
 #include <fmt/core.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstring>
 
+#include "recorder/signal_relay.hpp"
 #include "schema/base/dates.hpp"
 #include "schema/base/error.hpp"
 
 namespace perfvault::recorder {
 namespace {
-
-constexpr std::array forwarded{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-
-std::atomic<pid_t> running_child = 0;
-std::atomic<int> interruption = 0;
-
-void forward(int signal, siginfo_t* origin, void* /*context*/) {
-  const int saved_errno = errno;
-  if (signal != SIGUSR1 && signal != SIGUSR2 && signal != SIGALRM) interruption = signal;
-  // The terminal sends Ctrl-C to the whole process group, and mpirun takes a second one for "abort at once".
-  const bool from_keyboard = origin->si_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT);
-  if (const pid_t child = running_child; child > 0 && !from_keyboard) kill(child, signal);
-  errno = saved_errno;
-}
 
 [[noreturn]] void fail(std::string_view action) {
   throw Error(fmt::format("cannot {} the command: {}", action, std::strerror(errno)));
@@ -68,48 +55,12 @@ std::vector<std::string> environment_with(const std::vector<std::string>& settin
 
 }  // namespace
 
-/// Forwards signals while it lives. They wait until `unblock`, when there is a child to take them.
-class Child::Signals {
- public:
-  Signals() {
-    interruption = 0;
-    sigset_t blocked;
-    sigemptyset(&blocked);
-    for (const int signal : forwarded) sigaddset(&blocked, signal);
-    pthread_sigmask(SIG_BLOCK, &blocked, &old_mask_);
+double nanoseconds(timeval time) {
+  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_usec) * 1e3;
+}
 
-    struct sigaction action {};
-    action.sa_handler = SIG_DFL;
-    sigaction(SIGCHLD, &action, &old_child_action_);  // if it were ignored, the exit status would be lost
-    action.sa_sigaction = forward;
-    action.sa_flags = SA_SIGINFO | SA_RESTART;
-    for (std::size_t index = 0; index < forwarded.size(); ++index) {
-      sigaction(forwarded[index], nullptr, &old_actions_[index]);
-      if (old_actions_[index].sa_handler != SIG_IGN) sigaction(forwarded[index], &action, nullptr);  // nohup
-    }
-  }
-  Signals(const Signals&) = delete;
-  Signals& operator=(const Signals&) = delete;
-  ~Signals() { restore(); }
-
-  void unblock() const { pthread_sigmask(SIG_SETMASK, &old_mask_, nullptr); }
-
-  void restore() const {
-    sigaction(SIGCHLD, &old_child_action_, nullptr);
-    for (std::size_t index = 0; index < forwarded.size(); ++index) {
-      sigaction(forwarded[index], &old_actions_[index], nullptr);
-    }
-    unblock();
-  }
-
- private:
-  sigset_t old_mask_{};
-  struct sigaction old_child_action_ {};
-  std::array<struct sigaction, forwarded.size()> old_actions_{};
-};
-
-Child::Child(std::vector<std::string> command, std::vector<std::string> settings)
-    : signals_(std::make_unique<Signals>()) {
+Child::Child(std::vector<std::string> command, std::vector<std::string> settings, bool tied)
+    : signals_(std::make_unique<SignalRelay>()) {
   settings = environment_with(settings);
   const std::vector<char*> arguments = pointers(command);
   const std::vector<char*> environment = pointers(settings);
@@ -118,6 +69,7 @@ Child::Child(std::vector<std::string> command, std::vector<std::string> settings
   id_ = fork();
   if (id_ == 0) {
     close(ends[0]);
+    if (tied) prctl(PR_SET_PDEATHSIG, SIGKILL);
     signals_->restore();
     start_when_told(ends[1], arguments.data(), environment.data());
   }
@@ -127,30 +79,35 @@ Child::Child(std::vector<std::string> command, std::vector<std::string> settings
     close(channel_);
     fail("start");
   }
-  running_child = id_;
   signals_->unblock();
 }
 
 Child::~Child() {
   close(channel_);  // a child that is still held takes this for the word to leave
-  if (running_child.exchange(0) != 0) waitpid(id_, nullptr, 0);
+  if (!reaped_) waitpid(id_, nullptr, 0);
 }
 
-Ending Child::run() {
+Ending Child::run(const std::function<void(const Ending&)>& meanwhile) {
+  using namespace std::chrono_literals;
   Ending ending{.started_us = now_us()};
   const auto start = std::chrono::steady_clock::now();
   send(channel_, "!", 1, MSG_NOSIGNAL);
-  // Until it is reaped, its id cannot pass to a process that a late signal would hit.
-  siginfo_t end{};
-  if (TEMP_FAILURE_RETRY(waitid(P_PID, static_cast<id_t>(id_), &end, WEXITED | WNOWAIT)) != 0)
-    fail("wait for");
-  ending.wall_ns = std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
-  running_child = 0;
-  if (wait4(id_, nullptr, 0, &ending.usage) < 0) fail("wait for");
+  int status = 0;
+  for (auto pause = 5ms;; pause = std::min(2 * pause, 1000ms)) {
+    SignalRelay::wait(pause);
+    const pid_t ended = wait4(id_, &status, WNOHANG, &ending.usage);
+    ending.wall_ns = std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+    reaped_ = ended != 0;
+    if (ended < 0) fail("wait for");
+    if (reaped_) break;
+    // Until it is reaped, its id cannot pass to a process that a late signal would hit.
+    ending.interruption = signals_->relay(id_);
+    meanwhile(ending);
+  }
   recv(channel_, &ending.start_error, sizeof ending.start_error, MSG_DONTWAIT);
-  ending.signal = end.si_code == CLD_EXITED ? 0 : end.si_status;
-  ending.status = end.si_code == CLD_EXITED ? end.si_status : 128 + end.si_status;
-  ending.interruption = interruption;
+  ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  ending.status = WIFSIGNALED(status) ? 128 + ending.signal : WEXITSTATUS(status);
+  ending.interruption = SignalRelay::interruption();
   return ending;
 }
 

@@ -74,6 +74,17 @@ Refusal attach(int& set, pid_t process) {
 
 }  // namespace
 
+std::vector<std::string> split_counters(std::string_view list) {
+  std::vector<std::string> names;
+  while (!list.empty()) {
+    const std::size_t end = std::min(list.find(','), list.size());
+    const std::string name(trim(list.substr(0, end)));
+    if (!name.empty() && std::ranges::find(names, name) == names.end()) names.push_back(name);
+    list.remove_prefix(std::min(end + 1, list.size()));
+  }
+  return names;
+}
+
 Refusal always_zero(const std::string& name) {
   const std::string event = papi::generic_name(name);
   if (event == "dummy" || event == "bpf-output") return "it is a placeholder that counts nothing";

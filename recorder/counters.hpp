@@ -10,6 +10,11 @@
 
 namespace perfvault::recorder {
 
+inline constexpr std::string_view default_counters = "PAPI_TOT_INS,PAPI_TOT_CYC";
+
+/// The names in "PAPI_TOT_INS, PAPI_TOT_CYC", each once.
+std::vector<std::string> split_counters(std::string_view list);
+
 std::string processor_model();  // empty if unknown
 
 struct CounterInfo {

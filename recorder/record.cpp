@@ -10,7 +10,13 @@
 
 #include "importers/common/input.hpp"
 #include "importers/papi/importer.hpp"
+#include "importers/papi/library.hpp"
+#include "importers/sampled/rank_folder.hpp"
+#include "recorder/launchers.hpp"
+#include "recorder/measure.hpp"
 #include "recorder/run_trial.hpp"
+#include "recorder/sampler/perf_events.hpp"
+#include "recorder/wrap.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
 
@@ -20,11 +26,6 @@ namespace {
 using GlibText = std::unique_ptr<char, decltype(&g_free)>;
 
 std::string take(char* text) { return text == nullptr ? "" : GlibText(text, g_free).get(); }
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 std::string git_commit() {
   std::array<const char*, 6> command{"git", "rev-parse", "--verify", "--quiet", "HEAD", nullptr};
@@ -72,10 +73,7 @@ std::string region_events(const std::vector<std::string>& counters, bool asked_f
   return join(split_counters(has_clock ? list : "perf::TASK-CLOCK," + list), ",");
 }
 
-/// Only named here: PAPI makes it, if the program has regions.
-std::string region_folder(const RecordOptions& options) {
-  const std::string users = variable("PAPI_OUTPUT_DIRECTORY");
-  const std::filesystem::path parent = users.empty() ? options.shared_folder : users;
+std::string unique_folder(const std::filesystem::path& parent) {
   return std::filesystem::absolute(parent / (".perfvault-record-" + take(g_uuid_string_random())));
 }
 
@@ -99,6 +97,21 @@ std::optional<Trial> collect_regions(const std::string& folder, std::vector<Note
   std::error_code ignored;
   std::filesystem::remove_all(folder, ignored);
   return regions;
+}
+
+std::optional<Trial> collect_ranks(const std::string& folder, std::vector<Note>& notes) {
+  std::optional<Trial> ranks;
+  try {
+    const std::vector<std::string> paths = sampled::rank_files_in(folder);
+    if (!paths.empty()) ranks = sampled::read_rank_files(paths);
+  } catch (const Error& error) {
+    notes.push_back({Severity::warning, fmt::format("The ranks' samples are not stored, and their files are kept in {}: {}.",
+                                                    folder, error.what())});
+    return std::nullopt;
+  }
+  std::error_code ignored;
+  std::filesystem::remove_all(folder, ignored);
+  return ranks;
 }
 
 std::string failure(const Ending& ending) {
@@ -125,59 +138,161 @@ std::vector<Note> refusal_notes(const std::vector<Count>& counts, Severity sever
 void note_dropped(const std::vector<Count>& counts, const Trial& regions, Severity severity,
                   std::vector<Note>& notes) {
   for (const Count& count : counts) {
-    const auto is_it = [&](const MetricValues& values) { return values.metric.name == count.name; };
-    if (count.refusal || std::ranges::any_of(regions.metrics, is_it)) continue;
+    if (count.refusal || has_metric(regions, count.name)) continue;
     notes.push_back(
         {severity, fmt::format("The program's PAPI did not count {} in its regions.", count.name)});
   }
 }
 
+std::string how_to_profile(const std::string& launcher) {
+  return fmt::format("Put `perfvault wrap --` before the program, as in `perfvault record --profile -- {} -n 4 perfvault wrap -- PROGRAM`.",
+                     launcher);
+}
+
+/// More CPU time than this many threads could have used.
+bool used_more_threads(const Ending& ending, std::size_t threads) {
+  constexpr double tick_ns = 1e7;
+  return nanoseconds(ending.usage.ru_utime) + nanoseconds(ending.usage.ru_stime) >
+         1.1 * static_cast<double>(threads) * ending.wall_ns + tick_ns;
+}
+
+class Run {
+ public:
+  explicit Run(const RecordOptions& options)
+      : options_(options),
+        asked_for_(!options.counters.empty()),
+        names_(asked_for_ ? options.counters : split_counters(default_counters)),
+        severity_(asked_for_ ? Severity::warning : Severity::info),
+        launcher_(launcher_in(options.command)) {}
+
+  Recording record() {
+    const std::string users_folder = variable("PAPI_OUTPUT_DIRECTORY");
+    folder_ = unique_folder(options_.frequency || users_folder.empty() ? options_.shared_folder : users_folder);
+    Trial trial = options_.frequency ? profile(*options_.frequency) : time();
+    const std::string failed = failure(ending_);
+    if (!failed.empty()) trial.notes.push_back({Severity::warning, fmt::format("The command {}.", failed)});
+    trial.notes.insert(trial.notes.end(), notes_.begin(), notes_.end());
+    trial.metadata.insert(trial.metadata.begin(), metadata_.begin(), metadata_.end());
+    trial.metadata.push_back({"exit_status", std::to_string(ending_.status)});
+    trial.content_hash = hash_bytes(folder_);  // no run is a repeat of another
+    papi::describe_metrics(trial);
+    return {command_line(options_.command), program_in(options_.command), ending_, failed, std::move(trial)};
+  }
+
+ private:
+  void warn(const Note& note) const {
+    if (options_.warn && note.severity == Severity::warning) options_.warn(note);
+  }
+
+  Measured run(MeasureOptions how) {
+    how.command = options_.command;
+    how.stop_at_launcher = true;
+    how.before_start = [&](const Measured& ready) {
+      metadata_ = run_metadata(options_.command);
+      for (const Note& note : refusal_notes(ready.counts, severity_)) warn(note);
+    };
+    Measured measured = measure(how);
+    ending_ = measured.ending;
+    if (launcher_.empty()) launcher_ = measured.launcher;
+    return measured;
+  }
+
+  void add_notes(const std::vector<Note>& notes) { notes_.insert(notes_.end(), notes.begin(), notes.end()); }
+
+  /// PAPI makes the folder, if the program has regions.
+  Trial time() {
+    const Measured measured =
+        run({.settings = {"PAPI_OUTPUT_DIRECTORY=" + folder_, "PAPI_EVENTS=" + region_events(names_, asked_for_)},
+             .counters = names_});
+    add_notes(refusal_notes(measured.counts, severity_));
+    std::optional<Trial> regions = collect_regions(folder_, notes_);
+    if (!regions) return as_a_whole(measured, "Record it with --profile to measure them.");
+    note_dropped(measured.counts, *regions, severity_, notes_);
+    note_client();
+    if (used_more_threads(ending_, regions->threads.size())) {
+      notes_.push_back({Severity::warning,
+                        "The command used more CPU time than the threads with regions can have, so it had more "
+                        "processors than this trial counts. Record it with --profile to measure them."});
+    }
+    add_command_to_regions(*regions, ending_, measured.counts);
+    return std::move(*regions);
+  }
+
+  Trial profile(std::size_t frequency) {
+    std::filesystem::create_directory(folder_);
+    if (const auto refusal = sampling_refusal())
+      warn({Severity::warning, fmt::format("Only times will be measured on this node, since {}.", *refusal)});
+    if (needs_wrap(options_.command)) {
+      warn({Severity::warning, fmt::format("The ranks of {} are sampled only if they are wrapped. {}", launcher_,
+                                           how_to_profile(launcher_))});
+    }
+    MeasureOptions how{.settings = wrap_settings({.folder = folder_, .frequency = frequency, .counters = names_})};
+    if (launcher_.empty()) {
+      how.counters = names_;
+      how.frequency = frequency;
+    }
+    Measured measured = run(std::move(how));
+    std::optional<Trial> trial = collect_ranks(folder_, notes_);
+    if (!trial && launcher_.empty() && !measured.rank.samples.threads.empty())
+      trial = sampled::trial_of_ranks({std::move(measured.rank)});
+    if (!trial && launcher_.empty()) {
+      add_notes(refusal_notes(measured.counts, severity_));
+      notes_.push_back({Severity::warning, fmt::format("Nothing was sampled, since {}.", measured.rank.problem)});
+      return as_a_whole(measured, "Only sampling can measure them.");
+    }
+    if (!trial) return as_a_whole(measured, "No rank left samples. " + how_to_profile(launcher_));
+    note_uncounted(*trial, measured.counts);
+    add_command_to_ranks(*trial, ending_);
+    return std::move(*trial);
+  }
+
+  Trial as_a_whole(const Measured& measured, std::string_view advice) {
+    const bool is_one_thread = launcher_.empty() && !measured.saw_threads && !used_more_threads(ending_, 1);
+    if (!is_one_thread) {
+      notes_.push_back(
+          {Severity::warning,
+           fmt::format("{}, so its processors, balance and efficiency are unknown. {}",
+                       launcher_.empty() ? "The command ran several threads or processes"
+                                         : fmt::format("The command's ranks ran under {}", launcher_),
+                       advice)});
+    }
+    note_client();
+    return command_trial(ending_, measured.counts, is_one_thread);
+  }
+
+  void note_client() {
+    if (!is_client(launcher_)) return;
+    notes_.push_back({Severity::warning,
+                      fmt::format("Only the {} client was measured: the wall time is the job's, but the command's CPU "
+                                  "time, memory and counters are not the program's.",
+                                  launcher_)});
+  }
+
+  /// The ranks give no reasons, so this node's stand for them.
+  void note_uncounted(const Trial& trial, std::vector<Count> counts) {
+    for (std::size_t at = counts.size(); at < names_.size(); ++at) counts.push_back({.name = names_[at]});
+    for (const Count& count : counts) {
+      if (has_metric(trial, count.name)) continue;
+      std::optional<std::string> reason = count.refusal ? count.refusal : counter_refusal(count.name);
+      if (!reason) reason = attach_refusal();
+      notes_.push_back({severity_, fmt::format("{} is not counted: {}.", valid_utf8(count.name),
+                                               reason.value_or("no rank could count it"))});
+    }
+  }
+
+  const RecordOptions& options_;
+  bool asked_for_;
+  std::vector<std::string> names_;
+  Severity severity_;
+  std::string launcher_;
+  std::string folder_;
+  Ending ending_;
+  std::vector<Metadata> metadata_;
+  std::vector<Note> notes_;
+};
+
 }  // namespace
 
-std::vector<std::string> split_counters(std::string_view list) {
-  std::vector<std::string> names;
-  while (!list.empty()) {
-    const std::size_t end = std::min(list.find(','), list.size());
-    const std::string name(trim(list.substr(0, end)));
-    if (!name.empty() && std::ranges::find(names, name) == names.end()) names.push_back(name);
-    list.remove_prefix(std::min(end + 1, list.size()));
-  }
-  return names;
-}
-
-Recording record(const RecordOptions& options) {
-  const bool asked_for = !options.counters.empty();
-  const std::vector<std::string> names =
-      asked_for ? options.counters : split_counters("PAPI_TOT_INS,PAPI_TOT_CYC");
-  const Severity severity = asked_for ? Severity::warning : Severity::info;
-  const std::string folder = region_folder(options);
-
-  // Forked before PAPI starts: the child's peak memory begins at what this process holds.
-  Child child(options.command,
-              {"PAPI_OUTPUT_DIRECTORY=" + folder, "PAPI_EVENTS=" + region_events(names, asked_for)});
-  const std::vector<Metadata> metadata = run_metadata(options.command);
-  ProcessCounters counters(child.id(), names);
-  if (asked_for && options.warn)
-    std::ranges::for_each(refusal_notes(counters.counts(), severity), options.warn);
-  const Ending ending = child.run();
-  counters.stop();
-
-  std::vector<Note> notes = refusal_notes(counters.counts(), severity);
-  std::optional<Trial> regions = collect_regions(folder, notes);
-  if (regions) note_dropped(counters.counts(), *regions, severity, notes);
-  Recording recording{.command_line = command_line(options.command),
-                      .ending = ending,
-                      .failure = failure(ending),
-                      .trial = run_trial(ending, counters.counts(), std::move(regions))};
-  Trial& trial = recording.trial;
-  if (!recording.failure.empty()) {
-    trial.notes.push_back({Severity::warning, fmt::format("The command {}.", recording.failure)});
-  }
-  trial.notes.insert(trial.notes.end(), notes.begin(), notes.end());
-  trial.metadata.insert(trial.metadata.begin(), metadata.begin(), metadata.end());
-  trial.metadata.push_back({"exit_status", std::to_string(ending.status)});
-  trial.content_hash = hash_bytes(folder);  // no run is a repeat of another
-  return recording;
-}
+Recording record(const RecordOptions& options) { return Run(options).record(); }
 
 }  // namespace perfvault::recorder

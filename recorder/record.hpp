@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "recorder/child.hpp"
+#include "recorder/counters.hpp"
 #include "schema/trial.hpp"
 
 namespace perfvault::recorder {
@@ -11,22 +12,21 @@ namespace perfvault::recorder {
 struct RecordOptions {
   std::vector<std::string> command;
   std::vector<std::string> counters;  // if empty, instructions and cycles where they can be counted
-  /// PAPI's files pass through a folder in this one, unless $PAPI_OUTPUT_DIRECTORY names another.
+  std::optional<std::size_t> frequency;  // samples a second; without one, nothing is sampled
+  /// The ranks' files pass through a folder in this one; PAPI's go to $PAPI_OUTPUT_DIRECTORY if that is set.
   /// The ranks on other nodes must see it, which rules out /tmp.
   std::string shared_folder;
-  /// Told of each counter that cannot be counted, before the command starts. The trial has these notes too.
+  /// Told, before the command starts, of what will not be measured.
   std::function<void(const Note&)> warn;
 };
 
 struct Recording {
   std::string command_line;  // as it would be typed to a shell
+  std::string program;       // its name, past any launcher
   Ending ending;
   std::string failure;  // "exited with status 3"; empty for a good run
   Trial trial;
 };
-
-/// The names in "PAPI_TOT_INS, PAPI_TOT_CYC", each once.
-std::vector<std::string> split_counters(std::string_view list);
 
 Recording record(const RecordOptions& options);
 

@@ -7,9 +7,12 @@
 
 #include "importers/papi/library.hpp"
 #include "importers/papi/process_file.hpp"
+#include "importers/sampled/rank_folder.hpp"
 
 namespace perfvault::recorder {
 namespace {
+
+using sampled::command_region;
 
 struct Figure {
   Metric metric;
@@ -27,10 +30,6 @@ Figure seconds(std::string name, double nanoseconds, Clock clock, std::string de
 
 Figure count(std::string name, long value, std::string description) {
   return {{.name = std::move(name), .description = std::move(description)}, static_cast<double>(value)};
-}
-
-double nanoseconds(timeval time) {
-  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_usec) * 1e3;
 }
 
 std::vector<Figure> system_figures(const Ending& ending) {
@@ -51,6 +50,23 @@ std::vector<Figure> system_figures(const Ending& ending) {
       count("major_page_faults", usage.ru_majflt, "Page faults that had to read from a disk"),
       count("context_switches", usage.ru_nvcsw + usage.ru_nivcsw, "Context switches, voluntary or not"),
   };
+}
+
+std::vector<Figure> figures_of(const Ending& ending, const std::vector<Count>& counts) {
+  std::vector<Figure> figures = system_figures(ending);
+  for (const Count& counted : counts) {
+    if (counted.value)
+      figures.push_back({papi::counter_metric(counted.name), static_cast<double>(*counted.value)});
+  }
+  return figures;
+}
+
+void add_figure(Trial& trial, const std::vector<EventIndex>& events, Figure figure, bool on_first_thread) {
+  figure.metric.sums_only = !on_first_thread;
+  MetricValues values{.metric = std::move(figure.metric)};
+  for (const EventIndex event : events)
+    values.cells[event].add(on_first_thread ? 0 : whole_trial, figure.value, figure.value);
+  trial.metrics.push_back(std::move(values));
 }
 
 /// Adds a region and, where the trial has a call tree, its outermost path.
@@ -100,37 +116,44 @@ void add_time_outside_regions(Trial& trial, double wall_ns) {
 
 }  // namespace
 
-Trial run_trial(const Ending& ending, const std::vector<Count>& counts, std::optional<Trial> regions) {
-  const bool has_regions = regions.has_value();
-  Trial trial = has_regions ? std::move(*regions) : Trial{};
-  if (!has_regions) trial.threads.push_back({.name = "rank 0"});
+Trial command_trial(const Ending& ending, const std::vector<Count>& counts, bool is_one_thread) {
+  Trial trial{.format = "record", .started_us = ending.started_us};
+  const std::vector<EventIndex> command = add_root(trial, command_region);
+  if (is_one_thread) {
+    trial.threads.push_back({.name = "rank 0"});
+    trial.calls[command.front()].add(0, 1, 0);
+  }
+  for (Figure& figure : figures_of(ending, counts)) add_figure(trial, command, std::move(figure), is_one_thread);
+  return trial;
+}
+
+void add_command_to_regions(Trial& trial, const Ending& ending, const std::vector<Count>& counts) {
   trial.format = "record";
   trial.started_us = ending.started_us;
-  if (trial.call_tree == CallTree::complete && trial.metrics.front().metric.name == papi::wall_clock_event) {
+  if (trial.call_tree == CallTree::complete && trial.metrics.front().metric.name == papi::wall_clock_event)
     add_time_outside_regions(trial, ending.wall_ns);
-  }
-
-  std::vector<Figure> figures = system_figures(ending);
-  for (const Count& counted : counts) {
-    if (counted.value)
-      figures.push_back({papi::counter_metric(counted.name), static_cast<double>(*counted.value)});
-  }
   const std::vector<EventIndex> command = add_root(trial, command_region);
-  const ThreadIndex thread = has_regions ? whole_trial : 0;
-  if (!has_regions) trial.calls[command.front()].add(thread, 1, 0);
-  for (Figure& figure : figures) {
-    const auto same_name = [&](const MetricValues& other) { return other.metric.name == figure.metric.name; };
-    if (std::ranges::any_of(trial.metrics, same_name)) {
+  for (Figure& figure : figures_of(ending, counts)) {
+    if (has_metric(trial, figure.metric.name)) {
       figure.metric.description = figure.metric.name + " of the whole command";
       figure.metric.name = "command:" + figure.metric.name;
     }
-    figure.metric.sums_only = has_regions;
-    MetricValues values{.metric = std::move(figure.metric)};
-    for (const EventIndex event : command) values.cells[event].add(thread, figure.value, figure.value);
-    trial.metrics.push_back(std::move(values));
+    add_figure(trial, command, std::move(figure), false);
   }
-  papi::describe_metrics(trial);
-  return trial;
+}
+
+void add_command_to_ranks(Trial& trial, const Ending& ending) {
+  trial.started_us = ending.started_us;
+  std::vector<EventIndex> command;
+  for (EventIndex event = 0; event < trial.events.size(); ++event) {
+    if (named(trial.events, event).name == command_region) command.push_back(event);
+  }
+  Figure wall_time = system_figures(ending).front();
+  if (!has_metric(trial, wall_time.metric.name)) add_figure(trial, command, std::move(wall_time), false);
+}
+
+bool has_metric(const Trial& trial, std::string_view name) {
+  return std::ranges::any_of(trial.metrics, [&](const MetricValues& values) { return values.metric.name == name; });
 }
 
 }  // namespace perfvault::recorder

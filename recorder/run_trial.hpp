@@ -1,4 +1,4 @@
-// Makes one trial of a command's own figures and its PAPI regions.
+// Makes one trial of a command's own figures and its PAPI regions or sampled ranks.
 #pragma once
 
 #include "recorder/child.hpp"
@@ -6,13 +6,18 @@
 
 namespace perfvault::recorder {
 
-/// The region that holds the figures of the command as a whole.
-inline constexpr std::string_view command_region = "<command>";
 /// The wall time of a process that none of its first thread's regions covers.
 inline constexpr std::string_view outside_region = "<outside regions>";
 
-/// Without `regions`, the trial has one thread, in `command_region`. With them it has their threads, its
-/// `time` is their wall clock filled up to the command's, and the command's figures are sums only.
-Trial run_trial(const Ending& ending, const std::vector<Count>& counts, std::optional<Trial> regions);
+/// The command's figures alone. Unless it `is_one_thread`, the trial has no threads and they are sums only.
+Trial command_trial(const Ending& ending, const std::vector<Count>& counts, bool is_one_thread);
+
+/// Fills the wall clock of PAPI's regions up to the command's, and adds the command's figures as sums only.
+void add_command_to_regions(Trial& trial, const Ending& ending, const std::vector<Count>& counts);
+
+/// Adds the command's wall time to sampled ranks, which have the other figures themselves.
+void add_command_to_ranks(Trial& trial, const Ending& ending);
+
+bool has_metric(const Trial& trial, std::string_view name);
 
 }  // namespace perfvault::recorder

@@ -1,0 +1,56 @@
+// A program or library that a sampled process has mapped, read through libdw.
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+#include <cstdlib>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "importers/sampled/stack_profile.hpp"
+
+namespace perfvault::recorder {
+
+/// Addresses are the module's own, wherever a process has mapped it.
+class Module {
+ public:
+  struct Symbol {
+    std::uint64_t start = 0;
+    std::uint64_t size = 0;
+    const char* name = nullptr;
+  };
+
+  /// Takes over `descriptor`. If it is negative or no ELF file's, nothing is known of any address.
+  Module(std::string path, int descriptor);
+
+  const std::string& path() const { return path_; }
+  std::optional<std::uint64_t> address_at(std::uint64_t file_offset) const;
+  /// The function that holds an address, or null.
+  const Symbol* symbol_at(std::uint64_t address) const;
+  /// The rules to find the caller's registers, or null. They are valid until the next call.
+  Dwarf_Frame* frame_at(std::uint64_t address);
+  /// Sets the file and line of functions, given by their first addresses, where there is debug information.
+  void find_sources(const std::map<std::uint64_t, sampled::Function*>& functions) const;
+
+ private:
+  struct Free {
+    void operator()(Dwarf_Frame* frame) const { std::free(frame); }
+    void operator()(Dwfl* session) const { dwfl_end(session); }
+  };
+
+  void read_symbols();
+
+  std::string path_;
+  std::unique_ptr<Dwfl, Free> session_;
+  Dwfl_Module* module_ = nullptr;
+  std::uint64_t bias_ = 0;
+  std::vector<GElf_Phdr> segments_;
+  std::vector<Symbol> symbols_;  // by start; libdw's own look-up is a linear search
+  std::unordered_map<std::uint64_t, std::unique_ptr<Dwarf_Frame, Free>> frames_;
+};
+
+}  // namespace perfvault::recorder
