@@ -10,10 +10,10 @@
 #include "cli/common/progress_bar.hpp"
 #include "cli/common/scratch_folder.hpp"
 #include "cli/common/shared_options.hpp"
+#include "cli/common/signals.hpp"
 #include "importers/common/input.hpp"
 #include "importers/find_runs.hpp"
 #include "importers/path_tags.hpp"
-#include "schema/base/interrupt.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -105,7 +105,7 @@ class Import {
 
   void fail(const std::string& message) {
     // After Ctrl-C, unpacked files vanish under their reader.
-    if (!interrupted()) print_error(message);
+    if (!signal_cancellation().is_requested()) print_error(message);
     status_ = exit_status::failed;
   }
 

@@ -20,7 +20,9 @@ class Recorder {
       : filing_(filing_of(arguments)),
         runs_(arguments.count("repeat", 1).value_or(1)),
         keep_failed_(arguments.has("keep-failed")),
-        options_{.command = arguments.operands, .counters = counters_of(arguments), .frequency = sampling_frequency(arguments)},
+        options_{.command = arguments.operands,
+                 .counters = counters_of(arguments),
+                 .frequency = sampling_frequency(arguments)},
         store_(store_options(arguments), Access::create) {
     store_.write([](StoreReader&) {});  // a store that takes no writes must not waste a run
     options_.shared_folder = std::filesystem::absolute(store_.path()).parent_path();
@@ -49,8 +51,7 @@ class Recorder {
   }
 
   void file(recorder::Recording recording, const Filing& filing) {
-    const Origin origin{recording.command_line, recording.program,
-                        recording.ending.started_us};
+    const Origin origin{recording.command_line, recording.program, recording.ending.started_us};
     PackedTrial packed = pack_and_label(std::move(recording.trial), filing, origin);
     const std::vector<Note> notes = packed.trial.notes;
     fmt::print(stderr, "{}", stored_line(add_trial(store_, std::move(packed)), origin.source, "Recorded"));
@@ -90,15 +91,19 @@ Command describe_record() {
       .most_operands = any_number,
       .summary = "Run a command, measure it and store the result",
       .details =
-          "With --profile, each rank and thread is sampled, for a call tree with the time in MPI and OpenMP waits. The "
+          "With --profile, each rank and thread is sampled, for a call tree with the time in MPI and OpenMP "
+          "waits. The "
           "program needs no recompiling. Open MPI's command line stays as it is; with other launchers, put "
           "'perfvault wrap --' before the program.\n"
-          "Without it, a run has its wall time, CPU time, peak memory and page faults, the PAPI counters that this "
-          "machine can count, and the program's PAPI high-level regions if it has any. The trial is named after the "
+          "Without it, a run has its wall time, CPU time, peak memory and page faults, the PAPI counters "
+          "that this "
+          "machine can count, and the program's PAPI high-level regions if it has any. The trial is named "
+          "after the "
           "program.\n"
           "No shell is involved. The command's input, output, signals and exit status pass through, and "
           "perfvault's own words go to standard error. A run that fails is not stored, and ends the repeats.",
-      .options = Options{{"profile", "", "sample the call stacks of every rank and thread"}} + sampling_options() +
+      .options = Options{{"profile", "", "sample the call stacks of every rank and thread"}} +
+                 sampling_options() +
                  Options{{"repeat", "N", "run it N times, and store a trial for each"},
                          {"keep-failed", "", "store a failed run too, tagged with its exit_status"}} +
                  filing_options(),

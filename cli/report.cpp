@@ -31,21 +31,27 @@ void save_figures(const Document& document, const std::string& folder) {
 }
 
 Parameters report_parameters() {
-  return Parameters{{"order_by", ParameterType::name, "TAG", "order a history's runs by this tag, in place of their dates"},
-                    {.name = "group_by", .placeholder = "TAG", .help = "a separate history for each value of this tag", .repeats = true}} +
+  return Parameters{{"order_by", ParameterType::name, "TAG",
+                     "order a history's runs by this tag, in place of their dates"},
+                    {.name = "group_by",
+                     .placeholder = "TAG",
+                     .help = "a separate history for each value of this tag",
+                     .repeats = true}} +
          diagnosis_parameters() + metric_parameters() + rule_parameters() + trials_parameters();
 }
 
 int run_report(const Arguments& arguments) {
   const std::string path = output_path(arguments);
   const auto paper = static_cast<Paper>(arguments.choice("paper", {"a4", "letter"}));
-  const ParameterValues values(report_parameters(), named_values(report_parameters(), {{arguments.operands.back()}, arguments.given}));
+  const ParameterValues values(
+      report_parameters(), named_values(report_parameters(), {{arguments.operands.back()}, arguments.given}));
   const Selection side_a = selection_of(values, {arguments.operands.front()});
   const ReportResults results = read_store(arguments, [&](StoreReader& reader) {
     const std::vector<TrialInfo> baseline =
         arguments.operands.size() > 1 ? select_trials(reader, side_a) : std::vector<TrialInfo>();
     AnalysisScope scope(reader, values);
-    const ReportOptions options{diagnosis_options_of(scope), values.text("order_by").value_or(""), values.texts("group_by")};
+    const ReportOptions options{diagnosis_options_of(scope), values.text("order_by").value_or(""),
+                                values.texts("group_by")};
     return gather_report(reader, scope.trials(), baseline, options);
   });
   const Document document = report_document(results, paper);
@@ -69,10 +75,10 @@ Command describe_report() {
           "The first page stands alone. The rest is what applies to the selection: scaling, load balance, a "
           "history's changes, and the regions, call tree, timeline and counters of each experiment's largest "
           "run. With two selections, it compares the second with the first.",
-      .options =
-          Options{{"output", "FILE", "the PDF to write", false, 'o'},
-                  {"figures", "DIR", "also write each figure there, as SVG"},
-                  {"paper", "SIZE", "a4 (default) or letter"}} + options_of(report_parameters()),
+      .options = Options{{"output", "FILE", "the PDF to write", false, 'o'},
+                         {"figures", "DIR", "also write each figure there, as SVG"},
+                         {"paper", "SIZE", "a4 (default) or letter"}} +
+                 options_of(report_parameters()),
       .examples = {"perfvault report gromacs/strong -o gromacs.pdf --figures figures",
                    "perfvault report ocean/nightly --last 90 -o nightly.pdf",
                    "perfvault report solver/before solver/after -o change.pdf"},

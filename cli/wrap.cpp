@@ -32,27 +32,32 @@ int run_wrap(const Arguments& arguments) {
   const recorder::Ending ending =
       recorder::wrap(arguments.operands, options, [](const std::string& message) { print_notes({message}); });
   if (ending.start_error != 0)
-    print_error(fmt::format("{} could not be started ({})", arguments.operands.front(), std::strerror(ending.start_error)));
+    print_error(fmt::format("{} could not be started ({})", arguments.operands.front(),
+                            std::strerror(ending.start_error)));
   if (ending.signal != 0) end_by_signal(ending.signal);
   return ending.status;
 }
 
 Command describe_wrap() {
-  return {.name = "wrap",
-          .topic = Topic::collect,
-          .operands = "-- PROGRAM...",
-          .most_operands = any_number,
-          .summary = "Sample one rank of a job, from between its launcher and its program",
-          .details =
-              "Under 'record --profile', Open MPI wraps each rank by itself. With srun, MPICH and other launchers, put "
-              "'perfvault wrap --' before the program. Without 'record', give --folder, and import that folder "
-              "afterwards.\n"
-              "The program's input, output, signals and exit status pass through, and it runs even if it cannot be "
-              "sampled. No store is opened.",
-          .options = Options{{"folder", "FOLDER", "where the ranks' files go; all nodes must see it"}} + sampling_options(),
-          .examples = {"perfvault record --profile --app solver -- srun -n 256 perfvault wrap -- ./solver",
-                       "srun -n 256 perfvault wrap --folder samples -- ./solver"},
-          .run = run_wrap};
+  return {
+      .name = "wrap",
+      .topic = Topic::collect,
+      .operands = "-- PROGRAM...",
+      .most_operands = any_number,
+      .summary = "Sample one rank of a job, from between its launcher and its program",
+      .details =
+          "Under 'record --profile', Open MPI wraps each rank by itself. With srun, MPICH and other "
+          "launchers, put "
+          "'perfvault wrap --' before the program. Without 'record', give --folder, and import that folder "
+          "afterwards.\n"
+          "The program's input, output, signals and exit status pass through, and it runs even if it cannot "
+          "be "
+          "sampled. No store is opened.",
+      .options = Options{{"folder", "FOLDER", "where the ranks' files go; all nodes must see it"}} +
+                 sampling_options(),
+      .examples = {"perfvault record --profile --app solver -- srun -n 256 perfvault wrap -- ./solver",
+                   "srun -n 256 perfvault wrap --folder samples -- ./solver"},
+      .run = run_wrap};
 }
 
 const Registration wrap_command(describe_wrap);

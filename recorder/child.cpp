@@ -96,7 +96,8 @@ Ending Child::run(const std::function<void(const Ending&)>& meanwhile) {
   for (auto pause = 5ms;; pause = std::min(2 * pause, 1000ms)) {
     SignalRelay::wait(pause);
     const pid_t ended = wait4(id_, &status, WNOHANG, &ending.usage);
-    ending.wall_ns = std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+    ending.wall_ns =
+        std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
     reaped_ = ended != 0;
     if (ended < 0) fail("wait for");
     if (reaped_) break;

@@ -38,8 +38,8 @@ class Child {
   ~Child();
 
   pid_t id() const { return id_; }
-  /// Lets the command start, and waits for its end. Calls `meanwhile` ever more rarely, down to once a second,
-  /// and at once when a signal asks perfvault to stop; only that call has an `interruption`.
+  /// Lets the command start, and waits for its end. Calls `meanwhile` ever more rarely, down to once a
+  /// second, and at once when a signal asks perfvault to stop; only that call has an `interruption`.
   Ending run(const std::function<void(const Ending& so_far)>& meanwhile);
 
  private:

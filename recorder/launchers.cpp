@@ -35,8 +35,8 @@ std::string executable(const std::string& word) {
 Words::const_iterator find_launcher(const Words& command) {
   if (command.size() > 1 && base_name(command[0]) == "flux" && command[1] == "run") return command.begin();
   const auto end = is_prefix(command.front()) ? command.end() : command.begin() + 1;
-  const auto found =
-      std::find_if(command.begin(), end, [](const std::string& word) { return sampled::is_launcher(base_name(word)); });
+  const auto found = std::find_if(
+      command.begin(), end, [](const std::string& word) { return sampled::is_launcher(base_name(word)); });
   return found == end ? command.end() : found;
 }
 
@@ -45,8 +45,9 @@ std::ptrdiff_t word_values(std::string_view option) {
   if (!option.starts_with('-')) return 0;
   option.remove_prefix(option.starts_with("--") ? 2 : 1);
   if (is_among(option, {"mca", "gmca", "prtemca", "pmixmca", "genv", "env"})) return 2;
-  return is_among(option, {"map-by", "rank-by", "bind-to", "H", "host", "hosts", "hostfile", "machinefile", "f", "x",
-                           "launcher", "J", "job-name", "p", "partition", "A", "account", "C", "w", "prolog", "epilog"});
+  return is_among(option, {"map-by",      "rank-by", "bind-to", "H",        "host", "hosts",    "hostfile",
+                           "machinefile", "f",       "x",       "launcher", "J",    "job-name", "p",
+                           "partition",   "A",       "account", "C",        "w",    "prolog",   "epilog"});
 }
 
 }  // namespace
@@ -76,7 +77,8 @@ bool needs_wrap(const Words& command) {
 std::string program_in(const Words& command) {
   const auto launcher = find_launcher(command);
   if (launcher == command.end()) return std::string(base_name(command.front()));
-  for (auto word = launcher + 1; word < command.end(); word += std::min(1 + word_values(*word), command.end() - word)) {
+  for (auto word = launcher + 1; word < command.end();
+       word += std::min(1 + word_values(*word), command.end() - word)) {
     if (!word->starts_with('-') && !is_prefix(*word) && *word != "wrap" && !executable(*word).empty())
       return std::string(base_name(*word));
   }
@@ -88,16 +90,18 @@ JobPlace job_place() {
     const char *rank, *ranks, *ranks_on_node;
   };
   // Slurm's come last, since mpirun's ranks inherit them from the step around them.
-  for (const Variables& names : {Variables{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-                                 Variables{"PMIX_RANK", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS_PER_NODE"},
-                                 Variables{"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS"},
-                                 Variables{"PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_SIZE"},
-                                 Variables{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS_PER_NODE"}}) {
+  for (const Variables& names :
+       {Variables{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+        Variables{"PMIX_RANK", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS_PER_NODE"},
+        Variables{"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS"},
+        Variables{"PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_SIZE"},
+        Variables{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS_PER_NODE"}}) {
     const auto count = [](const char* name, std::int64_t least) {
       return std::max(parse_integer(variable(name)).value_or(least), least);
     };
     if (count(names.rank, -1) < 0) continue;
-    return {count(names.rank, 0), count(names.ranks, 0), static_cast<std::size_t>(count(names.ranks_on_node, 1))};
+    return {count(names.rank, 0), count(names.ranks, 0),
+            static_cast<std::size_t>(count(names.ranks_on_node, 1))};
   }
   return {};
 }

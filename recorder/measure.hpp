@@ -25,7 +25,8 @@ struct MeasureOptions {
   /// Looks at the command's processes now and then, and stops sampling if one is a launcher.
   bool stop_at_launcher = false;
   std::function<void(const Measured&)> before_start;
-  /// Gets the figures so far when a signal asks to stop, since SIGKILL may follow, and all of them at the end.
+  /// Gets the figures so far when a signal asks to stop, since SIGKILL may follow, and all of them at the
+  /// end.
   std::function<void(const sampled::RankFile&)> save;
 };
 

@@ -105,8 +105,9 @@ std::optional<Trial> collect_ranks(const std::string& folder, std::vector<Note>&
     const std::vector<std::string> paths = sampled::rank_files_in(folder);
     if (!paths.empty()) ranks = sampled::read_rank_files(paths);
   } catch (const Error& error) {
-    notes.push_back({Severity::warning, fmt::format("The ranks' samples are not stored, and their files are kept in {}: {}.",
-                                                    folder, error.what())});
+    notes.push_back({Severity::warning,
+                     fmt::format("The ranks' samples are not stored, and their files are kept in {}: {}.",
+                                 folder, error.what())});
     return std::nullopt;
   }
   std::error_code ignored;
@@ -145,8 +146,10 @@ void note_dropped(const std::vector<Count>& counts, const Trial& regions, Severi
 }
 
 std::string how_to_profile(const std::string& launcher) {
-  return fmt::format("Put `perfvault wrap --` before the program, as in `perfvault record --profile -- {} -n 4 perfvault wrap -- PROGRAM`.",
-                     launcher);
+  return fmt::format(
+      "Put `perfvault wrap --` before the program, as in `perfvault record --profile -- {} -n 4 perfvault "
+      "wrap -- PROGRAM`.",
+      launcher);
 }
 
 /// More CPU time than this many threads could have used.
@@ -167,7 +170,8 @@ class Run {
 
   Recording record() {
     const std::string users_folder = variable("PAPI_OUTPUT_DIRECTORY");
-    folder_ = unique_folder(options_.frequency || users_folder.empty() ? options_.shared_folder : users_folder);
+    folder_ =
+        unique_folder(options_.frequency || users_folder.empty() ? options_.shared_folder : users_folder);
     Trial trial = options_.frequency ? profile(*options_.frequency) : time();
     const std::string failed = failure(ending_);
     if (!failed.empty()) trial.notes.push_back({Severity::warning, fmt::format("The command {}.", failed)});
@@ -201,18 +205,19 @@ class Run {
 
   /// PAPI makes the folder, if the program has regions.
   Trial time() {
-    const Measured measured =
-        run({.settings = {"PAPI_OUTPUT_DIRECTORY=" + folder_, "PAPI_EVENTS=" + region_events(names_, asked_for_)},
-             .counters = names_});
+    const Measured measured = run(
+        {.settings = {"PAPI_OUTPUT_DIRECTORY=" + folder_, "PAPI_EVENTS=" + region_events(names_, asked_for_)},
+         .counters = names_});
     add_notes(refusal_notes(measured.counts, severity_));
     std::optional<Trial> regions = collect_regions(folder_, notes_);
     if (!regions) return as_a_whole(measured, "Record it with --profile to measure them.");
     note_dropped(measured.counts, *regions, severity_, notes_);
     note_client();
     if (used_more_threads(ending_, regions->threads.size())) {
-      notes_.push_back({Severity::warning,
-                        "The command used more CPU time than the threads with regions can have, so it had more "
-                        "processors than this trial counts. Record it with --profile to measure them."});
+      notes_.push_back(
+          {Severity::warning,
+           "The command used more CPU time than the threads with regions can have, so it had more "
+           "processors than this trial counts. Record it with --profile to measure them."});
     }
     add_command_to_regions(*regions, ending_, measured.counts);
     return std::move(*regions);
@@ -223,10 +228,11 @@ class Run {
     if (const auto refusal = sampling_refusal())
       warn({Severity::warning, fmt::format("Only times will be measured on this node, since {}.", *refusal)});
     if (needs_wrap(options_.command)) {
-      warn({Severity::warning, fmt::format("The ranks of {} are sampled only if they are wrapped. {}", launcher_,
-                                           how_to_profile(launcher_))});
+      warn({Severity::warning, fmt::format("The ranks of {} are sampled only if they are wrapped. {}",
+                                           launcher_, how_to_profile(launcher_))});
     }
-    MeasureOptions how{.settings = wrap_settings({.folder = folder_, .frequency = frequency, .counters = names_})};
+    MeasureOptions how{.settings =
+                           wrap_settings({.folder = folder_, .frequency = frequency, .counters = names_})};
     if (launcher_.empty()) {
       how.counters = names_;
       how.frequency = frequency;
@@ -237,7 +243,8 @@ class Run {
       trial = sampled::trial_of_ranks({std::move(measured.rank)});
     if (!trial && launcher_.empty()) {
       add_notes(refusal_notes(measured.counts, severity_));
-      notes_.push_back({Severity::warning, fmt::format("Nothing was sampled, since {}.", measured.rank.problem)});
+      notes_.push_back(
+          {Severity::warning, fmt::format("Nothing was sampled, since {}.", measured.rank.problem)});
       return as_a_whole(measured, "Only sampling can measure them.");
     }
     if (!trial) return as_a_whole(measured, "No rank left samples. " + how_to_profile(launcher_));
@@ -262,10 +269,11 @@ class Run {
 
   void note_client() {
     if (!is_client(launcher_)) return;
-    notes_.push_back({Severity::warning,
-                      fmt::format("Only the {} client was measured: the wall time is the job's, but the command's CPU "
-                                  "time, memory and counters are not the program's.",
-                                  launcher_)});
+    notes_.push_back(
+        {Severity::warning,
+         fmt::format("Only the {} client was measured: the wall time is the job's, but the command's CPU "
+                     "time, memory and counters are not the program's.",
+                     launcher_)});
   }
 
   /// The ranks give no reasons, so this node's stand for them.

@@ -11,7 +11,7 @@ namespace perfvault::recorder {
 
 struct RecordOptions {
   std::vector<std::string> command;
-  std::vector<std::string> counters;  // if empty, instructions and cycles where they can be counted
+  std::vector<std::string> counters;     // if empty, instructions and cycles where they can be counted
   std::optional<std::size_t> frequency;  // samples a second; without one, nothing is sampled
   /// The ranks' files pass through a folder in this one; PAPI's go to $PAPI_OUTPUT_DIRECTORY if that is set.
   /// The ranks on other nodes must see it, which rules out /tmp.

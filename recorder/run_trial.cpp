@@ -123,7 +123,8 @@ Trial command_trial(const Ending& ending, const std::vector<Count>& counts, bool
     trial.threads.push_back({.name = "rank 0"});
     trial.calls[command.front()].add(0, 1, 0);
   }
-  for (Figure& figure : figures_of(ending, counts)) add_figure(trial, command, std::move(figure), is_one_thread);
+  for (Figure& figure : figures_of(ending, counts))
+    add_figure(trial, command, std::move(figure), is_one_thread);
   return trial;
 }
 
@@ -153,7 +154,8 @@ void add_command_to_ranks(Trial& trial, const Ending& ending) {
 }
 
 bool has_metric(const Trial& trial, std::string_view name) {
-  return std::ranges::any_of(trial.metrics, [&](const MetricValues& values) { return values.metric.name == name; });
+  return std::ranges::any_of(trial.metrics,
+                             [&](const MetricValues& values) { return values.metric.name == name; });
 }
 
 }  // namespace perfvault::recorder

@@ -92,7 +92,8 @@ void SignalRelay::unblock() const {
 
 void SignalRelay::restore() const {
   sigaction(SIGCHLD, &old_child_action_, nullptr);
-  for (std::size_t index = 0; index < relayed.size(); ++index) sigaction(relayed[index], &old_actions_[index], nullptr);
+  for (std::size_t index = 0; index < relayed.size(); ++index)
+    sigaction(relayed[index], &old_actions_[index], nullptr);
   pthread_sigmask(SIG_SETMASK, &old_mask_, nullptr);
 }
 
@@ -105,8 +106,8 @@ void SignalRelay::wait(std::chrono::milliseconds longest) {
 bool SignalRelay::reached_the_group(int signal) const {
   const auto question = static_cast<char>(signal);
   char answer = 0;
-  return send(channel_, &question, 1, MSG_NOSIGNAL) == 1 && TEMP_FAILURE_RETRY(recv(channel_, &answer, 1, 0)) == 1 &&
-         answer != 0;
+  return send(channel_, &question, 1, MSG_NOSIGNAL) == 1 &&
+         TEMP_FAILURE_RETRY(recv(channel_, &answer, 1, 0)) == 1 && answer != 0;
 }
 
 int SignalRelay::relay(pid_t command) const {

@@ -67,7 +67,8 @@ std::vector<std::string> wrap_settings(const WrapOptions& options) {
 WrapOptions inherited_wrap_options() {
   const std::int64_t frequency = parse_integer(variable(frequency_variable)).value_or(default_frequency);
   const std::string counters = variable(counters_variable);
-  return {variable(folder_variable), std::clamp<std::size_t>(static_cast<std::size_t>(frequency), 1, highest_frequency),
+  return {variable(folder_variable),
+          std::clamp<std::size_t>(static_cast<std::size_t>(frequency), 1, highest_frequency),
           split_counters(counters.empty() ? default_counters : counters)};
 }
 
@@ -77,14 +78,16 @@ Ending wrap(std::vector<std::string> command, const WrapOptions& options,
   const std::int64_t rank = place.rank.value_or(0);
   if (place.rank) look_in_working_folder(command.front());
   if (options.folder.empty()) {
-    if (rank == 0) warn("Nothing is measured: run this under `perfvault record --profile`, or give --folder.");
+    if (rank == 0)
+      warn("Nothing is measured: run this under `perfvault record --profile`, or give --folder.");
     return become(std::move(command));
   }
   const std::string marker = fmt::format("{}:{}", rank, options.folder);
   if (variable(wrapped_variable) == marker) return become(std::move(command));
 
   // A script may launch several programs, so a rank can have several files.
-  const std::string path = fmt::format("{}/rank-{:06}-{:08x}{}", options.folder, rank, g_random_int(), sampled::rank_file_ending);
+  const std::string path =
+      fmt::format("{}/rank-{:06}-{:08x}{}", options.folder, rank, g_random_int(), sampled::rank_file_ending);
   bool started = false;
   std::optional<std::string> unwritten;
   const auto save = [&](sampled::RankFile file) {

@@ -21,8 +21,8 @@ std::vector<std::string> wrap_settings(const WrapOptions& options);
 /// The options that `record` has set around this process. Without one, the folder is empty.
 WrapOptions inherited_wrap_options();
 
-/// Runs the program, whatever else fails, and tells `warn` of what did. If there is nothing to measure, because
-/// there is no folder or another wrapper does it, this process becomes the program.
+/// Runs the program, whatever else fails, and tells `warn` of what did. If there is nothing to measure,
+/// because there is no folder or another wrapper does it, this process becomes the program.
 Ending wrap(std::vector<std::string> command, const WrapOptions& options,
             const std::function<void(const std::string&)>& warn);
 

@@ -10,7 +10,8 @@ std::vector<Presentations (*)()> listed_presentations();
 const Presentation& presentation_of(const AnalysisView& view) {
   static const Presentations all = [] {
     Presentations listed;
-    for (const auto present : listed_presentations()) std::ranges::move(present(), std::back_inserter(listed));
+    for (const auto present : listed_presentations())
+      std::ranges::move(present(), std::back_inserter(listed));
     return listed;
   }();
   static const Presentation plain;

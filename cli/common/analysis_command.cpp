@@ -16,7 +16,8 @@ namespace {
 void print_blocks(const TextBlocks& blocks, const Arguments& arguments) {
   for (const TextBlock& block : blocks) {
     std::string text = &block == blocks.data() ? "" : "\n";
-    for (const std::string& line : block.lines) text += terminal_safe(spelled(line, Spelling::command_line)) + "\n";
+    for (const std::string& line : block.lines)
+      text += terminal_safe(spelled(line, Spelling::command_line)) + "\n";
     print_result(text);
     if (block.table) print_table({block.table->fields, block.table->rows}, arguments);
   }
@@ -24,7 +25,8 @@ void print_blocks(const TextBlocks& blocks, const Arguments& arguments) {
 
 /// Says on standard error why the gate passed or failed, and returns the exit status.
 int print_verdict(const Verdict& verdict) {
-  for (const std::string& reason : verdict.reasons) print_message(verdict.failed ? "gate failed" : "gate passed", reason);
+  for (const std::string& reason : verdict.reasons)
+    print_message(verdict.failed ? "gate failed" : "gate passed", reason);
   return verdict.failed ? exit_status::slower : exit_status::done;
 }
 
@@ -59,16 +61,19 @@ void describe_operands(Command& command, const Parameters& parameters) {
 }
 
 Command command_of(const Analysis& analysis) {
-  Command command{.name = analysis.name,
-                  .topic = analysis.topic,
-                  .summary = analysis.summary,
-                  .details = spelled(analysis.details, Spelling::command_line),
-                  .options = options_of(analysis.parameters) + format_option(),
-                  .run = [&analysis](const Arguments& arguments) { return run_analysis(analysis, arguments); }};
+  Command command{
+      .name = analysis.name,
+      .topic = analysis.topic,
+      .summary = analysis.summary,
+      .details = spelled(analysis.details, Spelling::command_line),
+      .options = options_of(analysis.parameters) + format_option(),
+      .run = [&analysis](const Arguments& arguments) { return run_analysis(analysis, arguments); }};
   describe_operands(command, analysis.parameters);
-  if (std::ranges::any_of(analysis.views, [](const AnalysisView& view) { return presentation_of(view).figure != nullptr; }))
+  if (std::ranges::any_of(analysis.views,
+                          [](const AnalysisView& view) { return presentation_of(view).figure != nullptr; }))
     command.options = command.options + chart_option();
-  for (const auto& example : analysis.examples) command.examples.push_back(command_line({analysis.name, example}));
+  for (const auto& example : analysis.examples)
+    command.examples.push_back(command_line({analysis.name, example}));
   return command;
 }
 

@@ -1,5 +1,5 @@
-// Each analysis is a command (see analysis_command.hpp). Any other command is a file that describes itself in a
-// `Command`, and registers that with a `Registration`.
+// Each analysis is a command (see analysis_command.hpp). Any other command is a file that describes itself in
+// a `Command`, and registers that with a `Registration`.
 #pragma once
 
 #include <cstdint>

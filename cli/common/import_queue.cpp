@@ -1,6 +1,7 @@
 #include "cli/common/import_queue.hpp"
 
 #include <fmt/core.h>
+#include <utility>
 
 #include "cli/common/output.hpp"
 #include "reports/table/format.hpp"

@@ -24,7 +24,10 @@ std::size_t output_width() {
 }  // namespace
 
 Options format_option() {
-  return {{.name = "format", .value = "FORMAT", .help = "table (default), csv, json or markdown", .choices = table_format_names()}};
+  return {{.name = "format",
+           .value = "FORMAT",
+           .help = "table (default), csv, json or markdown",
+           .choices = table_format_names()}};
 }
 
 Options chart_option() { return {{"chart", "FILE", "also draw it, as .svg, .pdf or .png"}}; }
@@ -57,7 +60,8 @@ void print_result(std::string_view text) {
 }
 
 void print_message(std::string_view label, std::string_view text) {
-  std::fputs(fmt::format("{}: {}\n", label, terminal_safe(spelled(text, Spelling::command_line))).c_str(), stderr);
+  std::fputs(fmt::format("{}: {}\n", label, terminal_safe(spelled(text, Spelling::command_line))).c_str(),
+             stderr);
 }
 
 void print_notes(const std::vector<std::string>& notes) {

@@ -10,21 +10,25 @@
 namespace perfvault {
 
 Options sampling_options() {
-  return {{"frequency", "HZ", fmt::format("samples a second of CPU time (default: {})", recorder::default_frequency)},
-          {"counters", "LIST", fmt::format("PAPI events, parted by commas (default: {})", recorder::default_counters), true}};
+  return {{"frequency", "HZ",
+           fmt::format("samples a second of CPU time (default: {})", recorder::default_frequency)},
+          {"counters", "LIST",
+           fmt::format("PAPI events, parted by commas (default: {})", recorder::default_counters), true}};
 }
 
 std::optional<std::size_t> frequency_of(const Arguments& arguments) {
   const std::optional<std::size_t> frequency = arguments.count("frequency", 1);
   if (frequency > recorder::highest_frequency)
-    throw UsageError(fmt::format("--frequency takes at most {} samples a second", recorder::highest_frequency));
+    throw UsageError(
+        fmt::format("--frequency takes at most {} samples a second", recorder::highest_frequency));
   return frequency;
 }
 
 std::vector<std::string> counters_of(const Arguments& arguments) {
   std::vector<std::string> names = recorder::split_counters(join(arguments.texts("counters"), ","));
   if (names.empty() && arguments.has("counters"))
-    throw UsageError("--counters takes names such as PAPI_TOT_INS,PAPI_TOT_CYC; 'perfvault counters' lists them");
+    throw UsageError(
+        "--counters takes names such as PAPI_TOT_INS,PAPI_TOT_CYC; 'perfvault counters' lists them");
   return names;
 }
 

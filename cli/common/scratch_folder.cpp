@@ -6,7 +6,7 @@
 #include <semaphore>
 #include <thread>
 
-#include "schema/base/interrupt.hpp"
+#include "cli/common/signals.hpp"
 
 namespace perfvault {
 namespace {
@@ -27,7 +27,7 @@ class WatchedFolder {
  private:
   void watch() {
     constexpr int most_attempts = 1000;  // unpacking may add files until its folder is gone
-    while (!interrupted()) {
+    while (!signal_cancellation().is_requested()) {
       if (finished_.try_acquire_for(std::chrono::milliseconds(20))) return;
     }
     std::error_code error;

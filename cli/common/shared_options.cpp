@@ -13,8 +13,9 @@ Options options_of(const Parameters& parameters) {
   Options options;
   for (const Parameter& parameter : parameters) {
     if (parameter.is_operand || !parameter.in_commands) continue;
-    options.push_back({option_name(parameter), parameter.placeholder, spelled(help_of(parameter), Spelling::command_line),
-                       parameter.repeats, parameter.name == "limit" ? 'n' : '\0', parameter.choices});
+    options.push_back({option_name(parameter), parameter.placeholder,
+                       spelled(help_of(parameter), Spelling::command_line), parameter.repeats,
+                       parameter.name == "limit" ? 'n' : '\0', parameter.choices});
   }
   return options;
 }
@@ -31,7 +32,8 @@ std::vector<NamedValue> named_values(const Parameters& parameters, const Argumen
     } else if (parameter.type == ParameterType::flag) {
       if (arguments.has(option_name(parameter))) values.push_back({parameter.name});
     } else {
-      for (std::string& text : arguments.texts(option_name(parameter))) values.push_back({parameter.name, std::move(text)});
+      for (std::string& text : arguments.texts(option_name(parameter)))
+        values.push_back({parameter.name, std::move(text)});
     }
   }
   return values;

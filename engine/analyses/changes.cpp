@@ -26,32 +26,35 @@ AnalysisView changes_view(std::string name, std::string summary, std::vector<Nam
 }  // namespace
 
 Analysis describe_changes() {
-  return {
-      .name = "changes",
-      .summary = "When runs got slower or faster, in which regions, and what else changed",
-      .details = "Each change is listed for the first run after it. Each experiment, processor count and "
-                 "group is a series of its own. A new level counts once three runs hold it; until then they "
-                 "are outliers.\n" +
-                 mention("fail_above") +
-                 " judges the present state against the best level that a series has held. The newest run "
-                 "counts by itself if it is beyond noise, and a slowdown that has been mended does not. To "
-                 "accept a slowdown, start after it with " +
-                 mention("since") + ".",
-      .parameters = Parameters{{"fail_above", ParameterType::percent, "PERCENT",
-                                "fail (exit status 3) if a series is now worse by more than this"},
-                               choice_parameter("by", "WHAT",
-                                                "a row a change, event (its causes) or metadata (what else changed)",
-                                                {"change", "event", "metadata"})} +
-                    series_parameters() + metric_parameters() + rule_parameters() + trials_parameters(),
-      .views = {changes_view<changes_table>("changes", "A row for each change"),
-                changes_view<causes_table>("changes_by_event", "A row for each region that accounts for a change",
-                                           {{"by", "event"}}),
-                changes_view<changed_metadata_table>(
-                    "changes_by_metadata", "A row for each tag or metadata item that changed with one",
-                    {{"by", "metadata"}})},
-      .examples = {{{"trials", "ocean/nightly"}, {"chart", "nightly.svg"}},
-                   {{"trials", "ocean/nightly"}, {"group_by", "machine"}, {"last", "200"}, {"fail_above", "5"}},
-                   {{"trials", "ocean/nightly"}, {"by", "event"}, {"format", "csv"}}}};
+  return {.name = "changes",
+          .summary = "When runs got slower or faster, in which regions, and what else changed",
+          .details =
+              "Each change is listed for the first run after it. Each experiment, processor count and "
+              "group is a series of its own. A new level counts once three runs hold it; until then they "
+              "are outliers.\n" +
+              mention("fail_above") +
+              " judges the present state against the best level that a series has held. The newest run "
+              "counts by itself if it is beyond noise, and a slowdown that has been mended does not. To "
+              "accept a slowdown, start after it with " +
+              mention("since") + ".",
+          .parameters = Parameters{{"fail_above", ParameterType::percent, "PERCENT",
+                                    "fail (exit status 3) if a series is now worse by more than this"},
+                                   choice_parameter(
+                                       "by", "WHAT",
+                                       "a row a change, event (its causes) or metadata (what else changed)",
+                                       {"change", "event", "metadata"})} +
+                        series_parameters() + metric_parameters() + rule_parameters() + trials_parameters(),
+          .views = {changes_view<changes_table>("changes", "A row for each change"),
+                    changes_view<causes_table>("changes_by_event",
+                                               "A row for each region that accounts for a change",
+                                               {{"by", "event"}}),
+                    changes_view<changed_metadata_table>(
+                        "changes_by_metadata", "A row for each tag or metadata item that changed with one",
+                        {{"by", "metadata"}})},
+          .examples = {
+              {{"trials", "ocean/nightly"}, {"chart", "nightly.svg"}},
+              {{"trials", "ocean/nightly"}, {"group_by", "machine"}, {"last", "200"}, {"fail_above", "5"}},
+              {{"trials", "ocean/nightly"}, {"by", "event"}, {"format", "csv"}}}};
 }
 
 }  // namespace perfvault

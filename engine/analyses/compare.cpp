@@ -28,34 +28,35 @@ AnalysisView compare_view(std::string name, std::string summary, std::vector<Nam
 }  // namespace
 
 Analysis describe_compare() {
-  return {
-      .name = "compare",
-      .summary = "What differs between two runs, or two sets of repeats",
-      .details = "The first selection is A, the baseline, and the second is B; a difference is B less A. Times "
-                 "are exclusive, and means per processor, so that the regions' differences add up to the "
-                 "total's. With repeats, each has a 95% confidence interval.\n" +
-                 mention("fail_above") + " judges the run time, and passes what repeats show to be noise.",
-      .parameters =
-          Parameters{{"fail_above", ParameterType::percent, "PERCENT",
-                      "fail (exit status 3) if B is worse by more than this"},
-                     choice_parameter("by", "WHAT", "a row for each event, total or item of metadata that differs",
-                                      {"event", "total", "metadata"}),
-                     {"limit", ParameterType::count, "N",
-                      "add up all but the N largest differences; 0 for none", "0", "20"},
-                     better_parameter()} +
-          metric_parameters() + two_sides_parameters(),
-      .views = {compare_view<compare_table>("compare", "A row for each region"),
-                compare_view<compare_totals_table>("compare_by_total", "The total and the run time",
-                                                   {{"by", "total"}}),
-                compare_view<compare_metadata_table>("compare_by_metadata",
-                                                     "A row for each tag or metadata item that differs",
-                                                     {{"by", "metadata"}})},
-      .examples = {{{"a", "@12"}, {"b", "@15"}, {"chart", "difference.svg"}},
-                   {{"a", "ocean/ci"},
-                    {"b", "ocean/ci"},
-                    {"a_tag", "commit=4f2a9c1"},
-                    {"b_tag", "commit=9be03d7"},
-                    {"fail_above", "5"}}}};
+  return {.name = "compare",
+          .summary = "What differs between two runs, or two sets of repeats",
+          .details =
+              "The first selection is A, the baseline, and the second is B; a difference is B less A. Times "
+              "are exclusive, and means per processor, so that the regions' differences add up to the "
+              "total's. With repeats, each has a 95% confidence interval.\n" +
+              mention("fail_above") + " judges the run time, and passes what repeats show to be noise.",
+          .parameters =
+              Parameters{{"fail_above", ParameterType::percent, "PERCENT",
+                          "fail (exit status 3) if B is worse by more than this"},
+                         choice_parameter("by", "WHAT",
+                                          "a row for each event, total or item of metadata that differs",
+                                          {"event", "total", "metadata"}),
+                         {"limit", ParameterType::count, "N",
+                          "add up all but the N largest differences; 0 for none", "0", "20"},
+                         better_parameter()} +
+              metric_parameters() + two_sides_parameters(),
+          .views = {compare_view<compare_table>("compare", "A row for each region"),
+                    compare_view<compare_totals_table>("compare_by_total", "The total and the run time",
+                                                       {{"by", "total"}}),
+                    compare_view<compare_metadata_table>("compare_by_metadata",
+                                                         "A row for each tag or metadata item that differs",
+                                                         {{"by", "metadata"}})},
+          .examples = {{{"a", "@12"}, {"b", "@15"}, {"chart", "difference.svg"}},
+                       {{"a", "ocean/ci"},
+                        {"b", "ocean/ci"},
+                        {"a_tag", "commit=4f2a9c1"},
+                        {"b_tag", "commit=9be03d7"},
+                        {"fail_above", "5"}}}};
 }
 
 }  // namespace perfvault

@@ -16,10 +16,11 @@ AnalysisResult run_history(AnalysisScope& scope, const AnalysisCall& call) {
 Analysis describe_history() {
   return {.name = "history",
           .summary = "Run time, a region or a metric, run after run",
-          .details = "A run's time is its largest thread total, and a region's is its mean per processor. Each "
-                     "experiment, processor count and group is a series of its own. The chart marks the "
-                     "change points that " +
-                     mention_command("changes") + " lists.",
+          .details =
+              "A run's time is its largest thread total, and a region's is its mean per processor. Each "
+              "experiment, processor count and group is a series of its own. The chart marks the "
+              "change points that " +
+              mention_command("changes") + " lists.",
           .parameters = series_parameters() + metric_parameters() + trials_parameters(),
           .views = {{.name = "history",
                      .summary = "A row for each run",

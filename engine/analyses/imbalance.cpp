@@ -37,14 +37,16 @@ Analysis describe_imbalance() {
   const std::string by_event = mention("by", "event");
   return {.name = "imbalance",
           .summary = "How evenly the threads are loaded",
-          .details = "For each thread, the fraction of its time that it computes or is in MPI; the kernel "
-                     "categories leave MPI_Init and MPI_Finalize out. Load balance is the mean over the "
-                     "maximum, and 100% is even.\nWith " +
-                     by_event +
-                     ", regions are ranked by their maximum less their mean, the most that evening one out "
-                     "could save.",
+          .details =
+              "For each thread, the fraction of its time that it computes or is in MPI; the kernel "
+              "categories leave MPI_Init and MPI_Finalize out. Load balance is the mean over the "
+              "maximum, and 100% is even.\nWith " +
+              by_event +
+              ", regions are ranked by their maximum less their mean, the most that evening one out "
+              "could save.",
           .parameters =
-              Parameters{category_parameter(), choice_parameter("by", "WHAT", "trial or event", {"trial", "event"}),
+              Parameters{category_parameter(),
+                         choice_parameter("by", "WHAT", "trial or event", {"trial", "event"}),
                          flag_parameter("inclusive", "with " + by_event + ": count what a region calls too"),
                          limit_parameter(RegionImbalanceOptions{}.limit)} +
               metric_parameters() + rule_parameters() + trials_parameters(),

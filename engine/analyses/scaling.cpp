@@ -37,10 +37,10 @@ AnalysisResult run_scaling_models(AnalysisScope& scope, const AnalysisCall& call
   const SelectedStudy selected(scope, call);
   std::optional<std::int64_t> predict;
   if (const auto processors = call.count("predict")) predict = static_cast<std::int64_t>(*processors);
-  ScalingModels result =
-      call.has("model") || call.text("by") == "event"
-          ? scaling_models(scope.reader(), selected.study, selected.options, predict, call.count("limit").value())
-          : runtime_models(selected.study, predict);
+  ScalingModels result = call.has("model") || call.text("by") == "event"
+                             ? scaling_models(scope.reader(), selected.study, selected.options, predict,
+                                              call.count("limit").value())
+                             : runtime_models(selected.study, predict);
   return {scaling_models_table(result), std::move(result)};
 }
 

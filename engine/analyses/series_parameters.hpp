@@ -19,7 +19,8 @@ inline std::optional<bool> higher_is_better_of(const ParameterValues& values) {
 }
 
 inline Parameters series_parameters() {
-  Parameter inclusive = flag_parameter("inclusive", "with " + mention("event") + ": add what the region calls");
+  Parameter inclusive =
+      flag_parameter("inclusive", "with " + mention("event") + ": add what the region calls");
   inclusive.needs = "event";
   return {{"event", ParameterType::name, "NAME", "follow this region, in place of the run's total"},
           inclusive,

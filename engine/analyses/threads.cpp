@@ -25,51 +25,53 @@ AnalysisResult run_threads_histogram(AnalysisScope& scope, const AnalysisCall& c
 }
 
 Parameters threads_parameters() {
-  return {{.name = "event",
-           .placeholder = "EVENT",
-           .help = "a region, a calling context or its id",
-           .is_operand = true,
-           .is_required = true},
-          flag_parameter("sorted", "the greatest value first, instead of by rank"),
-          flag_parameter("histogram", "count the threads in equal ranges of the value"),
-          {.name = "bins",
-           .type = ParameterType::count,
-           .placeholder = "N",
-           .help = "a histogram of N ranges",
-           .least = 1,
-           .most = 1000},
-          {.name = "cost",
-           .type = ParameterType::choice,
-           .placeholder = "KIND",
-           .help = "the value to sort and draw: exclusive (default for a region) or inclusive (for a context)",
-           .choices = {"exclusive", "inclusive"}},
-          flag_parameter("processors", "leave out GPU streams, and threads that measured nothing"),
-          limit_parameter(0)};
+  return {
+      {.name = "event",
+       .placeholder = "EVENT",
+       .help = "a region, a calling context or its id",
+       .is_operand = true,
+       .is_required = true},
+      flag_parameter("sorted", "the greatest value first, instead of by rank"),
+      flag_parameter("histogram", "count the threads in equal ranges of the value"),
+      {.name = "bins",
+       .type = ParameterType::count,
+       .placeholder = "N",
+       .help = "a histogram of N ranges",
+       .least = 1,
+       .most = 1000},
+      {.name = "cost",
+       .type = ParameterType::choice,
+       .placeholder = "KIND",
+       .help = "the value to sort and draw: exclusive (default for a region) or inclusive (for a context)",
+       .choices = {"exclusive", "inclusive"}},
+      flag_parameter("processors", "leave out GPU streams, and threads that measured nothing"),
+      limit_parameter(0)};
 }
 
 }  // namespace
 
 Analysis describe_threads() {
-  return {.name = "threads",
-          .topic = Topic::look,
-          .summary = "One region's or calling context's value on every thread",
-          .details = "EVENT is a region, a calling context such as 'main => solve => MPI_Wait', or an id that " +
-                     mention_command("tree") +
-                     " gave. A context need not start at a root: all that end in those names are added up.",
-          .parameters = trial_parameters() + threads_parameters() + detail_parameters() + metric_parameters(),
-          .views = {{.name = "threads",
-                     .summary = "A row for each thread",
-                     .fields = [] { return thread_values_table({}).fields; },
-                     .run = run_threads},
-                    {.name = "threads_histogram",
-                     .summary = "A row for each range of the value",
-                     .fields = [] { return histogram_table({}, {}).fields; },
-                     .run = run_threads_histogram,
-                     .chosen_by = {{"histogram"}, {"bins"}},
-                     .positional = {"metric", "bins"}}},
-          .examples = {{{"trials", "gromacs/strong/256"}, {"event", "do_nonbonded"}, {"chart", "ranks.svg"}},
-                       {{"trials", "@12"}, {"event", "solve => MPI_Wait"}, {"sorted"}, {"limit", "10"}},
-                       {{"trials", "@12"}, {"event", "4711"}, {"histogram"}}}};
+  return {
+      .name = "threads",
+      .topic = Topic::look,
+      .summary = "One region's or calling context's value on every thread",
+      .details = "EVENT is a region, a calling context such as 'main => solve => MPI_Wait', or an id that " +
+                 mention_command("tree") +
+                 " gave. A context need not start at a root: all that end in those names are added up.",
+      .parameters = trial_parameters() + threads_parameters() + detail_parameters() + metric_parameters(),
+      .views = {{.name = "threads",
+                 .summary = "A row for each thread",
+                 .fields = [] { return thread_values_table({}).fields; },
+                 .run = run_threads},
+                {.name = "threads_histogram",
+                 .summary = "A row for each range of the value",
+                 .fields = [] { return histogram_table({}, {}).fields; },
+                 .run = run_threads_histogram,
+                 .chosen_by = {{"histogram"}, {"bins"}},
+                 .positional = {"metric", "bins"}}},
+      .examples = {{{"trials", "gromacs/strong/256"}, {"event", "do_nonbonded"}, {"chart", "ranks.svg"}},
+                   {{"trials", "@12"}, {"event", "solve => MPI_Wait"}, {"sorted"}, {"limit", "10"}},
+                   {{"trials", "@12"}, {"event", "4711"}, {"histogram"}}}};
 }
 
 }  // namespace perfvault

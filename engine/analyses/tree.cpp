@@ -13,8 +13,9 @@ AnalysisResult run_tree(AnalysisScope& scope, const AnalysisCall& call) {
   const double least_share = hot && !call.has("threshold") ? 0 : call.number("threshold").value();
   const std::size_t levels = call.count("depth").value_or(SIZE_MAX);
   const auto region = call.text("callers");
-  const CostTree tree = region ? callers(scope.trial(), options, *region, std::min(least_share, least_drawn_share))
-                               : top_down(scope.trial(), options);
+  const CostTree tree =
+      region ? callers(scope.trial(), options, *region, std::min(least_share, least_drawn_share))
+             : top_down(scope.trial(), options);
   AnalysisResult result{
       tree_table(hot ? pruned(hot_path(tree), least_share, levels) : pruned(tree, least_share, levels))};
   if (call.purpose().figure) result.data = pruned(tree, least_drawn_share, levels);
@@ -34,7 +35,8 @@ Analysis describe_tree() {
                  "estimates. The chart is a flame graph.",
       .parameters =
           Parameters{
-              flag_parameter("hot_path", "follow the costliest child while it holds half of its parent's cost"),
+              flag_parameter("hot_path",
+                             "follow the costliest child while it holds half of its parent's cost"),
               {.name = "callers",
                .placeholder = "EVENT",
                .help = "bottom-up: this region's cost, split by the functions that call it",

@@ -26,7 +26,8 @@ bool names_only(const std::vector<Event>& events, EventIndex region, const std::
 
 }  // namespace
 
-AnalysisRequest Commands::request(std::string analysis, std::string trials, std::vector<NamedValue> more) const {
+AnalysisRequest Commands::request(std::string analysis, std::string trials,
+                                  std::vector<NamedValue> more) const {
   more.insert(more.begin(), {"trials", std::move(trials)});
   return in_scope({std::move(analysis), std::move(more)}, options_);
 }
@@ -68,14 +69,19 @@ AnalysisRequest Commands::threads(TrialView& trial, EventIndex region) const {
   return request("threads", id_of(trial.info()), {{"event", name}, {"sorted"}});
 }
 
-AnalysisRequest Commands::scaling(const std::vector<TrialInfo>& trials, bool weak, std::vector<NamedValue> more) const {
+AnalysisRequest Commands::scaling(const std::vector<TrialInfo>& trials, bool weak,
+                                  std::vector<NamedValue> more) const {
   if (weak) more.push_back({"weak"});
   if (options_.baseline) more.push_back({"baseline", std::to_string(*options_.baseline)});
   if (options_.processors_from) more.push_back({"processors_from", *options_.processors_from});
   return request("scaling", selection(trials), std::move(more));
 }
 
-AnalysisRequest Commands::changes(const std::vector<TrialInfo>& trials) const { return request("changes", selection(trials)); }
-AnalysisRequest Commands::history(const std::vector<TrialInfo>& trials) const { return request("history", selection(trials)); }
+AnalysisRequest Commands::changes(const std::vector<TrialInfo>& trials) const {
+  return request("changes", selection(trials));
+}
+AnalysisRequest Commands::history(const std::vector<TrialInfo>& trials) const {
+  return request("history", selection(trials));
+}
 
 }  // namespace perfvault

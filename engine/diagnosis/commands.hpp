@@ -15,7 +15,8 @@ class Commands {
   AnalysisRequest timeline(const TrialInfo& trial) const;
   /// One region on every thread, the costliest first.
   AnalysisRequest threads(TrialView& trial, EventIndex region) const;
-  AnalysisRequest scaling(const std::vector<TrialInfo>& trials, bool weak, std::vector<NamedValue> more = {}) const;
+  AnalysisRequest scaling(const std::vector<TrialInfo>& trials, bool weak,
+                          std::vector<NamedValue> more = {}) const;
   AnalysisRequest changes(const std::vector<TrialInfo>& trials) const;
   AnalysisRequest history(const std::vector<TrialInfo>& trials) const;
 

@@ -239,9 +239,9 @@ Table diagnosis_table(const Diagnosis& diagnosis, std::string_view store) {
   for (const Finding& finding : diagnosis.findings) {
     groups.push_back(finding.trial.group);
     table.rows.push_back(
-        trial_row(finding.trial, {finding.id, std::string(word(finding.scope)), text_or_null(finding.event),
-                                  finding.seconds, finding.share, finding.message,
-                                  command_line(finding.command, store)}));
+        trial_row(finding.trial,
+                  {finding.id, std::string(word(finding.scope)), text_or_null(finding.event), finding.seconds,
+                   finding.share, finding.message, command_line(finding.command, store)}));
   }
   add_group_column(table, groups);
   return table;

@@ -21,7 +21,7 @@ struct Finding {
   /// For the verdict. Of a run, the cause: "imbalance in solve". Otherwise what follows the experiment's
   /// name: "is slower on 256 processors than on 128".
   std::string headline;
-  std::string message;  // whole sentences, with the evidence
+  std::string message;      // whole sentences, with the evidence
   AnalysisRequest command;  // shows more
 };
 

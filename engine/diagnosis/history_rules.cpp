@@ -58,8 +58,7 @@ Finding describe(const Changes& found, const Change& change, double cost) {
   }
   std::vector<std::string> changed_items;
   for (const MetadataChange& item : change.metadata) {
-    if (changed_items.size() < most_named_items)
-      changed_items.push_back(describe_metadata_change(item));
+    if (changed_items.size() < most_named_items) changed_items.push_back(describe_metadata_change(item));
   }
   if (!changed_items.empty())
     finding.message += fmt::format(" What changed with it: {}.", join(changed_items, "; "));

@@ -178,7 +178,8 @@ void MetricExpression::find_additivity_and_unit() {
 void MetricExpression::probe(std::size_t input, Trend& trend) {
   std::vector<double> point(inputs_.size());
   for (const double others : {1e-3, 7.3, 1e9}) {
-    for (std::size_t at = 0; at < point.size(); ++at) point[at] = others * std::sqrt(static_cast<double>(at + 2));
+    for (std::size_t at = 0; at < point.size(); ++at)
+      point[at] = others * std::sqrt(static_cast<double>(at + 2));
     double last = unknown;
     for (int step = -24; step <= 56; ++step) {
       point[input] = std::pow(10, step / 4.0);

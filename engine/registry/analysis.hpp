@@ -21,7 +21,9 @@ struct AnalysisResult {
   std::optional<Verdict> verdict;
 
   template <class Data>
-  const Data& data_as() const { return std::any_cast<const Data&>(data); }
+  const Data& data_as() const {
+    return std::any_cast<const Data&>(data);
+  }
 };
 
 /// One of an analysis's tables. Its columns are the same whatever the data.

@@ -20,7 +20,8 @@ namespace {
 }
 
 std::string range_in_words(const Parameter& parameter) {
-  if (std::isinf(parameter.most)) return std::isinf(parameter.least) ? "" : fmt::format(" from {:g} up", parameter.least);
+  if (std::isinf(parameter.most))
+    return std::isinf(parameter.least) ? "" : fmt::format(" from {:g} up", parameter.least);
   return fmt::format(" from {:g} to {:g}", parameter.least, parameter.most);
 }
 
@@ -109,12 +110,13 @@ const Parameter* find_parameter(const Parameters& parameters, std::string_view n
 }
 
 std::string help_of(const Parameter& parameter) {
-  const std::string help = parameter.help + (parameter.repeats && !parameter.is_operand ? "; may repeat" : "");
+  const std::string help =
+      parameter.help + (parameter.repeats && !parameter.is_operand ? "; may repeat" : "");
   if (parameter.default_value.empty()) return help;
   if (parameter.default_for_people.empty())
     return fmt::format("{} (default: {})", help, parameter.default_value);
-  return fmt::format("{} (default: {} in a table for people, otherwise {})", help, parameter.default_for_people,
-                     parameter.default_value);
+  return fmt::format("{} (default: {} in a table for people, otherwise {})", help,
+                     parameter.default_for_people, parameter.default_value);
 }
 
 std::optional<bool> flag_is_set(std::string_view value) {

@@ -46,7 +46,10 @@ AnalysisOptions analysis_options_of(const ParameterValues& values) {
 }  // namespace
 
 Parameters filter_parameters() {
-  return {{.name = "tag", .placeholder = "KEY=VALUE", .help = "only trials with this tag; also KEY=A,B or 'KEY>=N'", .repeats = true},
+  return {{.name = "tag",
+           .placeholder = "KEY=VALUE",
+           .help = "only trials with this tag; also KEY=A,B or 'KEY>=N'",
+           .repeats = true},
           {"since", ParameterType::date, "DATE", "only trials started on or after this date (UTC)"},
           {"until", ParameterType::date, "DATE", "only trials started on or before this date (UTC)"},
           {.name = "last",
@@ -74,8 +77,9 @@ Parameters optional_trials_parameters() {
 }
 
 Parameters two_sides_parameters() {
-  Parameters parameters = Parameters{selection_operand("a", "side A, the baseline"), selection_operand("b", "side B")} +
-                          filter_parameters();
+  Parameters parameters =
+      Parameters{selection_operand("a", "side A, the baseline"), selection_operand("b", "side B")} +
+      filter_parameters();
   for (const char side : {'a', 'b'}) {
     for (Parameter filter : filter_parameters()) {
       filter.help = fmt::format("{} for side {} alone", mention(filter.name), side == 'a' ? 'A' : 'B');
@@ -151,9 +155,12 @@ Selection AnalysisScope::selection(const std::string& operand) const {
 const AnalysisOptions& AnalysisScope::options() {
   if (options_) return *options_;
   AnalysisOptions options = analysis_options_of(values_);
-  if (const Parameter* operand = find_parameter(values_.parameters(), "trials"); operand && values_.takes("idle")) {
+  if (const Parameter* operand = find_parameter(values_.parameters(), "trials");
+      operand && values_.takes("idle")) {
     // Of several applications, each trial gets its own when its events are classified.
-    const auto others = [&](const TrialInfo& other) { return other.application != trials().front().application; };
+    const auto others = [&](const TrialInfo& other) {
+      return other.application != trials().front().application;
+    };
     if (operand->type == ParameterType::trial) {
       options.rules = with_stored_rules(trial(), options.rules);
     } else if (!trials().empty() && std::ranges::none_of(trials(), others)) {

@@ -32,7 +32,8 @@ std::string spelled(std::string_view text, Spelling spelling) {
   std::string result;
   for (std::size_t end = 0; (end = text.find(mention_marks::end)) != std::string_view::npos;) {
     const std::string_view part = text.substr(0, end);
-    const std::size_t start = std::min(part.find(mention_marks::parameter), part.find(mention_marks::command));
+    const std::size_t start =
+        std::min(part.find(mention_marks::parameter), part.find(mention_marks::command));
     result += part.substr(0, start);
     if (start == std::string_view::npos) {
       result += mention_marks::end;
@@ -40,7 +41,8 @@ std::string spelled(std::string_view text, Spelling spelling) {
                part.substr(start).starts_with(mention_marks::command)) {
       result += spelled_command(inside, spelling);
     } else {
-      result += spelled_parameter(inside, spelling, is_sentence && (result.empty() || result.ends_with(". ")));
+      result +=
+          spelled_parameter(inside, spelling, is_sentence && (result.empty() || result.ends_with(". ")));
     }
     text.remove_prefix(end + mention_marks::end.size());
   }

@@ -51,7 +51,8 @@ NoiseModel::NoiseModel(const Signal& signal, const std::vector<Stretch>& levels)
   }
   if (sum > 0) r = std::max(r, sum / (1 + sum));
   seen_correlation_ = std::clamp(r, 0.0, most_correlation);
-  // A level takes about (1 + r) / size of the correlation with it, and more if it was placed to fit the noise.
+  // A level takes about (1 + r) / size of the correlation with it, and more if it was placed to fit the
+  // noise.
   r += (2.5 * static_cast<double>(levels.size()) * (1 + r) + 2 * r) / size;
   correlation_ = std::clamp(r, 0.0, most_correlation);
 }
@@ -124,7 +125,9 @@ std::size_t NoiseModel::settled(Stretch runs, std::size_t step) const {
     return std::min(std::pow(signal_[run] - own.mean - r * (signal_[run - 1] - previous.mean), 2), most);
   };
   // An outlier also jumps, so only runs that lie at one of the levels may flank the step.
-  const auto is_usual = [&](std::size_t run) { return before.holds(signal_[run]) || after.holds(signal_[run]); };
+  const auto is_usual = [&](std::size_t run) {
+    return before.holds(signal_[run]) || after.holds(signal_[run]);
+  };
   double passed = 0, least = HUGE_VAL;
   std::size_t best = step;
   for (std::size_t run = runs.begin + 1; run < runs.end; ++run) {

@@ -120,8 +120,7 @@ class SeriesSearch {
             .worse = series_.direction_known && !found.hidden && (change > 0) != series_.higher_is_better,
             .hidden = found.hidden,
             .causes = causes_of(found, change),
-            .metadata =
-                metadata_that_changed(measure(0).trial().reader(), around, found.run - window.begin)};
+            .metadata = metadata_that_changed(measure(0).trial().reader(), around, found.run - window.begin)};
   }
 
   MeasuredHistory& measured_;
@@ -139,12 +138,12 @@ void note_two_levels(StoreReader& reader, Changes& result, const RunSeries& seri
   if (!higher) marked.flip();
   const auto count = static_cast<std::size_t>(std::ranges::count(marked, true));
   const std::string metadata = metadata_of_marked_runs(reader, runs, marked);
-  result.notes.push_back(fmt::format(
-      "{} has two levels: {} of its {} are {:.1f}% {} than the others, which counts as noise. {}", series.label,
-      count, counted(marked.size(), "run"), 100 * (higher ? found.gap : found.gap / (1 + found.gap)),
-      higher ? "higher" : "lower",
-      metadata.empty() ? "No tag or metadata goes with them."
-                       : fmt::format("They go with {}; --group-by keeps them apart.", metadata)));
+  result.notes.push_back(
+      fmt::format("{} has two levels: {} of its {} are {:.1f}% {} than the others, which counts as noise. {}",
+                  series.label, count, counted(marked.size(), "run"),
+                  100 * (higher ? found.gap : found.gap / (1 + found.gap)), higher ? "higher" : "lower",
+                  metadata.empty() ? "No tag or metadata goes with them."
+                                   : fmt::format("They go with {}; --group-by keeps them apart.", metadata)));
 }
 
 void add_levels_and_outliers(StoreReader& reader, Changes& result, std::size_t index) {
@@ -166,8 +165,9 @@ void add_levels_and_outliers(StoreReader& reader, Changes& result, std::size_t i
 
 void mark_accepted(StoreReader& reader, Changes& result) {
   std::set<TrialId> tagged;
-  Query query(reader.connection(),
-              "SELECT trial_id FROM tag WHERE key = 'accepted' AND lower(value) NOT IN ('no', 'false', '0', '')");
+  Query query(
+      reader.connection(),
+      "SELECT trial_id FROM tag WHERE key = 'accepted' AND lower(value) NOT IN ('no', 'false', '0', '')");
   while (query.next()) tagged.insert(TrialId{query.integer(0)});
   for (std::size_t index = 0; index < result.history.series.size(); ++index) {
     const std::vector<std::size_t>& runs = result.history.series[index].runs;

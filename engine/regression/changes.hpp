@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/regression/metadata_changes.hpp"
 #include "engine/regression/gate.hpp"
 #include "engine/regression/history.hpp"
+#include "engine/regression/metadata_changes.hpp"
 
 namespace perfvault {
 
@@ -25,8 +25,8 @@ struct Change {
   double before = unknown, after = unknown;
   double change = unknown;  // a fraction of `before`
   double p_value = unknown;
-  bool worse = false;  // false also where it is unknown which way is worse
-  bool accepted = false;  // a trial after it has the tag `accepted`
+  bool worse = false;         // false also where it is unknown which way is worse
+  bool accepted = false;      // a trial after it has the tag `accepted`
   bool hidden = false;        // regions changed, and cancel out in the total
   std::vector<Cause> causes;  // the main one first
   std::vector<MetadataChange> metadata;
@@ -44,10 +44,10 @@ struct Changes {
   std::vector<Change> changes;  // in the order of the runs
   std::vector<HeldLevel> levels;
   std::vector<std::size_t> outliers;  // in `History::runs`
-  /// By series: the position of the newest run with the tag `accepted`. The gate looks no further back than its
-  /// level.
+  /// By series: the position of the newest run with the tag `accepted`. The gate looks no further back than
+  /// its level.
   std::map<std::size_t, std::size_t> accepted;
-  std::vector<std::string> notes;     // the history's too
+  std::vector<std::string> notes;  // the history's too
 
   /// The positions at which a series' total changes.
   std::vector<std::size_t> steps(std::size_t series) const;

@@ -34,7 +34,8 @@ std::string reason(const History& history, const RunSeries& series, const Presen
 }
 
 /// Where the level of an accepted run begins; or at the run itself, while too few hold its value for a level.
-std::size_t start_of_accepted(const Signal& signal, const std::vector<std::size_t>& steps, std::size_t accepted) {
+std::size_t start_of_accepted(const Signal& signal, const std::vector<std::size_t>& steps,
+                              std::size_t accepted) {
   for (const Stretch runs : stretches(signal.whole(), steps)) {
     if (accepted >= runs.end) continue;
     return runs.begin > 0 && signal.level(runs).holds(signal[accepted]) ? runs.begin : accepted;
@@ -54,7 +55,8 @@ PresentState judge_series(const Changes& found, std::size_t index, double limit)
   for (std::size_t& step : steps) step -= first;
 
   PresentState state = judge_present(Signal(std::move(values)), steps, limit, series.higher_is_better);
-  for (std::size_t* position : {&state.best_runs.begin, &state.best_runs.end, &state.since}) *position += first;
+  for (std::size_t* position : {&state.best_runs.begin, &state.best_runs.end, &state.since})
+    *position += first;
   return state;
 }
 
@@ -71,7 +73,8 @@ Verdict judge_changes(const Changes& found, double limit) {
     const PresentState state = judge_series(found, index, limit);
     std::string sentence = reason(history, series, state, limit);
     if (const auto accepted = found.accepted.find(index); accepted != found.accepted.end())
-      sentence += fmt::format(" What came before {} is accepted.", run_name(history, series, accepted->second));
+      sentence +=
+          fmt::format(" What came before {} is accepted.", run_name(history, series, accepted->second));
     if (state.kind == PresentState::Kind::worse_level) {
       sentence += fmt::format(" To accept it, run 'perfvault tag @{} accepted=yes'.",
                               number(history.runs[series.runs[state.since]].trial.id));

@@ -42,7 +42,7 @@ Table changes_table(const Changes& found) {
                                  {"after", "After", Style::quantity, Audience::all, history.unit()},
                                  {"change", "Change", Style::change},
                                  for_programs("direction"),
-{"is", "Is", Style::text, Audience::people},
+                                 {"is", "Is", Style::text, Audience::people},
                                  for_programs("p_value", Style::number),
                                  {"significance", "p-value", Style::text, Audience::people},
                                  {"cause", "Main cause", Style::name, Audience::people}});
@@ -50,21 +50,25 @@ Table changes_table(const Changes& found) {
       table.fields.end(),
       {for_programs("event"), for_programs("event_change", Style::number), for_programs("causes"),
        for_programs("metadata"), for_programs("previous_trial_id", Style::id),
-       for_programs("runs_before", Style::id), for_programs("runs_after", Style::id), for_programs("order_value"),
-       for_programs("metric"), for_programs("unit"), for_programs("application"), for_programs("experiment"),
-       for_programs("processors", Style::id), for_programs("group"), for_programs("accepted", Style::id)});
+       for_programs("runs_before", Style::id), for_programs("runs_after", Style::id),
+       for_programs("order_value"), for_programs("metric"), for_programs("unit"), for_programs("application"),
+       for_programs("experiment"), for_programs("processors", Style::id), for_programs("group"),
+       for_programs("accepted", Style::id)});
   for (const Change& change : found.changes) {
     const HistoryRun& run = history.runs[change.run];
     const RunSeries& series = history.series[change.series];
     const Cause cause = change.causes.empty() ? Cause{} : change.causes.front();
-    const std::string direction = change.hidden ? "hidden" : !series.direction_known ? "" : change.worse ? "worse" : "better";
+    const std::string direction = change.hidden             ? "hidden"
+                                  : !series.direction_known ? ""
+                                  : change.worse            ? "worse"
+                                                            : "better";
     add_row(table, found, change,
             {run.trial.started_at,
              change.before,
              change.after,
              change.change,
              text_or_null(direction),
- change.accepted && change.worse ? "worse, accepted" : direction,
+             change.accepted && change.worse ? "worse, accepted" : direction,
              change.p_value,
              change.p_value < 1e-9 ? "<1e-09" : fmt::format("{:.1g}", change.p_value),
              text_or_null(cause.label),
@@ -82,7 +86,7 @@ Table changes_table(const Changes& found) {
              run.trial.experiment,
              optional_value(run.trial.processors),
              text_or_null(series.group),
- std::int64_t{change.accepted ? 1 : 0}});
+             std::int64_t{change.accepted ? 1 : 0}});
   }
   return table;
 }
@@ -110,8 +114,8 @@ Table causes_table(const Changes& found) {
 }
 
 Table changed_metadata_table(const Changes& found) {
-  Table table = table_of(
-      found, metadata_change_fields({"before", "Before", Style::sentence}, {"after", "After", Style::sentence}));
+  Table table = table_of(found, metadata_change_fields({"before", "Before", Style::sentence},
+                                                       {"after", "After", Style::sentence}));
   for (const Change& change : found.changes) {
     for (const MetadataChange& item : change.metadata)
       add_row(table, found, change, metadata_change_row(item));

@@ -89,7 +89,8 @@ class Comparer {
       if (std::ranges::none_of(kinds_, is_same)) kinds_.push_back(std::move(trial));
     });
     std::ranges::sort(read);
-    std::erase_if(trials, [&](const TrialInfo& trial) { return !std::ranges::binary_search(read, trial.id); });
+    std::erase_if(trials,
+                  [&](const TrialInfo& trial) { return !std::ranges::binary_search(read, trial.id); });
     side_at(side).trials = std::move(trials);
   }
 
@@ -132,7 +133,8 @@ class Comparer {
 
   void compare_totals() {
     const auto lacks_total = [](const RunFigures& run) { return !std::isfinite(run.total); };
-    const bool by_total = std::ranges::none_of(figures_[0], lacks_total) && std::ranges::none_of(figures_[1], lacks_total);
+    const bool by_total =
+        std::ranges::none_of(figures_[0], lacks_total) && std::ranges::none_of(figures_[1], lacks_total);
     BothSides total, runtime;
     for (std::size_t side = 0; side < 2; ++side) {
       for (const RunFigures& run : figures_[side]) {
@@ -252,7 +254,8 @@ class Comparer {
     if (shown.size() == ranked.size()) return;
     const std::string others = counted(ranked.size() - shown.size(), "other region");
     if (result_.additive)
-      result_.regions.push_back({.label = "<" + others + ">", .exclusive = compare_rest(shown, rest_a, rest_b)});
+      result_.regions.push_back(
+          {.label = "<" + others + ">", .exclusive = compare_rest(shown, rest_a, rest_b)});
     const std::string unmatched = fmt::format(", {} of them new and {} vanished", left_out[1], left_out[2]);
     result_.notes.push_back(
         fmt::format("--limit 0 shows the {}{}.", others, left_out[1] + left_out[2] > 0 ? unmatched : ""));
@@ -284,7 +287,7 @@ class Comparer {
 }  // namespace
 
 Comparison compare_repeats(StoreReader& reader, std::vector<TrialInfo> a, std::vector<TrialInfo> b,
-                   const CompareOptions& options) {
+                           const CompareOptions& options) {
   return Comparer(reader, options).run(std::move(a), std::move(b));
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/activity.hpp"
-#include "engine/regression/metadata_changes.hpp"
 #include "engine/regression/gate.hpp"
+#include "engine/regression/metadata_changes.hpp"
 #include "engine/regression/student.hpp"
 
 namespace perfvault {
@@ -10,7 +10,7 @@ namespace perfvault {
 struct CompareOptions : AnalysisOptions {
   std::size_t limit = 0;                 // regions beyond it become one row; 0: all
   std::optional<bool> higher_is_better;  // otherwise told from the metric
-  bool totals_only = false;  // leaves out regions and metadata, which take far longer to read
+  bool totals_only = false;              // leaves out regions and metadata, which take far longer to read
 };
 
 enum class Presence : std::uint8_t { both, added, vanished };
@@ -29,7 +29,7 @@ struct ComparedSide {
   std::vector<TrialInfo> trials;
   std::string label;            // "ocean/nightly/41 (@41)", or "5 trials of ocean/nightly"
   double processors = unknown;  // their mean
-  std::vector<double> values;  // what a gate looks at, for each trial
+  std::vector<double> values;   // what a gate looks at, for each trial
 };
 
 /// Side B against side A.

@@ -64,14 +64,18 @@ Comparisons compare_groups(StoreReader& reader, std::vector<TrialInfo> a, std::v
       throw NotAvailable(fmt::format("{} has {} and {} has {}; choose a metric that all have with --metric",
                                      first.group, first.metric, comparison.group, comparison.metric));
     }
-    if (keys.empty()) result.notes = comparison.notes;
-    else notes.add(comparison.notes, result.notes);
+    if (keys.empty())
+      result.notes = comparison.notes;
+    else
+      notes.add(comparison.notes, result.notes);
   }
   notes.close(result.notes);
   for (const auto& left : of_b) result.unpaired.push_back(left.second.label + " (only in B)");
   if (result.groups.empty())
-    throw NotAvailable(fmt::format("the two sides share no value of {}: {}", join(keys, " and "), first_few(result.unpaired)));
-  if (!result.unpaired.empty()) result.notes.push_back(fmt::format("Not compared: {}.", first_few(result.unpaired)));
+    throw NotAvailable(fmt::format("the two sides share no value of {}: {}", join(keys, " and "),
+                                   first_few(result.unpaired)));
+  if (!result.unpaired.empty())
+    result.notes.push_back(fmt::format("Not compared: {}.", first_few(result.unpaired)));
   note_unlike_repeats(reader, result);
   return result;
 }
@@ -96,7 +100,8 @@ Verdict judge_comparison(const Comparison& comparison, double limit) {
                                       : noise ? "within the noise of the repeats, though over the limit of"
                                               : "over the limit of";
   return {over && !noise,
-          {fmt::format("{}{}{} in B is {}, {} in A ({}): {} {:g}%.", comparison.group.empty() ? "" : comparison.group + ": ", comparison.judged_quantity,
+          {fmt::format("{}{}{} in B is {}, {} in A ({}): {} {:g}%.",
+                       comparison.group.empty() ? "" : comparison.group + ": ", comparison.judged_quantity,
                        comparison.higher_is_better ? " (higher is better)" : "",
                        with_unit(judged.b, comparison.unit), worse_or_better(worsening),
                        with_unit(judged.a, comparison.unit), conclusion, limit * 100)}};

@@ -32,14 +32,15 @@ std::vector<Value> difference_row(std::vector<Value> row, const MeanDifference& 
 }
 
 void add_side_fields(Table& table) {
-  table.fields.insert(table.fields.end(),
-                      {for_programs("unit"), for_programs("runs_a", Style::id), for_programs("runs_b", Style::id),
-                       for_programs("processors_a", Style::number), for_programs("processors_b", Style::number)});
+  table.fields.insert(
+      table.fields.end(),
+      {for_programs("unit"), for_programs("runs_a", Style::id), for_programs("runs_b", Style::id),
+       for_programs("processors_a", Style::number), for_programs("processors_b", Style::number)});
 }
 
 std::vector<Value> side_values(const Comparison& comparison, const std::string& unit) {
-  return {text_or_null(unit), count_value(comparison.a.trials.size()), count_value(comparison.b.trials.size()),
-          comparison.a.processors, comparison.b.processors};
+  return {text_or_null(unit), count_value(comparison.a.trials.size()),
+          count_value(comparison.b.trials.size()), comparison.a.processors, comparison.b.processors};
 }
 
 }  // namespace
@@ -85,9 +86,7 @@ Table compare_totals_table(const Comparison& comparison) {
   const auto add = [&](const char* quantity, std::string label, const MeanDifference& values,
                        const std::string& unit) {
     if (!in_seconds && !unit.empty()) label += " (" + unit + ")";
-    table.rows.push_back(difference_row(
-        {quantity, label}, values,
-side_values(comparison, unit)));
+    table.rows.push_back(difference_row({quantity, label}, values, side_values(comparison, unit)));
   };
   add("total", comparison.quantity, comparison.total, comparison.unit);
   add("runtime", "Run time", comparison.runtime_s, "s");
@@ -96,8 +95,7 @@ side_values(comparison, unit)));
 
 Table compare_metadata_table(const Comparison& comparison) {
   Table table{metadata_change_fields({"value_a", "A", Style::sentence}, {"value_b", "B", Style::sentence})};
-  for (const MetadataChange& item : comparison.metadata)
-    table.rows.push_back(metadata_change_row(item));
+  for (const MetadataChange& item : comparison.metadata) table.rows.push_back(metadata_change_row(item));
   return table;
 }
 
@@ -141,8 +139,8 @@ Table compare_pairs_table(const Comparisons& comparisons, std::optional<double> 
         difference_row({group.judged_quantity == "Run time" ? "runtime" : "total", group.group}, group.judged,
                        side_values(group, group.unit)));
     const Value gate = !judged || std::isnan(group.judged.difference()) ? Value()
-                       : judge_comparison(group, *limit).failed        ? Value("failed")
-                                                                       : Value("passed");
+                       : judge_comparison(group, *limit).failed         ? Value("failed")
+                                                                        : Value("passed");
     row.insert(row.end(), {group.group, group.judged.change(), gate});
   }
   return table;

@@ -199,7 +199,8 @@ class Detector {
 
   /// As if each run had taken just the time of its level. That takes out the machine's noise, and makes the
   /// regions' parts add up to the change, though they rest on fewer runs.
-  std::vector<double> at_levels(std::vector<double> values, Stretch window, const DetectedChange& change) const {
+  std::vector<double> at_levels(std::vector<double> values, Stretch window,
+                                const DetectedChange& change) const {
     for (std::size_t run = window.begin; run < window.end; ++run) {
       const double factor = (run < change.run ? change.before : change.after) / total_.value(run);
       if (std::isfinite(factor) && factor > 0) values[run - window.begin] *= factor;

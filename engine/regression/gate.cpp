@@ -30,8 +30,8 @@ bool has_precedent(const Signal& signal, Stretch earlier, const Level& level, do
   return before >= 2 && std::pow(before / static_cast<double>(earlier.size()), in_a_row) > 0.025;
 }
 
-/// Whether the newest run lies further from the `earlier` ones, in `direction`, than one run in 400 would; or the
-/// newest two do together. The bound stops at 4 deviations, or a short series could never fail.
+/// Whether the newest run lies further from the `earlier` ones, in `direction`, than one run in 400 would; or
+/// the newest two do together. The bound stops at 4 deviations, or a short series could never fail.
 bool stands_out(const Signal& signal, Stretch earlier, double direction) {
   const Level level = signal.level(earlier);
   if (has_precedent(signal, earlier, level, direction)) return false;
@@ -69,12 +69,13 @@ PresentState judge_present(const Signal& signal, const std::vector<std::size_t>&
   const double present = signal.level(parts.back()).value, newest = signal.value(size - 1);
   if (over(present)) {
     return !over(newest) && stands_out(signal, before_newest, -worse) ? state(Kind::mended, newest)
-                                                              : state(Kind::worse_level, present);
+                                                                      : state(Kind::worse_level, present);
   }
   if (!over(newest)) return state(Kind::within_limit, newest);
   const bool noise_is_unknown = size == 2;
-  return state(noise_is_unknown || stands_out(signal, before_newest, worse) ? Kind::worse_newest : Kind::within_noise,
-               newest);
+  return state(
+      noise_is_unknown || stands_out(signal, before_newest, worse) ? Kind::worse_newest : Kind::within_noise,
+      newest);
 }
 
 std::string with_unit(double value, std::string_view unit) {

@@ -139,13 +139,12 @@ class HistoryReader {
     candidates.push_back(founders_.size());
     founders_.push_back({&measure, summed});
     const auto better = options_.higher_is_better ? options_.higher_is_better : is_higher_better(measure);
-    history_.series.push_back(
-        {.group = group,
-         .metric = measure.name(),
-         .unit = measure.unit(),
-         .quantity = quantity(measure, summed),
-         .higher_is_better = better.value_or(false),
- .direction_known = better.has_value()});
+    history_.series.push_back({.group = group,
+                               .metric = measure.name(),
+                               .unit = measure.unit(),
+                               .quantity = quantity(measure, summed),
+                               .higher_is_better = better.value_or(false),
+                               .direction_known = better.has_value()});
     return candidates.back();
   }
 

@@ -30,7 +30,7 @@ struct RunSeries {
   bool higher_is_better = false;
   bool direction_known = true;
   std::vector<std::size_t> runs;  // those with a value, as positions in `History::runs`
-  std::string unlike;  // if a setting splits them into levels, the sentence that says so
+  std::string unlike;             // if a setting splits them into levels, the sentence that says so
 };
 
 struct History {

@@ -88,18 +88,18 @@ bool are_comparable(const Measure& a, const Measure& b) {
          (a.unit() == "s" || a.name() == b.name() || lower_case(a.name()) == lower_case(b.name()));
 }
 
-  void expect_comparable(const Measure& first, const Measure& other, std::vector<std::string>& notes) {
-    if (!are_comparable(first, other)) {
-      throw NotAvailable(
-          fmt::format("{} has {} ({}) and {} has {} ({}), which cannot be compared; choose a metric that "
-                      "both have with --metric",
-                      first.trial().info().label(), first.name(), first.unit(), other.trial().info().label(),
-                      other.name(), other.unit()));
-    }
-    if (lower_case(first.name()) != lower_case(other.name()))
-      add_notes(notes,
-                {fmt::format("Time is {} in some trials and {} in others.", first.name(), other.name())});
+void expect_comparable(const Measure& first, const Measure& other, std::vector<std::string>& notes) {
+  if (!are_comparable(first, other)) {
+    throw NotAvailable(
+        fmt::format("{} has {} ({}) and {} has {} ({}), which cannot be compared; choose a metric that "
+                    "both have with --metric",
+                    first.trial().info().label(), first.name(), first.unit(), other.trial().info().label(),
+                    other.name(), other.unit()));
   }
+  if (lower_case(first.name()) != lower_case(other.name()))
+    add_notes(notes,
+              {fmt::format("Time is {} in some trials and {} in others.", first.name(), other.name())});
+}
 
 std::optional<bool> is_higher_better(const Measure& measure) {
   for (const StoredMetric& metric : measure.trial().metrics()) {

@@ -89,7 +89,7 @@ void add_sample(std::vector<TrialInfo>& sample, const std::vector<TrialInfo>& tr
 }  // namespace
 
 std::vector<MetadataChange> metadata_that_differ(StoreReader& reader, const std::vector<TrialInfo>& a,
-                                                  const std::vector<TrialInfo>& b) {
+                                                 const std::vector<TrialInfo>& b) {
   std::vector<TrialInfo> runs;
   add_sample(runs, a);
   const std::size_t runs_a = runs.size();
@@ -115,7 +115,7 @@ std::vector<MetadataChange> metadata_that_differ(StoreReader& reader, const std:
 }
 
 std::vector<MetadataChange> metadata_that_changed(StoreReader& reader, const std::vector<TrialInfo>& runs,
-                                                std::size_t step) {
+                                                  std::size_t step) {
   std::vector<MetadataChange> found;
   for (const auto& [key, values] : settings_of(reader, runs)) {
     if (are_same(key, values[step - 1], values[step])) continue;
@@ -141,8 +141,8 @@ std::vector<Field> metadata_change_fields(const Field& before, const Field& afte
 
 std::vector<Value> metadata_change_row(const MetadataChange& item) {
   const auto value = [](const Setting& text) { return text ? Value(*text) : Value(); };
-  return {item.is_tag ? "tag" : "metadata", item.key, value(item.before),
-          value(item.after), std::int64_t{item.steady ? 1 : 0}};
+  return {item.is_tag ? "tag" : "metadata", item.key, value(item.before), value(item.after),
+          std::int64_t{item.steady ? 1 : 0}};
 }
 
 }  // namespace perfvault

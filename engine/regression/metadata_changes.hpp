@@ -15,11 +15,11 @@ struct MetadataChange {
 
 /// What sets two groups of repeats apart. Steady ones come first, and tags before metadata.
 std::vector<MetadataChange> metadata_that_differ(StoreReader& reader, const std::vector<TrialInfo>& a,
-                                                  const std::vector<TrialInfo>& b);
+                                                 const std::vector<TrialInfo>& b);
 
 /// What changed between `runs[step - 1]` and `runs[step]`. The other runs tell what changes all the time.
 std::vector<MetadataChange> metadata_that_changed(StoreReader& reader, const std::vector<TrialInfo>& runs,
-                                                std::size_t step);
+                                                  std::size_t step);
 
 /// "compiler: gcc-12 -> gcc-13"
 std::string describe_metadata_change(const MetadataChange& item);

@@ -115,7 +115,8 @@ Stretch around(const std::vector<std::size_t>& steps, std::size_t index, Stretch
 }
 
 /// Removes the most doubtful step, and judges its neighbours anew, until all that are left hold.
-void prune(const Signal& signal, const NoiseModel& noise, Stretch runs, const StepRule& rule, std::vector<std::size_t>& steps) {
+void prune(const Signal& signal, const NoiseModel& noise, Stretch runs, const StepRule& rule,
+           std::vector<std::size_t>& steps) {
   const auto judge = [&](std::size_t index) {
     const Stretch both = around(steps, index, runs);
     return doubt(signal, noise, {both.begin, steps[index]}, {steps[index], both.end}, rule);
@@ -141,8 +142,9 @@ std::vector<double> corrected_p_values(const Signal& signal, const std::vector<S
   const NoiseModel noise(signal, levels);
   for (std::size_t index = 1; index < levels.size(); ++index) {
     const Level before = signal.level(levels[index - 1]), after = signal.level(levels[index]);
-    const double chance = std::max(signal.p_value(before, after),
-                                   noise.chance_if_correlated(levels[index - 1], levels[index], before, after));
+    const double chance =
+        std::max(signal.p_value(before, after),
+                 noise.chance_if_correlated(levels[index - 1], levels[index], before, after));
     p_values.push_back(std::min(chance * places(signal), 1.0));
   }
   return p_values;

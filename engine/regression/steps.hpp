@@ -11,8 +11,8 @@ struct StepRule {
   double least_difference = 0;  // in the metric's unit
 };
 
-/// For each step between these levels, in plain or in correlated noise, whichever is higher. Multiplied by the
-/// number of places where the step might have been (Bonferroni), and at most 1.
+/// For each step between these levels, in plain or in correlated noise, whichever is higher. Multiplied by
+/// the number of places where the step might have been (Bonferroni), and at most 1.
 std::vector<double> corrected_p_values(const Signal& signal, const std::vector<Stretch>& levels);
 
 /// Whether the two levels are as far apart as the rule asks.

@@ -64,10 +64,9 @@ MeanDifference mean_difference(const Moments& a, const Moments& b) {
     result.p_value = result.difference() == 0 ? 1 : 0;
     return result;
   }
-  const double freedom = a.count == 1 || b.count == 1
-                             ? a.count + b.count - 2
-                             : 1 / (std::pow(part_a / variance, 2) / (a.count - 1) +
-                                    std::pow(part_b / variance, 2) / (b.count - 1));
+  const double freedom = a.count == 1 || b.count == 1 ? a.count + b.count - 2
+                                                      : 1 / (std::pow(part_a / variance, 2) / (a.count - 1) +
+                                                             std::pow(part_b / variance, 2) / (b.count - 1));
   const double margin = student_critical(0.025, freedom) * std::sqrt(variance);
   result.low = result.difference() - margin;
   result.high = result.difference() + margin;

@@ -32,7 +32,8 @@ std::optional<TwoLevels> find_two_levels(const Signal& signal, const std::vector
   std::vector<double> sorted = heights;
   std::ranges::sort(sorted);
   // The few most extreme runs may be outliers from both levels.
-  for (double& height : sorted) height = std::clamp(height, sorted[fewest - 1], sorted[sorted.size() - fewest]);
+  for (double& height : sorted)
+    height = std::clamp(height, sorted[fewest - 1], sorted[sorted.size() - fewest]);
 
   Moments all, lower;
   for (const double height : sorted) all.add(height);
@@ -46,7 +47,8 @@ std::optional<TwoLevels> find_two_levels(const Signal& signal, const std::vector
     gap = distance;
     border = lower.mean + distance / 2;
   }
-  // Cut in two, one level of normal noise gives a gap of about 3 deviations, and more by chance if it is short.
+  // Cut in two, one level of normal noise gives a gap of about 3 deviations, and more by chance if it is
+  // short.
   const double deviation = std::sqrt(std::max(all.squares - between, 0.0) / (all.count - 2));
   if (gap < least_gap || gap < (4.5 + 150 / all.count) * deviation) return std::nullopt;
 

@@ -14,7 +14,8 @@ namespace {
 
 std::string sql_type_of(const Field& field, const AnalysisView& view) {
   if (std::ranges::count(view.untyped, field.key) > 0) return "";
-  if (field.style == Style::text || field.style == Style::name || field.style == Style::sentence) return "TEXT";
+  if (field.style == Style::text || field.style == Style::name || field.style == Style::sentence)
+    return "TEXT";
   return field.style == Style::id || field.style == Style::count ? "INTEGER" : "REAL";
 }
 
@@ -22,7 +23,9 @@ std::string sql_type_of(const Field& field, const AnalysisView& view) {
 Parameters in_sql_order(const Analysis& analysis, const AnalysisView& view) {
   Parameters parameters = analysis.parameters;
   std::ranges::stable_sort(parameters, {}, [&](const Parameter& parameter) {
-    return parameter.is_operand ? -1 : std::ranges::find(view.positional, parameter.name) - view.positional.begin();
+    return parameter.is_operand
+               ? -1
+               : std::ranges::find(view.positional, parameter.name) - view.positional.begin();
   });
   return parameters;
 }
@@ -31,7 +34,8 @@ Parameters in_sql_order(const Analysis& analysis, const AnalysisView& view) {
 std::vector<std::string> values_in(const std::string& text, const Parameter& parameter, StoreReader& reader) {
   if (!parameter.repeats || !text.starts_with("[\"")) return {text};
   std::vector<std::string> values;
-  for (Query each(reader.connection(), "SELECT value FROM json_each(" + quoted_for_sql(text) + ")"); each.next();)
+  for (Query each(reader.connection(), "SELECT value FROM json_each(" + quoted_for_sql(text) + ")");
+       each.next();)
     values.emplace_back(each.text(0));
   return values;
 }
@@ -54,7 +58,8 @@ AnalysisRequest request_in(TableScan& scan, const Analysis& analysis, const Anal
 Table analysis_rows(TableScan& scan, const Analysis& analysis, const AnalysisView& view) try {
   const AnalysisCall call(request_in(scan, analysis, view));
   if (&call.view() != &view)
-    throw Error(fmt::format("{}() does not go with {}; call {}()", view.name, call.view_chosen_by(), call.view().name));
+    throw Error(fmt::format("{}() does not go with {}; call {}()", view.name, call.view_chosen_by(),
+                            call.view().name));
   return spelled(call.run(scan.reader()).table, Spelling::sql);
 } catch (const Error& error) {
   throw Error(spelled(error.what(), Spelling::sql));

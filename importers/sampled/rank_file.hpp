@@ -11,8 +11,8 @@ struct StackNode {
 };
 
 struct ThreadSamples {
-  std::string name;  // the system's
-  std::string cpus;  // that it may use, as "0-3,8"; empty if unknown
+  std::string name;                      // the system's
+  std::string cpus;                      // that it may use, as "0-3,8"; empty if unknown
   std::map<std::size_t, double> cpu_ns;  // by node
   double blocked_ns = 0;
   double preempted_ns = 0;

@@ -129,8 +129,10 @@ class RankTrial {
     };
     const auto figure = [&](double value) { return file.finished ? value : unknown; };
     add(clock_metric("rank_time", Clock::other, "Wall-clock time of a rank"), file.wall_ns);
-    add(clock_metric("user_time", Clock::other, "CPU time of a rank outside the kernel"), figure(file.user_ns));
-    add(clock_metric("system_time", Clock::other, "CPU time of a rank in the kernel"), figure(file.system_ns));
+    add(clock_metric("user_time", Clock::other, "CPU time of a rank outside the kernel"),
+        figure(file.user_ns));
+    add(clock_metric("system_time", Clock::other, "CPU time of a rank in the kernel"),
+        figure(file.system_ns));
     add({.name = "page_faults", .description = "Page faults of a rank"}, figure(file.page_faults));
     for (const auto& [name, count] : file.counts) add(papi::counter_metric(name), count);
   }
@@ -173,9 +175,10 @@ void note_missing_ranks(Trial& trial, const std::vector<RankFile>& files) {
   if (missing.empty()) return;
   trial.notes.push_back(
       {Severity::warning,
-       fmt::format("Nothing came from {}, so totals and balance cover the others only. A rank leaves no file if "
-                   "it is killed by SIGKILL, is not wrapped, or runs on a node that does not see the folder.",
-                   rank_list(missing))});
+       fmt::format(
+           "Nothing came from {}, so totals and balance cover the others only. A rank leaves no file if "
+           "it is killed by SIGKILL, is not wrapped, or runs on a node that does not see the folder.",
+           rank_list(missing))});
 }
 
 void note_gaps(Trial& trial, const std::vector<RankFile>& files) {
@@ -201,9 +204,10 @@ void note_gaps(Trial& trial, const std::vector<RankFile>& files) {
        "The samples of {} end where a signal came: the rank was killed before it could write more.");
   warn([](const RankFile& file) { return file.finished && file.status != 0; },
        "The program did not end with status 0 on {}.");
-  warn([](const RankFile& file) { return file.samples.lost_records > 0; },
-       "The kernel dropped records of {}, so some time is unsampled or misplaced. Lower --frequency, or raise "
-       "`ulimit -l`.");
+  warn(
+      [](const RankFile& file) { return file.samples.lost_records > 0; },
+      "The kernel dropped records of {}, so some time is unsampled or misplaced. Lower --frequency, or raise "
+      "`ulimit -l`.");
   warn(
       [](const RankFile& file) {
         // A process's end, when its memory is given back, is not seen.
@@ -243,7 +247,8 @@ Trial read_rank_folder(const Source& source, const ImportOptions&) {
 std::vector<std::string> rank_files_in(const std::string& folder) {
   std::vector<std::string> paths;
   for (const std::string& name : list_folder(folder)) {
-    const bool is_whole = name.ends_with(rank_file_ending) || name.ends_with(std::string(rank_file_ending) + ".gz");
+    const bool is_whole =
+        name.ends_with(rank_file_ending) || name.ends_with(std::string(rank_file_ending) + ".gz");
     if (is_whole && name.starts_with("rank")) paths.push_back(folder + "/" + name);
   }
   return paths;
@@ -266,7 +271,8 @@ Trial read_rank_files(const std::vector<std::string>& paths) {
 
 Trial trial_of_ranks(std::vector<RankFile> files) {
   std::ranges::stable_sort(files, {}, &RankFile::rank);
-  Trial trial{.format = "record", .started_us = std::ranges::min(files, {}, &RankFile::started_us).started_us};
+  Trial trial{.format = "record",
+              .started_us = std::ranges::min(files, {}, &RankFile::started_us).started_us};
   const bool sampled = std::ranges::any_of(files, has_samples);
   RankTrial builder(trial, sampled);
   for (auto first = files.cbegin(); first != files.cend();) {

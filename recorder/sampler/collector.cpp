@@ -15,7 +15,8 @@ void Collector::Slot::enter(State next, std::uint64_t time_ns) {
 }
 
 Collector::Slot& Collector::slot_of(pid_t process, pid_t thread, std::uint64_t time_ns) {
-  if (const auto known = slot_indexes_.find(thread); known != slot_indexes_.end()) return slots_[known->second];
+  if (const auto known = slot_indexes_.find(thread); known != slot_indexes_.end())
+    return slots_[known->second];
   const auto index = static_cast<std::size_t>(std::ranges::find_if(slots_, &Slot::is_free) - slots_.begin());
   if (index == slots_.size()) slots_.emplace_back();
   slot_indexes_[thread] = index;
@@ -86,7 +87,8 @@ void Collector::add_task(PerfRecord& record) {
 void Collector::add_mapping(PerfRecord& record) {
   RecordFields& fields = record.fields;
   fields.take(8);  // the ids
-  StackTree::Mapping mapping{fields.next<std::uint64_t>(), fields.next<std::uint64_t>(), fields.next<std::uint64_t>()};
+  StackTree::Mapping mapping{fields.next<std::uint64_t>(), fields.next<std::uint64_t>(),
+                             fields.next<std::uint64_t>()};
   fields.take(8);  // the device
   mapping.inode = fields.next<std::uint64_t>();
   fields.take(16);  // the inode's generation, the protection and the flags
@@ -103,7 +105,8 @@ void Collector::add_sample(PerfRecord& record) {
     registers::Values values{};
     for (const std::size_t number : registers::dwarf_numbers) values[number] = fields.next<std::uint64_t>();
     const std::span<const char> room = fields.take(fields.next<std::uint64_t>());
-    path = tree_.path_of(record.process, values, room.first(std::min(room.size(), fields.next<std::size_t>())));
+    path =
+        tree_.path_of(record.process, values, room.first(std::min(room.size(), fields.next<std::size_t>())));
   }
   if (in_kernel || path == StackTree::top) path = tree_.labelled(path, sampled::kernel_region);
 
@@ -116,7 +119,8 @@ void Collector::add_sample(PerfRecord& record) {
     if (std::string cpus = allowed_cpus(record.thread); !cpus.empty()) slot.cpus = std::move(cpus);
   }
   constexpr double longest_gap = 32;  // in periods; a longer one is a call of its own
-  const double missed = std::round((slot.spent_ns[running] - slot.running_at_last_sample_ns) / period_ns_) - 1;
+  const double missed =
+      std::round((slot.spent_ns[running] - slot.running_at_last_sample_ns) / period_ns_) - 1;
   if (!samples_kernel_ && missed > 0 && missed <= longest_gap)
     slot.gaps_ns[tree_.common_caller(slot.last_path, path)] += missed * period_ns_;
   slot.running_at_last_sample_ns = slot.spent_ns[running];
@@ -129,7 +133,8 @@ std::vector<bool> Collector::yielding_paths() const {
   std::vector<bool> yields(nodes.size());
   for (std::size_t node = nodes.size(); node-- > 0;) {
     if (tree_.functions()[nodes[node].function].symbol.starts_with("sched_yield")) yields[node] = true;
-    if (yields[node] && nodes[node].parent != StackTree::top) yields[static_cast<std::size_t>(nodes[node].parent)] = true;
+    if (yields[node] && nodes[node].parent != StackTree::top)
+      yields[static_cast<std::size_t>(nodes[node].parent)] = true;
   }
   return yields;
 }
@@ -153,18 +158,23 @@ sampled::ThreadSamples Collector::thread_samples(const Slot& slot, const std::ve
   share_out(slot.samples, period_ns_);
 
   // A runtime that waits by yielding spends much of that wait in the kernel, where it would pass for work.
-  const auto does_yield = [&](Node path) { return path != StackTree::top && yields[static_cast<std::size_t>(path)]; };
+  const auto does_yield = [&](Node path) {
+    return path != StackTree::top && yields[static_cast<std::size_t>(path)];
+  };
   std::map<Node, double> waits_ns;
   for (auto [path, time] : slot.gaps_ns) {
     Node wait = path;
-    if (wait != StackTree::top && !does_yield(wait)) wait = tree_.nodes()[static_cast<std::size_t>(wait)].parent;
+    if (wait != StackTree::top && !does_yield(wait))
+      wait = tree_.nodes()[static_cast<std::size_t>(wait)].parent;
     if (does_yield(wait)) waits_ns[tree_.labelled(wait, sampled::kernel_region)] += time;
   }
   share_out(waits_ns, 1);
 
   const bool is_kernel = !samples_kernel_ && lost_records_ == 0;
   if (rest_ns >= 1)
-    share_out({{tree_.labelled(StackTree::top, is_kernel ? sampled::kernel_region : sampled::unsampled_region), 1}}, rest_ns);
+    share_out(
+        {{tree_.labelled(StackTree::top, is_kernel ? sampled::kernel_region : sampled::unsampled_region), 1}},
+        rest_ns);
   return thread;
 }
 

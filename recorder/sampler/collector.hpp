@@ -50,7 +50,7 @@ class Collector {
   bool samples_kernel_;
   StackTree tree_;
   std::vector<Slot> slots_;
-  std::unordered_map<pid_t, std::size_t> slot_indexes_;  // by living thread
+  std::unordered_map<pid_t, std::size_t> slot_indexes_;   // by living thread
   std::unordered_map<pid_t, std::size_t> thread_counts_;  // by living process
   std::int64_t taken_ = 0;
   std::int64_t lost_records_ = 0;

@@ -10,9 +10,12 @@ namespace {
 
 const Dwfl_Callbacks callbacks{.find_debuginfo = dwfl_standard_find_debuginfo};
 
-/// Of several names for one function, the one that programs call: MPI_Send before PMPI_Send, read before __read.
+/// Of several names for one function, the one that programs call: MPI_Send before PMPI_Send, read before
+/// __read.
 bool is_plainer(const char* name, const char* other) {
-  const auto oddness = [](const char* text) { return std::pair(std::strspn(text, "_"), std::strcspn(text, "@")); };
+  const auto oddness = [](const char* text) {
+    return std::pair(std::strspn(text, "_"), std::strcspn(text, "@"));
+  };
   return oddness(name) != oddness(other) ? oddness(name) < oddness(other) : std::strcmp(name, other) > 0;
 }
 
@@ -55,7 +58,8 @@ void Module::read_symbols() {
     GElf_Sym symbol{};
     GElf_Addr start = 0;
     const char* name = dwfl_module_getsym_info(module_, index, &symbol, &start, nullptr, nullptr, nullptr);
-    const bool is_code = GELF_ST_TYPE(symbol.st_info) == STT_FUNC || GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE;
+    const bool is_code =
+        GELF_ST_TYPE(symbol.st_info) == STT_FUNC || GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE;
     if (name != nullptr && is_code && symbol.st_size > 0 && symbol.st_shndx != SHN_UNDEF)
       symbols_.push_back({start, symbol.st_size, name});
   }

@@ -59,7 +59,8 @@ std::string explain_refusal(int error) {
     return fmt::format("the kernel refuses to sample ({})", std::strerror(error));
   if (parse_integer(level) > 2) {
     return fmt::format(
-        "the kernel forbids sampling: kernel.perf_event_paranoid is {}, and an administrator can allow it with "
+        "the kernel forbids sampling: kernel.perf_event_paranoid is {}, and an administrator can allow it "
+        "with "
         "`sysctl kernel.perf_event_paranoid=2`",
         level);
   }
@@ -161,7 +162,8 @@ PerfEvents::PerfEvents(pid_t process, std::uint64_t period_ns, std::size_t neigh
   const std::size_t likely = is_large ? static_cast<std::size_t>(CPU_COUNT(&bound)) : cpus;
   const std::size_t share = locked_memory_share(cpus, neighbours);
   const std::size_t fixed = cpus * page_size() + (cpus - likely) * least_buffer;
-  std::size_t size = std::clamp(std::bit_floor((share - std::min(share, fixed)) / likely), least_buffer, 2048 * kib);
+  std::size_t size =
+      std::clamp(std::bit_floor((share - std::min(share, fixed)) / likely), least_buffer, 2048 * kib);
 
   for (std::size_t cpu = 0; cpu < cpus;) {
     const std::size_t buffer = is_large && !CPU_ISSET(cpu, &bound) ? least_buffer : size;
@@ -172,7 +174,8 @@ PerfEvents::PerfEvents(pid_t process, std::uint64_t period_ns, std::size_t neigh
     if (rings_.emplace_back(descriptor).map(buffer)) continue;
     if (size == least_buffer) {
       throw Error(
-          "the sampler's buffers do not fit in locked memory: raise `ulimit -l` or kernel.perf_event_mlock_kb");
+          "the sampler's buffers do not fit in locked memory: raise `ulimit -l` or "
+          "kernel.perf_event_mlock_kb");
     }
     size /= 2;
     rings_.clear();

@@ -33,7 +33,9 @@ int open_mapped_file(pid_t process, const StackTree::Mapping& mapping) {
 }
 
 /// Their debug information is large and often packed, and every rank would read it.
-bool is_system_library(std::string_view path) { return path.starts_with("/usr/lib") || path.starts_with("/lib"); }
+bool is_system_library(std::string_view path) {
+  return path.starts_with("/usr/lib") || path.starts_with("/lib");
+}
 
 }  // namespace
 
@@ -46,7 +48,8 @@ void StackTree::map(pid_t process, Mapping mapping) {
   while (old != mappings.end() && old->first < end) {
     Mapping& part = old->second;
     if (const std::uint64_t old_end = part.start + part.size; old_end > end) {
-      mappings[end] = {end, old_end - end, part.file_offset + (end - part.start), part.inode, part.path, part.module};
+      mappings[end] = {end,        old_end - end, part.file_offset + (end - part.start),
+                       part.inode, part.path,     part.module};
     }
     part.size = std::min(part.size, mapping.start - std::min(mapping.start, part.start));
     old = part.size == 0 ? mappings.erase(old) : std::next(old);
@@ -59,14 +62,16 @@ Module& StackTree::module_of(pid_t process, Mapping& mapping) {
   if (mapping.module != nullptr) return *mapping.module;
   const std::pair key(mapping.path, mapping.inode);
   auto entry = modules_.find(key);
-  if (entry == modules_.end()) entry = modules_.try_emplace(key, mapping.path, open_mapped_file(process, mapping)).first;
+  if (entry == modules_.end())
+    entry = modules_.try_emplace(key, mapping.path, open_mapped_file(process, mapping)).first;
   mapping.module = &entry->second;
   return entry->second;
 }
 
 std::size_t StackTree::function_of(const Module* module, const Module::Symbol* symbol) {
   const auto [entry, is_new] = function_indexes_.try_emplace({module, symbol}, functions_.size());
-  if (is_new) functions_.push_back({symbol != nullptr ? symbol->name : "", module != nullptr ? module->path() : ""});
+  if (is_new)
+    functions_.push_back({symbol != nullptr ? symbol->name : "", module != nullptr ? module->path() : ""});
   return entry->second;
 }
 
@@ -96,15 +101,18 @@ StackTree::Node StackTree::path_of(pid_t process, registers::Values values, std:
     Mapping* mapping = after == mappings.begin() ? nullptr : &std::prev(after)->second;
     if (mapping == nullptr || place - mapping->start >= mapping->size) break;
     Module& module = module_of(process, *mapping);
-    const std::optional<std::uint64_t> address = module.address_at(place - mapping->start + mapping->file_offset);
+    const std::optional<std::uint64_t> address =
+        module.address_at(place - mapping->start + mapping->file_offset);
     frames_.push_back(function_of(&module, address ? module.symbol_at(*address) : nullptr));
-    if (Dwarf_Frame* frame = address ? module.frame_at(*address) : nullptr) step = unwind_frame(frame, copy, values);
+    if (Dwarf_Frame* frame = address ? module.frame_at(*address) : nullptr)
+      step = unwind_frame(frame, copy, values);
   }
   if (frames_.empty()) frames_.push_back(function_of(nullptr, nullptr));
 
   Node path = step == Unwound::outermost ? top : labelled(top, sampled::truncated_region);
   for (auto function = frames_.rbegin(); function != frames_.rend(); ++function) {
-    if (nodes_.size() >= most_paths && !children_.contains(static_cast<std::uint64_t>(path) << 32 | *function))
+    if (nodes_.size() >= most_paths &&
+        !children_.contains(static_cast<std::uint64_t>(path) << 32 | *function))
       return child(labelled(top, sampled::truncated_region), frames_.front());
     path = child(path, *function);
   }
@@ -123,7 +131,8 @@ void StackTree::find_sources() {
   std::map<const Module*, std::map<std::uint64_t, sampled::Function*>> wanted;
   for (const auto& [key, index] : function_indexes_) {
     const auto& [module, symbol] = key;
-    if (symbol != nullptr && !is_system_library(module->path())) wanted[module][symbol->start] = &functions_[index];
+    if (symbol != nullptr && !is_system_library(module->path()))
+      wanted[module][symbol->start] = &functions_[index];
   }
   for (const auto& [module, functions] : wanted) module->find_sources(functions);
 }

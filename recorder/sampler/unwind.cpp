@@ -84,10 +84,12 @@ struct Evaluator {
 
 Unwound unwind_frame(Dwarf_Frame* frame, const StackCopy& stack, registers::Values& values) {
   bool is_signal_frame = false;
-  const auto return_column = static_cast<std::size_t>(dwarf_frame_info(frame, nullptr, nullptr, &is_signal_frame));
+  const auto return_column =
+      static_cast<std::size_t>(dwarf_frame_info(frame, nullptr, nullptr, &is_signal_frame));
   Dwarf_Op* operations = nullptr;
   std::size_t count = 0;
-  if (return_column >= values.size() || dwarf_frame_cfa(frame, &operations, &count) != 0) return Unwound::failed;
+  if (return_column >= values.size() || dwarf_frame_cfa(frame, &operations, &count) != 0)
+    return Unwound::failed;
   Evaluator evaluator{stack, values};
   const std::optional<Word> frame_address = evaluator.evaluate({operations, count});
   if (!frame_address) return Unwound::failed;

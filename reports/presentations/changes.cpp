@@ -18,7 +18,9 @@ TextBlocks changes_text(const AnalysisResult& result, const AnalysisCall& call) 
 }  // namespace
 
 Presentations present_changes() {
-  return {{"changes", figure_from<history_figure>, changes_text}, {"changes_by_event", figure_from<history_figure>}, {"changes_by_metadata", figure_from<history_figure>}};
+  return {{"changes", figure_from<history_figure>, changes_text},
+          {"changes_by_event", figure_from<history_figure>},
+          {"changes_by_metadata", figure_from<history_figure>}};
 }
 
 }  // namespace perfvault

@@ -17,7 +17,9 @@ TextBlocks compare_text(const AnalysisResult& result, const AnalysisCall& call) 
 }  // namespace
 
 Presentations present_compare() {
-  return {{"compare", figure_from<compare_figure>, compare_text}, {"compare_by_total", figure_from<compare_figure>}, {"compare_by_metadata", figure_from<compare_figure>}};
+  return {{"compare", figure_from<compare_figure>, compare_text},
+          {"compare_by_total", figure_from<compare_figure>},
+          {"compare_by_metadata", figure_from<compare_figure>}};
 }
 
 }  // namespace perfvault

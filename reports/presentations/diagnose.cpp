@@ -14,7 +14,8 @@ namespace {
 constexpr std::size_t findings_width = 96;
 
 void add_paragraph(TextBlock& block, std::string_view text, const std::string& indent) {
-  for (const std::string& line : wrap_words(terminal_safe(spelled(text, Spelling::command_line)), findings_width - indent.size()))
+  for (const std::string& line :
+       wrap_words(terminal_safe(spelled(text, Spelling::command_line)), findings_width - indent.size()))
     block.lines.push_back(indent + line);
 }
 
@@ -25,9 +26,11 @@ TextBlocks diagnosis_text(const AnalysisResult& result, const AnalysisCall& call
   add_paragraph(blocks.emplace_back(), diagnosis.verdict, "");
   std::size_t place = 0;
   for (const Finding& finding : diagnosis.findings) {
-    const std::string seconds = std::isnan(finding.seconds) ? "" : format_quantity(finding.seconds, "s") + ", ";
+    const std::string seconds =
+        std::isnan(finding.seconds) ? "" : format_quantity(finding.seconds, "s") + ", ";
     TextBlock& block = blocks.emplace_back();
-    block.lines.push_back(fmt::format("{}. {}: {}{} of {}", ++place, finding.id, seconds, format_percent(finding.share), finding.trial.label()));
+    block.lines.push_back(fmt::format("{}. {}: {}{} of {}", ++place, finding.id, seconds,
+                                      format_percent(finding.share), finding.trial.label()));
     add_paragraph(block, finding.message, "   ");
     block.lines.push_back("   $ " + command_line(finding.command, call.purpose().store));
   }
@@ -36,8 +39,6 @@ TextBlocks diagnosis_text(const AnalysisResult& result, const AnalysisCall& call
 
 }  // namespace
 
-Presentations present_diagnose() {
-  return {{"diagnose", figure_from<diagnosis_figure>, diagnosis_text}};
-}
+Presentations present_diagnose() { return {{"diagnose", figure_from<diagnosis_figure>, diagnosis_text}}; }
 
 }  // namespace perfvault

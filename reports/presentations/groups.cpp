@@ -3,8 +3,6 @@
 
 namespace perfvault {
 
-Presentations present_groups() {
-  return {{"groups", figure_from<rank_groups_figure>}};
-}
+Presentations present_groups() { return {{"groups", figure_from<rank_groups_figure>}}; }
 
 }  // namespace perfvault

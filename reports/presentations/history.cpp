@@ -3,8 +3,6 @@
 
 namespace perfvault {
 
-Presentations present_history() {
-  return {{"history", figure_from<history_figure>}};
-}
+Presentations present_history() { return {{"history", figure_from<history_figure>}}; }
 
 }  // namespace perfvault

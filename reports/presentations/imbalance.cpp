@@ -4,7 +4,8 @@
 namespace perfvault {
 
 Presentations present_imbalance() {
-  return {{"imbalance", figure_from<imbalance_figure>}, {"imbalance_by_event", figure_from<region_imbalance_figure>}};
+  return {{"imbalance", figure_from<imbalance_figure>},
+          {"imbalance_by_event", figure_from<region_imbalance_figure>}};
 }
 
 }  // namespace perfvault

@@ -13,7 +13,8 @@ TextBlocks timeline_text(const AnalysisResult& result, const AnalysisCall&) {
 }  // namespace
 
 Presentations present_timeline() {
-  return {{"timeline", figure_from<timeline_figure>, timeline_text}, {"timeline_by_event", figure_from<timeline_figure>}};
+  return {{"timeline", figure_from<timeline_figure>, timeline_text},
+          {"timeline_by_event", figure_from<timeline_figure>}};
 }
 
 }  // namespace perfvault

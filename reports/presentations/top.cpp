@@ -11,8 +11,6 @@ Figure draw_top(const AnalysisResult& result) {
 
 }  // namespace
 
-Presentations present_top() {
-  return {{"top", draw_top}};
-}
+Presentations present_top() { return {{"top", draw_top}}; }
 
 }  // namespace perfvault

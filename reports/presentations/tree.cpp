@@ -3,8 +3,6 @@
 
 namespace perfvault {
 
-Presentations present_tree() {
-  return {{"tree", figure_from<flame_figure>}};
-}
+Presentations present_tree() { return {{"tree", figure_from<flame_figure>}}; }
 
 }  // namespace perfvault

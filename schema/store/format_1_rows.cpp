@@ -71,8 +71,9 @@ class Format1Rows : public VerifiedRows {
     const auto place = [&](const BlockEntry& entry) {
       return std::pair(std::string_view(entry.key.kind), search.owner ? entry.key.owner : 0);
     };
-    const auto [first, end] = std::ranges::equal_range(
-        blocks_.begin() + 1, blocks_.end(), std::pair(search.kind, search.owner.value_or(0)), {}, place);
+    const std::pair wanted(search.kind, search.owner.value_or(0));
+    const auto first = std::ranges::lower_bound(blocks_.begin() + 1, blocks_.end(), wanted, {}, place);
+    const auto end = std::ranges::upper_bound(first, blocks_.end(), wanted, {}, place);
     for (auto entry = first - 1; entry != blocks_.end() && entry <= end; ++entry) {
       if (sound_blocks_.contains(entry->id)) continue;
       verify_checksum(rows_.block(*entry));
@@ -180,8 +181,8 @@ class Format1Rows : public VerifiedRows {
     listed_trial_.reset();
     sound_blocks_.clear();
     blocks_ = rows_.blocks(trial, {});
-    std::ranges::stable_partition(blocks_,
-                                  [](const BlockEntry& entry) { return entry.key.kind == events_kind; });
+    std::stable_partition(blocks_.begin(), blocks_.end(),
+                          [](const BlockEntry& entry) { return entry.key.kind == events_kind; });
     const auto has_gap = [](const BlockEntry& a, const BlockEntry& b) { return a.id != b.id - 1; };
     const auto count = [&](std::string_view kind) {
       return static_cast<std::size_t>(

@@ -32,11 +32,11 @@ struct TrialInfo {
   double runtime_s = unknown;                              // the largest thread total of that metric
   CallTree call_tree = CallTree::none;
   bool has_trace = false;
-  std::string group;  // not stored: "compiler=gcc", where an analysis was asked to group its trials
   std::int64_t importer_version = 1;
   std::int64_t rules_version = 0;  // of what is stored; a StoreReader gives today's values whatever it is
   /// Why the figures above cannot be trusted. They are then unknown, and to read the trial throws.
   std::string damage;
+  std::string group;  // not stored: "compiler=gcc", where an analysis was asked to group its trials
 
   std::size_t thread_count() const { return static_cast<std::size_t>(threads.value_or(0)); }
   /// "gromacs/strong"

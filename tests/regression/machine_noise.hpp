@@ -50,21 +50,20 @@ inline constexpr MachineNoise two_level_noise{"two_levels", 0.005, 0, 0, 0.3, 0.
 inline constexpr MachineNoise correlated_noise{"correlated", 0, 0.015, 0.6};
 inline constexpr MachineNoise heavy_tailed_noise{"heavy_tails", 0.015, 0, 0, 0.02, 0.3};
 
-inline constexpr std::array all_machine_noise{
-    plain_noise,
-    two_level_noise,
-    correlated_noise,
-    heavy_tailed_noise,
-    MachineNoise{"loud", 0.08},
-    MachineNoise{"seldom_slow", 0.005, 0, 0, 0.1, 0.15},
-    MachineNoise{"sometimes_slow", 0.005, 0, 0, 0.2, 0.08},
-    MachineNoise{"half_slow", 0.005, 0, 0, 0.5, 0.2},
-    MachineNoise{"close_levels", 0.01, 0, 0, 0.3, 0.04},
-    MachineNoise{"weakly_correlated", 0, 0.03, 0.3},
-    MachineNoise{"loud_correlated", 0, 0.04, 0.6},
-    MachineNoise{"long_correlated", 0, 0.02, 0.8},
-    MachineNoise{"drift_under_plain", 0.01, 0.015, 0.8},
-    MachineNoise{"correlated_two_levels", 0, 0.015, 0.6, 0.2, 0.1},
-    MachineNoise{"delays", 0.002, 0, 0, 0, 0, 0.04}};
+inline constexpr std::array all_machine_noise{plain_noise,
+                                              two_level_noise,
+                                              correlated_noise,
+                                              heavy_tailed_noise,
+                                              MachineNoise{"loud", 0.08},
+                                              MachineNoise{"seldom_slow", 0.005, 0, 0, 0.1, 0.15},
+                                              MachineNoise{"sometimes_slow", 0.005, 0, 0, 0.2, 0.08},
+                                              MachineNoise{"half_slow", 0.005, 0, 0, 0.5, 0.2},
+                                              MachineNoise{"close_levels", 0.01, 0, 0, 0.3, 0.04},
+                                              MachineNoise{"weakly_correlated", 0, 0.03, 0.3},
+                                              MachineNoise{"loud_correlated", 0, 0.04, 0.6},
+                                              MachineNoise{"long_correlated", 0, 0.02, 0.8},
+                                              MachineNoise{"drift_under_plain", 0.01, 0.015, 0.8},
+                                              MachineNoise{"correlated_two_levels", 0, 0.015, 0.6, 0.2, 0.1},
+                                              MachineNoise{"delays", 0.002, 0, 0, 0, 0, 0.04}};
 
 }  // namespace perfvault::testing
