@@ -75,7 +75,8 @@ RC_GTEST_PROP(Gzip, ACutGivesAPrefixAndSaysSo, (const std::vector<std::string>& 
   const Scratch scratch;
   InputStream stream(scratch.write("a.gz", file.substr(0, size)));
   const std::string got = streamed(stream);
-  RC_ASSERT(size == file.size() ? got == data : data.starts_with(got));
+  RC_ASSERT(data.starts_with(got));
+  RC_ASSERT(size < file.size() || got.size() == data.size());
   RC_ASSERT(stream.cut_off() == !ends.contains(size));
 }
 
