@@ -20,13 +20,15 @@ dependencies:
   - zstd
   - isa-l
   - libarchive
+  - elfutils
   - expat
   - nlohmann_json
   - xxhash
   - fast_float
   - font-ttf-dejavu-sans-mono
-  # pkg-config reads these packages' files to resolve cairo's and Pango's.
+  # pkg-config reads these packages' files to resolve those of cairo, Pango and libdw.
   - zlib
+  - liblzma-devel
   - freetype
   - harfbuzz
   - xorg-xorgproto

@@ -25,5 +25,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "fonts-dejavu-core, fonts-dejavu-extra")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "Imports TAU, HPCToolkit, StarPU and PAPI data into one SQLite file, and\nanswers imbalance, scaling, regression and SQL questions over it.")
+    "Keeps profiles and traces of parallel programs in one SQLite file, and\nanswers imbalance, scaling, regression and SQL questions over it.")
 include(CPack)

@@ -1,4 +1,2 @@
-pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw libelf)
-
 perfvault_library(recorder)
 target_link_libraries(recorder PUBLIC importers PRIVATE PkgConfig::dw PkgConfig::glib PkgConfig::papi)

@@ -107,6 +107,7 @@ struct ArchiveReader::State {
   Libarchive reader;
   std::string buffer = std::string(256U << 10, '\0');
   std::uint64_t bytes_out = 0;
+  std::uint64_t member_end = 0;  // in `bytes_out`, as the header of a tar's member has it
 };
 
 ArchiveReader::ArchiveReader(const std::string& path, Progress* progress)
@@ -131,16 +132,24 @@ std::optional<ArchiveMember> ArchiveReader::next() {
     state_->fail();
   if (state_->progress != nullptr)
     state_->progress->done = static_cast<std::uint64_t>(archive_read_header_position(reader));
+  const la_int64_t size = state_->zip ? 0 : std::max<la_int64_t>(archive_entry_size(entry), 0);
+  state_->member_end = state_->bytes_out + static_cast<std::uint64_t>(size);
+  check_unzipped_size(state_->member_end, state_->start.file().size());
   return member_of(entry);
 }
 
 std::string_view ArchiveReader::read() {
   State& state = *state_;
-  const la_ssize_t size = archive_read_data(state.reader.get(), state.buffer.data(), state.buffer.size());
-  if (size < 0) state.fail();
-  state.bytes_out += static_cast<std::uint64_t>(size);
+  const la_ssize_t result = archive_read_data(state.reader.get(), state.buffer.data(), state.buffer.size());
+  if (result < 0) state.fail();
+  auto size = static_cast<std::size_t>(result);
+  if (size == 0 && state.bytes_out < state.member_end) {  // libarchive drops a sparse file's last hole
+    size = std::min<std::uint64_t>(state.member_end - state.bytes_out, state.buffer.size());
+    std::fill_n(state.buffer.begin(), size, '\0');
+  }
+  state.bytes_out += size;
   check_unzipped_size(state.bytes_out, state.start.file().size());
-  return {state.buffer.data(), static_cast<std::size_t>(size)};
+  return {state.buffer.data(), size};
 }
 
 }  // namespace perfvault

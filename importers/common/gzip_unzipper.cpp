@@ -58,11 +58,10 @@ class GzipUnzipper : public Unzipper {
     for (; count > 0; --count) next_byte();
   }
 
-  /// Whether more follows. Tapes pad with zeros, and a download may add a line's end. Anything else could be
-  /// a damaged member, and must not pass for the end.
+  /// Whether more follows.
   bool skip_padding() {
     for (; refill(); next_byte()) {
-      if (const unsigned byte = *state_->next_in; byte != 0 && byte != '\n' && byte != '\r') return true;
+      if (!is_padding(static_cast<char>(*state_->next_in))) return true;
     }
     return false;
   }

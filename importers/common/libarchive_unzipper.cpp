@@ -50,7 +50,8 @@ class LibarchiveUnzipper : public Unzipper {
 
   void note(int result) {
     ended_ = result != ARCHIVE_OK;
-    if (result == ARCHIVE_OK || result == ARCHIVE_EOF) return;
+    if (result == ARCHIVE_OK) return;
+    if (result == ARCHIVE_EOF) return expect_only_padding();
     // Only its words tell data that stops short from damaged data. The second are xz's.
     const std::string words = reader_.failure();
     cut_off = lower_case(words).find("truncated") != std::string::npos ||
@@ -58,6 +59,15 @@ class LibarchiveUnzipper : public Unzipper {
     if (cut_off) return;
     throw Error(fmt::format("its {} data is damaged before byte {} ({}); copy it again", compression_,
                             file_.position(), words));
+  }
+
+  /// libarchive takes a bzip2 stream whose start is damaged for the end of the file, and pbzip2 writes many.
+  void expect_only_padding() {
+    const auto end = static_cast<std::uint64_t>(archive_filter_bytes(reader_.get(), -1));
+    std::string rest(std::min<std::uint64_t>(file_.size() - end, 16), '\0');
+    file_.read_at(end, rest);
+    if (compression_ == "bzip2" && !std::ranges::all_of(rest, is_padding))
+      throw Error(fmt::format("its bzip2 data is damaged at byte {}; copy it again", end));
   }
 
   SourceFile& file_;

@@ -16,6 +16,10 @@ class Unzipper {
   bool cut_off = false;
 };
 
+/// What may follow zipped data: tapes pad with zeros, and a download may add a line's end. Anything else
+/// could be a damaged member, and must not pass for the end.
+inline bool is_padding(char byte) { return byte == 0 || byte == '\n' || byte == '\r'; }
+
 /// By ISA-L, which is faster than the zlib in libarchive.
 std::unique_ptr<Unzipper> gzip_unzipper(SourceFile& file);
 /// xz, zstd and bzip2.

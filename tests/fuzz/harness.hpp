@@ -7,7 +7,7 @@
 
 namespace perfvault::fuzz {
 
-/// Inputs to start from, written by the project's own code.
+/// Inputs to start from, written by the project's own code. `run` must accept each.
 std::vector<std::string> seeds();
 /// May throw Error, which is how bad input is refused. Any other exception is a finding.
 void run(std::string_view bytes);

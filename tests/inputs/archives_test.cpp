@@ -174,6 +174,16 @@ TEST_F(Inputs, AnArchivePastTheLimitsIsRefused) {
   expect_refusal("deep.tar", "limit of 3");
 }
 
+TEST_F(Inputs, ASparseMemberKeepsItsHoles) {
+  shell(vault,
+        "truncate -s 400000 holes; printf data >> holes; truncate -s 1000000 holes; tar cSf a.tar holes");
+  ArchiveReader reader(vault.path("a.tar"));
+  ASSERT_TRUE(reader.next());
+  std::string bytes;
+  for (std::string_view piece = reader.read(); !piece.empty(); piece = reader.read()) bytes += piece;
+  EXPECT_TRUE(bytes == read_file(vault.path("holes")));
+}
+
 TEST_F(Inputs, CtrlCLeavesNoTemporaryFiles) {
   vault.write("long.tar", tar_member("long.trace", simulated_starpu_trace(4, 20'000)) + tar_end());
   Launch launch = importing({"long.tar"});
