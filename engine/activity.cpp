@@ -3,10 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "schema/store/user_rules.hpp"
+
 namespace perfvault {
 
 ActivityRules with_stored_rules(TrialView& trial, ActivityRules rules) {
-  (void)trial;  // STORED RULES
+  rules.added.clear();
+  for (UserRule& rule : user_rules(trial.reader())) {
+    if (rule.application == trial.info().application)
+      rules.added.emplace_back(rule.activity, std::move(rule.pattern));
+  }
   return rules;
 }
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
+#include "schema/rules/region_names.hpp"
 
 namespace perfvault {
 namespace {
@@ -28,8 +30,7 @@ void add_evident_warnings(TrialView& trial, std::vector<std::string>& warnings) 
   };
   std::vector<std::string> throttled;
   for (const Event& event : trial.events()) {
-    if (event.kind == EventKind::region && event.name.find("[THROTTLED]") != std::string::npos)
-      throttled.push_back(event.short_name);
+    if (event.kind == EventKind::region && is_throttled(event)) throttled.push_back(event.short_name);
   }
   if (!throttled.empty() && !is_told("throttl")) {
     warnings.push_back(
@@ -64,20 +65,27 @@ std::vector<LeftOutThreads> left_out_threads(TrialView& trial, const ActivityRul
   std::map<std::string, std::vector<ThreadIndex>> by_reason;
   for (ThreadIndex thread = 0; thread < flags.size(); ++thread) {
     if (flags[thread]) continue;
-    const Thread& about = trial.threads()[thread];
-    const bool is_stream = about.kind == ThreadKind::gpu;
-    by_reason[is_stream          ? ""
-              : rules.processors ? "not among the chosen threads"
-                                 : about.reason]
-        .push_back(thread);
+    by_reason[rules.processors ? "not among the chosen threads" : trial.threads()[thread].reason].push_back(
+        thread);
   }
   std::vector<LeftOutThreads> groups;
   for (auto& [reason, threads] : by_reason) {
-    groups.push_back({reason.empty() ? counted(threads.size(), "GPU stream")
-                                     : fmt::format("{} ({})", counted(threads.size(), "thread"), reason),
+    const bool are_streams = !rules.processors && trial.threads()[threads[0]].kind == ThreadKind::gpu;
+    groups.push_back({reason,
+                      are_streams ? counted(threads.size(), "GPU stream")
+                                  : fmt::format("{} ({})", counted(threads.size(), "thread"), reason),
                       std::move(threads)});
   }
   return groups;
+}
+
+std::string thread_list(const std::vector<Thread>& threads, std::span<const ThreadIndex> which) {
+  constexpr std::size_t most_named = 8;
+  std::vector<std::string> names;
+  for (const ThreadIndex thread : which.first(std::min(which.size(), most_named)))
+    names.push_back(threads[thread].name);
+  return join(names, ", ") +
+         (which.size() > most_named ? fmt::format(" and {} more", which.size() - most_named) : "");
 }
 
 std::vector<ThreadIndex> balance_threads(Measure& measure, const ActivityRules& rules,
@@ -137,7 +145,8 @@ std::optional<BlindSpot> find_blind_spot(TrialView& trial, const ThreadActivitie
   }
   return BlindSpot{reason,
                    fmt::format("In {}, {}, and its efficiencies are upper bounds. If a region is such a "
-                               "wait, name it with 'perfvault rules --add'; if not, sample the run.",
+                               "wait, say so with 'perfvault rules'; if not, sample the run with "
+                               "'perfvault record --profile'.",
                                trial.info().experiment_name(), reason)};
 }
 
@@ -179,7 +188,7 @@ std::vector<std::string> trial_warnings(TrialView& trial) {
   const std::size_t all = warnings.size();
   if (all > most_warnings) {
     warnings.resize(most_warnings);
-    warnings.back() = fmt::format("'perfvault show' lists {} more", all - most_warnings + 1);
+    warnings.back() = fmt::format("{} lists {} more", mention_command("show"), all - most_warnings + 1);
   }
   for (std::string& warning : warnings)
     warning =

@@ -8,12 +8,16 @@ namespace perfvault {
 /// For each thread: its role says so, or the pattern that replaces the roles.
 std::vector<bool> processor_flags(TrialView& trial, const ActivityRules& rules);
 
-/// "8 threads (nothing measured)", for each reason that the trial's other threads have.
+/// The threads that are no processors for one reason.
 struct LeftOutThreads {
-  std::string phrase;
+  std::string reason;
+  std::string phrase;  // "8 threads (nothing measured)"
   std::vector<ThreadIndex> threads;
 };
 std::vector<LeftOutThreads> left_out_threads(TrialView& trial, const ActivityRules& rules);
+
+/// "rank 0 thread 4, rank 0 thread 5 and 6 more".
+std::string thread_list(const std::vector<Thread>& threads, std::span<const ThreadIndex> which);
 
 /// The processors whose total is known and positive. Adds notes on what it left out, and the trial's
 /// warnings. Throws NotAvailable, naming the `analysis`, if there are none or the measure does not add up.

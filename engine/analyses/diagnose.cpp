@@ -4,7 +4,7 @@ namespace perfvault {
 namespace {
 
 AnalysisResult run_diagnose(AnalysisScope& scope, const AnalysisCall& call) {
-  Diagnosis result = diagnose(scope.reader(), scope.trials(), diagnosis_options_of(scope));
+  Diagnosis result = diagnose(scope.reader(), grouped_trials(scope), diagnosis_options_of(scope));
   return {diagnosis_table(result, call.purpose().store), std::move(result)};
 }
 

@@ -1,7 +1,7 @@
 #include "engine/balance/imbalance.hpp"
 
+#include "engine/analyses/study_parameters.hpp"
 #include "engine/balance/region_imbalance.hpp"
-#include "engine/registry/analysis.hpp"
 
 namespace perfvault {
 namespace {
@@ -21,13 +21,13 @@ AnalysisResult run_imbalance(AnalysisScope& scope, const AnalysisCall& call) {
   std::optional<Category> only;
   if (const std::size_t choice = call.choice("category").value(); choice < category_names.size())
     only = static_cast<Category>(choice);
-  Imbalance result = imbalance(scope.reader(), scope.trials(), scope.options());
+  Imbalance result = imbalance(scope.reader(), grouped_trials(scope), scope.options());
   return {imbalance_table(result, only), std::move(result)};
 }
 
 AnalysisResult run_imbalance_by_event(AnalysisScope& scope, const AnalysisCall& call) {
   const RegionImbalanceOptions options{scope.options(), call.has("inclusive"), call.count("limit").value()};
-  RegionImbalance result = region_imbalance(scope.reader(), scope.trials(), options);
+  RegionImbalance result = region_imbalance(scope.reader(), grouped_trials(scope), options);
   return {region_imbalance_table(result), std::move(result)};
 }
 
@@ -49,7 +49,7 @@ Analysis describe_imbalance() {
                          choice_parameter("by", "WHAT", "trial or event", {"trial", "event"}),
                          flag_parameter("inclusive", "with " + by_event + ": count what a region calls too"),
                          limit_parameter(RegionImbalanceOptions{}.limit)} +
-              metric_parameters() + rule_parameters() + trials_parameters(),
+              group_parameters() + metric_parameters() + rule_parameters() + trials_parameters(),
           .views = {{.name = "imbalance",
                      .summary = "A row for each trial and category",
                      .fields = [] { return imbalance_table({}).fields; },

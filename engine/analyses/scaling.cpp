@@ -9,7 +9,7 @@ namespace {
 struct SelectedStudy {
   SelectedStudy(AnalysisScope& scope, const AnalysisCall& call) : options(scaling_options_of(scope)) {
     if (call.has("kind")) options.weak = call.text("kind") == "weak";
-    study = scaling(scope.reader(), scope.trials(), options);
+    study = scaling(scope.reader(), grouped_trials(scope), options);
   }
   ScalingOptions options;
   Scaling study;
@@ -105,6 +105,7 @@ Analysis describe_scaling() {
       .views = scaling_views(),
       .examples = {{{"trials", "gromacs/strong"}, {"chart", "scaling.svg"}},
                    {{"trials", "solver/weak-*"}, {"weak"}, {"processors_from", "nodes"}},
+                   {{"trials", "solver/strong"}, {"group_by", "compiler"}},
                    {{"trials", "gromacs/strong"}, {"by", "event"}},
                    {{"trials", "gromacs/strong"}, {"pop"}, {"chart", "pop.svg"}},
                    {{"trials", "solver/strong"}, {"predict", "1024"}}}};

@@ -2,15 +2,31 @@
 #pragma once
 
 #include "engine/diagnosis/diagnosis.hpp"
+#include "engine/parameters.hpp"
 #include "engine/registry/analysis.hpp"
 
 namespace perfvault {
 
+inline Parameters group_parameters() {
+  return {{.name = "group_by",
+           .type = ParameterType::name,
+           .placeholder = "KEY",
+           .help = "keep trials apart by this tag or metadata item",
+           .repeats = true}};
+}
+
+/// The scope's trials, each with its group.
+inline std::vector<TrialInfo> grouped_trials(AnalysisScope& scope) {
+  return with_groups(scope.reader(), scope.trials(), scope.values().texts("group_by"));
+}
+
 inline Parameters study_parameters() {
-  return {flag_parameter("weak", "the work grows with the processors, so equal run times are ideal"),
-          positive_parameter("baseline", "the processor count to compare with (default: the smallest)"),
-          {"processors_from", ParameterType::text, "KEY",
-           "take a trial's size from this tag or metadata, or 'ranks'"}};
+  return group_parameters() +
+         Parameters{
+             flag_parameter("weak", "the work grows with the processors, so equal run times are ideal"),
+             positive_parameter("baseline", "the processor count to compare with (default: the smallest)"),
+             {"processors_from", ParameterType::text, "KEY",
+              "take a trial's size from this tag or metadata, or 'ranks'"}};
 }
 
 inline ScalingOptions scaling_options_of(AnalysisScope& scope) {

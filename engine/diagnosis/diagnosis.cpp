@@ -11,6 +11,7 @@
 #include "engine/metrics/named_metrics.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/mention.hpp"
 
 namespace perfvault {
 namespace {
@@ -25,8 +26,8 @@ void require_time_or_cycles(Measure& measure) {
   if (find_time(trial) != nullptr || find_counter(trial, HardwareCount::cycles) != nullptr) return;
   throw NotAvailable(
       fmt::format("the processors of {} cannot be judged: neither their time nor their cycles were measured; "
-                  "--metric chooses another measure",
-                  trial.info().label()));
+                  "{} chooses another measure",
+                  trial.info().label(), mention("metric")));
 }
 
 constexpr std::string_view trace_metric = "trace time";
@@ -56,13 +57,8 @@ class Examination {
 
   void run() {
     if (trials_.size() > 1) where_available([&] { find_study(); });
-    if (scaling_) where_available([&] { add(find_scaling_losses(study())); });
-    if (trials_.size() >= fewest_runs_of_a_history) {
-      where_available([&] {
-        add(find_slowdowns(reader_, trials_, options_, commands_));
-        if (!scaling_) result_.runs_in_history += trials_.size();
-      });
-    }
+    if (has_study()) where_available([&] { add(find_scaling_losses(study())); });
+    if (trials_.size() >= fewest_runs_of_a_history) where_available([&] { search_history(); });
 
     TrialView trial(reader_, scaling_ ? scaling_->series[0].points.back().trial : trials_.back());
     if (trials_.size() > 1) {
@@ -70,8 +66,8 @@ class Examination {
                        trial.info().label()));
     }
     if (!scaling_ && trials_.size() > 1 && trials_.size() < fewest_runs_of_a_history) {
-      note(fmt::format("It takes {} runs to find a slowdown; 'perfvault compare' sets fewer side by side.",
-                       fewest_runs_of_a_history));
+      note(fmt::format("It takes {} runs to find a slowdown; {} sets fewer side by side.",
+                       fewest_runs_of_a_history, mention_command("compare")));
     }
     std::vector<Finding> findings;
     where_available([&] { findings = examine(trial); });
@@ -87,6 +83,7 @@ class Examination {
   void add(const std::vector<Finding>& findings) {
     result_.findings.insert(result_.findings.end(), findings.begin(), findings.end());
   }
+  bool has_study() const { return scaling_ && !scaling_->pools_unlike_runs; }
   Study study() const { return {reader_, trials_, scaling_.value(), options_, commands_}; }
 
   void where_available(const std::function<void()>& step) {
@@ -94,6 +91,17 @@ class Examination {
       step();
     } catch (const NotAvailable& reason) {
       note(capitalised(reason.what()) + ".");
+    }
+  }
+
+  void search_history() {
+    const Slowdowns found = find_slowdowns(reader_, trials_, options_, commands_);
+    add(found.findings);
+    add_notes(result_.notes, found.unlike_runs);
+    if (!found.unlike_runs.empty()) {
+      add_notes(result_.reservations, {"unlike runs were not compared"});
+    } else if (!scaling_) {
+      result_.runs_in_history += trials_.size();
     }
   }
 
@@ -109,11 +117,12 @@ class Examination {
     if (!options_.weak && !options_.strong && does_the_same_work_at_every_count(series)) {
       note(
           fmt::format("{} is taken as a weak-scaling study, since a processor works as long at every count; "
-                      "if the problem size is fixed, give --strong.",
-                      trials_[0].series_name()));
+                      "if the problem size is fixed, give {}.",
+                      trials_[0].series_name(), mention("strong")));
       options_.weak = true;
       found = scaling(reader_, trials_, options_);
     }
+    if (found.pools_unlike_runs) add_notes(result_.reservations, {"unlike runs were not compared"});
     result_.weak = result_.weak || options_.weak;
     add_notes(result_.notes, found.notes);
     scaling_ = std::move(found);
@@ -145,7 +154,7 @@ class Examination {
     apply_rules(run);
     add_notes(result_.notes, run.notes());
     state_limits(run);
-    if (auto replicated = scaling_ ? find_replicated_work(study(), run) : std::nullopt) add({*replicated});
+    if (auto replicated = has_study() ? find_replicated_work(study(), run) : std::nullopt) add({*replicated});
     return run.findings();
   }
 
@@ -170,8 +179,8 @@ class Examination {
     find_oversubscription(run);
     // A task runtime moves work to whoever is free, so its imbalance shows as idle workers.
     if (run.has_task_workers()) return find_task_losses(run);
-    const bool in_study = scaling_ && !run.groups.empty();
-    find_groups(run, in_study ? groups_at_smaller_counts(reader_, scaling_->series[0], options_) : "");
+    const bool in_study = has_study() && !run.groups.empty();
+    find_groups(run, in_study ? groups_at_smaller_counts(reader_, study().scaling.series[0], options_) : "");
     find_rank_imbalance(run);
     find_thread_imbalance(run);
     find_openmp_overhead(run);

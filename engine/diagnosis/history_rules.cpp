@@ -127,10 +127,11 @@ std::optional<Finding> find_slow_newest_run(const Changes& found, std::size_t in
 
 }  // namespace
 
-std::vector<Finding> find_slowdowns(StoreReader& reader, const std::vector<TrialInfo>& trials,
-                                    const AnalysisOptions& options, const Commands& commands) {
+Slowdowns find_slowdowns(StoreReader& reader, const std::vector<TrialInfo>& trials,
+                         const AnalysisOptions& options, const Commands& commands) {
   const Changes found = changes(reader, trials, {{options}});
-  std::vector<Finding> findings;
+  Slowdowns result;
+  std::vector<Finding>& findings = result.findings;
   for (const Change& change : found.changes) {
     if (change.hidden || !change.worse) {
       if (auto finding = find_hidden_slowdown(found, change))
@@ -143,10 +144,13 @@ std::vector<Finding> find_slowdowns(StoreReader& reader, const std::vector<Trial
     findings.emplace_back(describe(found, change, cost)).command = commands.changes(trials);
   }
   for (std::size_t series = 0; series < found.history.series.size(); ++series) {
-    if (auto finding = find_slow_newest_run(found, series))
+    if (const std::string& unlike = found.history.series[series].unlike; !unlike.empty()) {
+      result.unlike_runs.push_back(unlike);
+    } else if (auto finding = find_slow_newest_run(found, series)) {
       findings.emplace_back(*finding).command = commands.history(trials);
+    }
   }
-  return findings;
+  return result;
 }
 
 }  // namespace perfvault

@@ -49,8 +49,12 @@ std::vector<Finding> find_scaling_losses(const Study& study);
 std::optional<Finding> find_replicated_work(const Study& study, const RunCase& largest);
 
 inline constexpr std::size_t fewest_runs_of_a_history = 6;
+struct Slowdowns {
+  std::vector<Finding> findings;
+  std::vector<std::string> unlike_runs;  // a sentence for each series that could not be searched
+};
 /// `slowdown` and `hidden-slowdown`: those in one experiment's history that still hold.
-std::vector<Finding> find_slowdowns(StoreReader& reader, const std::vector<TrialInfo>& trials,
-                                    const AnalysisOptions& options, const Commands& commands);
+Slowdowns find_slowdowns(StoreReader& reader, const std::vector<TrialInfo>& trials,
+                         const AnalysisOptions& options, const Commands& commands);
 
 }  // namespace perfvault

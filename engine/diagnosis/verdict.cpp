@@ -67,8 +67,9 @@ std::string verdict_on(const std::vector<TrialInfo>& trials, const Diagnosis& di
     if (fault->scope != Scope::run && states.size() < most_states) states.push_back(fault->headline);
   }
   if (states.empty() && cause != nullptr) {
-    return fmt::format("The largest loss in {} is {}, with {} at stake.", cause->trial.full_name(),
-                       cause->headline, stake_of(*cause));
+    const std::string& group = cause->trial.group;
+    return fmt::format("The largest loss in {}{} is {}, with {} at stake.", cause->trial.full_name(),
+                       group.empty() ? "" : " (" + group + ")", cause->headline, stake_of(*cause));
   }
   const std::string state = faults[0]->trial.series_name() + " " + join(states, ", and ");
   if (cause == nullptr) return state + ".";

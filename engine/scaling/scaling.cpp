@@ -9,6 +9,7 @@
 #include "engine/nearest_names.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -53,9 +54,9 @@ std::int64_t size_of(TrialView& trial, const ScalingOptions& options) {
                                       ? std::ranges::count(processor_flags(trial, options.rules), true)
                                       : trial.info().processors.value_or(0);
   if (processors > 0) return processors;
-  throw NotAvailable(fmt::format(
-      "scaling is not available for {}: its processors are unknown; name a tag with --processors-from",
-      trial.info().label()));
+  throw NotAvailable(
+      fmt::format("scaling is not available for {}: its processors are unknown; name a tag with {}",
+                  trial.info().label(), mention("processors_from")));
 }
 
 void add_run(Scaling& result, TrialView& trial, const ScalingOptions& options) {
@@ -115,7 +116,7 @@ void describe_median_run(ScalingPoint& point, StoreReader& reader, const Scaling
 }
 
 /// A median over unlike runs would stand for none of them.
-void note_unlike_runs(const ScalingSeries& series, StoreReader& reader, std::vector<std::string>& notes) {
+void note_unlike_runs(const ScalingSeries& series, StoreReader& reader, Scaling& result) {
   std::vector<Pool> pools;
   for (const ScalingPoint& point : series.points) {
     Pool& pool = pools.emplace_back();
@@ -125,7 +126,8 @@ void note_unlike_runs(const ScalingSeries& series, StoreReader& reader, std::vec
     const ScalingPoint& point = series.points[unlike->pool];
     const std::string subject = fmt::format("The {} runs of {} on {}", point.runs.size(), series.name(),
                                             counted(static_cast<std::size_t>(point.processors), "processor"));
-    notes.push_back(unlike->describe(subject, series.unit, "--group-by"));
+    result.notes.push_back(unlike->describe(subject, series.unit, mention("group_by")));
+    result.pools_unlike_runs = true;
   }
 }
 
@@ -135,8 +137,8 @@ std::size_t find_baseline(const ScalingSeries& series, std::optional<std::int64_
     if (!wanted || point.processors == *wanted) return counts.size();
     counts.push_back(std::to_string(point.processors));
   }
-  throw Error(fmt::format("{} has no run on {} processors; give --baseline one of {}", series.name(),
-                          wanted.value_or(0), join(counts, ", ")));
+  throw Error(fmt::format("{} has no run on {} processors; give {} one of {}", series.name(),
+                          wanted.value_or(0), mention("baseline"), join(counts, ", ")));
 }
 
 void compare_with_baseline(ScalingSeries& series, bool weak) {
@@ -172,7 +174,7 @@ Scaling scaling(StoreReader& reader, const std::vector<TrialInfo>& trials, const
       result.notes.push_back(fmt::format(
           "{} has one processor, so it cannot show a loss of parallel efficiency.", series.name()));
     }
-    note_unlike_runs(series, reader, result.notes);
+    note_unlike_runs(series, reader, result);
     series.baseline = find_baseline(series, options.baseline);
     compare_with_baseline(series, options.weak);
   }

@@ -50,6 +50,7 @@ struct Scaling {
   bool weak = false;
   std::vector<ScalingSeries> series;
   std::vector<std::string> notes;
+  bool pools_unlike_runs = false;  // then a note says which
 
   bool has_several_experiments() const {
     return !series.empty() && (series.front().application != series.back().application ||

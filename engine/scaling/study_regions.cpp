@@ -10,10 +10,13 @@ namespace perfvault {
 std::vector<StudyRegion> study_regions(StoreReader& reader, const std::vector<TrialInfo>& runs,
                                        const AnalysisOptions& options) {
   std::map<std::string, StudyRegion> by_key;
+  MatchKeys keys;
   for (std::size_t run = 0; run < runs.size(); ++run) {
     TrialView trial(reader, runs[run]);
-    for (const RegionSummary& summary : Measure(trial, options.metric_or_time()).regions()) {
-      StudyRegion& matched = by_key[match_key(*summary.region)];
+    const std::vector<RegionSummary> summaries = Measure(trial, options.metric_or_time()).regions();
+    keys.add_trial(summaries, &RegionSummary::region);
+    for (const RegionSummary& summary : summaries) {
+      StudyRegion& matched = by_key[keys.of(*summary.region)];
       matched.region = *summary.region;
       matched.exclusive.resize(runs.size());
       matched.inclusive.resize(runs.size());

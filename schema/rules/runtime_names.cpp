@@ -119,6 +119,8 @@ std::vector<RuntimeRule> all_runtime_rules() {
      "{poll,ppoll,select,pselect,epoll_wait,epoll_pwait,epoll_pwait2,sched_yield,pause,sigwait,sigsuspend}"
      "|{sleep,usleep,nanosleep,clock_nanosleep,wait,wait4,waitpid,waitid}{,_nocancel}", c_function},
     {"Linux", idle, external | preempted, "<preempted>"},
+    {"Linux", idle, external | library, "<{blocked,not running}>"},
+    {"Linux", any, library | follows_caller, "<{kernel,unsampled}>"},
 
     {"StarPU", idle, 0, "{idle,sleeping,waiting task,waiting all tasks}", worker_state},
     {"StarPU", overhead, 0,
