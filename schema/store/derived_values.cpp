@@ -49,12 +49,19 @@ void store_figures(StoredRows& rows, TrialInfo trial) {
 }
 
 void store_region_names(StoreReader& reader) {
-  Query update(reader.connection(),
-               "UPDATE main.stored_event SET function = ?, short_name = ?, checksum = ? WHERE id = ?");
+  Query update(
+      reader.connection(),
+      "UPDATE main.stored_event SET function = ?, short_name = ?, module = ?, checksum = ? WHERE id = ?");
   for (const Event* region : reader.regions()) {
     const Event& stored = reader.rows().event(region->id).event;
-    if (stored.function != region->function || stored.short_name != region->short_name)
-      update.with(region->function, region->short_name, event_checksum(*region, 0, 0), region->id).run();
+    if (stored.function == region->function && stored.short_name == region->short_name &&
+        stored.module == region->module) {
+      continue;
+    }
+    update
+        .with(region->function, region->short_name, unless_empty(region->module),
+              event_checksum(*region, 0, 0), region->id)
+        .run();
   }
 }
 

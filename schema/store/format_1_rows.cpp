@@ -184,17 +184,41 @@ class Format1Rows : public VerifiedRows {
     std::stable_partition(blocks_.begin(), blocks_.end(),
                           [](const BlockEntry& entry) { return entry.key.kind == events_kind; });
     const auto has_gap = [](const BlockEntry& a, const BlockEntry& b) { return a.id != b.id - 1; };
-    const auto count = [&](std::string_view kind) {
-      return static_cast<std::size_t>(
-          std::ranges::count_if(blocks_, [&](const BlockEntry& entry) { return entry.key.kind == kind; }));
-    };
-    // The last block leaves no gap. It holds a metric's totals, or those of a thread's trace.
-    if (count(events_kind) != 1 || std::ranges::adjacent_find(blocks_, has_gap) != blocks_.end() ||
-        count(thread_totals_kind) != metrics(trial).size() ||
-        count(totals_kind) != count(trace_kinds.index)) {
+    if (blocks_.empty() || blocks_.front().key.kind != events_kind ||
+        std::ranges::adjacent_find(blocks_, has_gap) != blocks_.end() || !has_last_block(trial)) {
       fail_block("a block is missing, or its key has changed");
     }
     listed_trial_ = trial.id;
+  }
+
+  /// The last block leaves no gap. It holds the last metric's totals, or those of the last thread's trace.
+  bool has_last_block(const TrialInfo& trial) {
+    const auto last_of = [&](std::string_view kind) -> const BlockKey* {
+      const auto found = std::find_if(blocks_.rbegin(), blocks_.rend(),
+                                      [&](const BlockEntry& entry) { return entry.key.kind == kind; });
+      return found == blocks_.rend() ? nullptr : &found->key;
+    };
+    const BlockKey& last = blocks_.back().key;
+    const BlockKey* line = last_of(trace_kinds.index);
+    if (line != nullptr) {
+      return last.kind == totals_kind && last.owner == line->owner &&
+             (last.level > 0 || !has_ready_tasks(trial, line->owner));
+    }
+    const BlockKey* totals = last_of(thread_totals_kind);
+    return !trial.has_trace && (totals == nullptr ? 0 : totals->owner + 1) == std::ssize(metrics(trial));
+  }
+
+  /// Whether the thread's trace has a second block of totals, for the time that tasks were ready.
+  bool has_ready_tasks(const TrialInfo& trial, std::int64_t thread) {
+    const std::vector<Gauge> all = gauges(trial);
+    if (std::ranges::none_of(all, &Gauge::ready_tasks)) return false;
+    const std::vector<Thread> ranked = threads(trial);
+    return std::ranges::any_of(blocks_, [&](const BlockEntry& entry) {
+      const auto gauge = static_cast<std::size_t>(entry.key.owner);
+      const auto index = static_cast<std::size_t>(thread);
+      return entry.key.kind == gauge_kinds.index && gauge < all.size() && index < ranked.size() &&
+             all[gauge].ready_tasks && all[gauge].rank == ranked[index].rank;
+    });
   }
 
   StoredRows& rows_;

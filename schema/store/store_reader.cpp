@@ -151,6 +151,7 @@ std::vector<Event> StoreReader::events(const TrialInfo& trial) {
       const Event& renamed = region(event.id);
       event.function = renamed.function;
       event.short_name = renamed.short_name;
+      event.module = renamed.module;
     }
     return events;
   });
