@@ -31,12 +31,10 @@ void save_figures(const Document& document, const std::string& folder) {
 }
 
 Parameters report_parameters() {
-  return Parameters{{"order_by", ParameterType::name, "TAG",
-                     "order a history's runs by this tag, in place of their dates"},
-                    {.name = "group_by",
-                     .placeholder = "TAG",
-                     .help = "a separate history for each value of this tag",
-                     .repeats = true}} +
+  return Parameters{
+             {"order_by", ParameterType::name, "TAG",
+              "order a history's runs by this tag, in place of their dates"},
+         } +
          diagnosis_parameters() + metric_parameters() + rule_parameters() + trials_parameters();
 }
 

@@ -17,8 +17,9 @@ using TextBlocks = std::vector<TextBlock>;
 struct Presentation {
   std::string view;
   Figure (*figure)(const AnalysisResult& result) = nullptr;
-  /// For a terminal, in place of the result's table.
+  /// For a terminal or Markdown, in place of the result's table.
   TextBlocks (*text)(const AnalysisResult& result, const AnalysisCall& call) = nullptr;
+  std::string caption;  // how to read the figure, for the report
 };
 using Presentations = std::vector<Presentation>;
 

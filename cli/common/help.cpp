@@ -57,12 +57,14 @@ std::string roff(std::string_view text) {
 
 std::string overview(const std::vector<Command>& commands) {
   std::string text = fmt::format("perfvault: {}.\n\nUsage: perfvault COMMAND [options] ...\n", purpose);
+  std::size_t column = 0;
+  for (const Command& command : commands) column = std::max(column, command.name.size() + 2);
   std::optional<Topic> topic;
   for (const Command& command : commands) {
     if (topic != command.topic)
       text += fmt::format("\n{}\n", topic_titles[static_cast<std::size_t>(command.topic)]);
     topic = command.topic;
-    text += fmt::format("  {:<11}{}", command.name, wrapped(command.summary, 13));
+    text += fmt::format("  {:<{}}{}", command.name, column, wrapped(command.summary, column + 2));
   }
   return text + fmt::format(R"(
 Example
@@ -110,11 +112,19 @@ std::string man_page(const std::vector<Command>& commands, std::string_view vers
 }
 
 std::string bash_completion(const std::vector<Command>& commands) {
-  std::string names, cases;
+  std::string names, cases, values;
   for (const Command& command : commands) {
     names += command.name + " ";
     std::string options;
-    for (const Option& option : command.options) options += "--" + option.name + " ";
+    for (const Option& option : command.options) {
+      options += "--" + option.name + " ";
+      // A choice with a space in it would have to be quoted as it is typed.
+      std::vector<std::string> choices = option.choices;
+      std::erase_if(choices, [](const std::string& choice) { return choice.find(' ') != std::string::npos; });
+      if (!choices.empty())
+        values +=
+            fmt::format("      '{} --{}') words='{}' ;;\n", command.name, option.name, join(choices, " "));
+    }
     cases += fmt::format("      {}) words='{}' ;;\n", command.name, trim(options));
   }
   return fmt::format(R"(_perfvault() {{
@@ -124,12 +134,15 @@ std::string bash_completion(const std::vector<Command>& commands) {
   elif [[ $2 == -* ]]; then
     case ${{COMP_WORDS[1]}} in
 {}    esac
+  else
+    case "${{COMP_WORDS[1]}} $3" in
+{}    esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
 }}
 complete -o default -F _perfvault perfvault
 )",
-                     names, cases);
+                     names, cases, values);
 }
 
 }  // namespace perfvault

@@ -16,9 +16,10 @@ class AnalysisCall;
 
 /// Its texts may hold mentions, which the front end spells.
 struct AnalysisResult {
-  Table table;    // with the notes
-  std::any data;  // what its figure, and its text for people, are made from
-  std::optional<Verdict> verdict;
+  Table table;                     // with the notes
+  std::any data;                   // what its figure, and its text for people, are made from
+  std::optional<Verdict> verdict;  // of a gate
+  std::string conclusion;          // what the table comes to, in a sentence or two; may be empty
 
   template <class Data>
   const Data& data_as() const {
@@ -40,6 +41,9 @@ struct AnalysisView {
   std::vector<std::string> positional{"metric"};
   /// The keys whose values are numbers in some rows and text in others, and so have no type in SQL.
   std::vector<std::string> untyped;
+  /// With a title, the report has a section of this view wherever it is available, and takes the parameters
+  /// that the analysis requires.
+  std::string report_title;
 };
 
 struct Analysis {

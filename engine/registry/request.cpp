@@ -67,7 +67,11 @@ std::string command_line(const AnalysisRequest& request, std::string_view store)
 }
 
 std::string sql_query(const AnalysisRequest& request) {
-  const AnalysisCall call(request);
+  AnalysisRequest described = request;
+  std::erase_if(described.arguments, [&](const NamedValue& argument) {
+    return find_parameter(analysis_named(request.analysis).parameters, argument.name) == nullptr;
+  });
+  const AnalysisCall call(described);
   std::vector<std::string> operands, conditions;
   for (const Parameter& parameter : call.analysis().parameters) {
     if (!call.has(parameter.name)) continue;

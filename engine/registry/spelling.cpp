@@ -10,9 +10,10 @@
 namespace perfvault {
 namespace {
 
-std::string spelled_command(std::string_view name, Spelling spelling) {
-  if (spelling == Spelling::sql && find_analysis(name) != nullptr) return fmt::format("{}()", name);
-  return fmt::format("'perfvault {}'", name);
+std::string spelled_command(std::string_view inside, Spelling spelling) {
+  if (const Analysis* analysis = spelling == Spelling::sql ? find_analysis(inside) : nullptr)
+    return fmt::format("{}()", analysis->views.front().name);
+  return fmt::format("'perfvault {}'", spelled(inside, Spelling::command_line));
 }
 
 std::string spelled_parameter(std::string_view inside, Spelling spelling, bool starts_sentence) {
@@ -25,21 +26,37 @@ std::string spelled_parameter(std::string_view inside, Spelling spelling, bool s
                      value.empty() ? "" : " = " + quoted_for_sql(value));
 }
 
+std::size_t first_mention(std::string_view text) {
+  return std::min(text.find(mention_marks::parameter), text.find(mention_marks::command));
+}
+
+/// Where the mention that starts at `start` ends. That of a command may hold those of parameters.
+std::size_t end_of_mention(std::string_view text, std::size_t start) {
+  std::size_t end = text.find(mention_marks::end, start);
+  if (!text.substr(start).starts_with(mention_marks::command)) return end;
+  while (end != std::string_view::npos && text.find(mention_marks::parameter, start) < end) {
+    start = end + mention_marks::end.size();
+    end = text.find(mention_marks::end, start);
+  }
+  return end;
+}
+
 }  // namespace
 
 std::string spelled(std::string_view text, Spelling spelling) {
   const bool is_sentence = text.ends_with('.');  // a note is; an error is not
   std::string result;
-  for (std::size_t end = 0; (end = text.find(mention_marks::end)) != std::string_view::npos;) {
-    const std::string_view part = text.substr(0, end);
-    const std::size_t start =
-        std::min(part.find(mention_marks::parameter), part.find(mention_marks::command));
-    result += part.substr(0, start);
-    if (start == std::string_view::npos) {
-      result += mention_marks::end;
-    } else if (const auto inside = part.substr(start + mention_marks::parameter.size());
-               part.substr(start).starts_with(mention_marks::command)) {
-      result += spelled_command(inside, spelling);
+  for (std::size_t start = 0; (start = first_mention(text)) != std::string_view::npos;) {
+    const std::size_t end = end_of_mention(text, start);
+    if (end == std::string_view::npos) break;
+    result += text.substr(0, start);
+    const std::size_t first = start + mention_marks::parameter.size();
+    const std::string_view inside = text.substr(first, end - first);
+    if (text.substr(start).starts_with(mention_marks::command)) {
+      // A user's name may hold any marks, and must not make this recurse further.
+      result += inside.find(mention_marks::command) == std::string_view::npos
+                    ? spelled_command(inside, spelling)
+                    : std::string(inside);
     } else {
       result +=
           spelled_parameter(inside, spelling, is_sentence && (result.empty() || result.ends_with(". ")));

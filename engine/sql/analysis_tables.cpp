@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/registry/analysis.hpp"
+#include "engine/registry/catalogue.hpp"
 #include "engine/registry/spelling.hpp"
+#include "schema/base/text.hpp"
 #include "schema/store/query.hpp"
 
 namespace perfvault {
 namespace {
 
-std::string sql_type_of(const Field& field, const AnalysisView& view) {
-  if (std::ranges::count(view.untyped, field.key) > 0) return "";
+std::string sql_type_of(const Field& field) {
   if (field.style == Style::text || field.style == Style::name || field.style == Style::sentence)
     return "TEXT";
   return field.style == Style::id || field.style == Style::count ? "INTEGER" : "REAL";
@@ -40,7 +40,7 @@ std::vector<std::string> values_in(const std::string& text, const Parameter& par
   return values;
 }
 
-AnalysisRequest request_in(TableScan& scan, const Analysis& analysis, const AnalysisView& view) {
+AnalysisRequest request_in(TableScan& scan, const Analysis& analysis, std::string_view function) {
   AnalysisRequest request{analysis.name};
   for (const Parameter& parameter : analysis.parameters) {
     const std::optional<std::string> text = scan.text(sql_column_of(parameter.name));
@@ -49,20 +49,35 @@ AnalysisRequest request_in(TableScan& scan, const Analysis& analysis, const Anal
       for (std::string& value : values_in(*text, parameter, scan.reader()))
         request.arguments.push_back({parameter.name, std::move(value)});
     } else if (parameter.is_required) {
-      throw Error(fmt::format("{}() needs the argument '{}': {}", view.name, parameter.name, parameter.help));
+      throw Error(fmt::format("{}() needs the argument '{}': {}", function, parameter.name, parameter.help));
     }
   }
-  return for_view(std::move(request), view);
+  return request;
 }
 
-Table analysis_rows(TableScan& scan, const Analysis& analysis, const AnalysisView& view) try {
-  const AnalysisCall call(request_in(scan, analysis, view));
+Table analysis_rows(TableScan& scan, const Analysis& analysis, const AnalysisView& view) {
+  const AnalysisCall call(for_view(request_in(scan, analysis, view.name), view));
   if (&call.view() != &view)
     throw Error(fmt::format("{}() does not go with {}; call {}()", view.name, call.view_chosen_by(),
                             call.view().name));
-  return spelled(call.run(scan.reader()).table, Spelling::sql);
-} catch (const Error& error) {
-  throw Error(spelled(error.what(), Spelling::sql));
+  return call.run(scan.reader()).table;
+}
+
+std::string notes_function_of(const Analysis& analysis) { return analysis.views.front().name + "_notes"; }
+std::vector<Field> notes_fields() { return {{"kind"}, {"text", "", Style::sentence}}; }
+
+/// What a command says beside its table.
+Table analysis_notes(TableScan& scan, const Analysis& analysis) {
+  const AnalysisResult result =
+      AnalysisCall(request_in(scan, analysis, notes_function_of(analysis))).run(scan.reader());
+  Table table{notes_fields()};
+  if (!result.conclusion.empty()) table.rows.push_back({"conclusion", result.conclusion});
+  if (result.verdict) {
+    for (const std::string& reason : result.verdict->reasons)
+      table.rows.push_back({result.verdict->failed ? "gate failed" : "gate passed", reason});
+  }
+  for (const std::string& note : result.table.notes) table.rows.push_back({"note", note});
+  return table;
 }
 
 class AnalysisRows : public Rows {
@@ -101,26 +116,55 @@ class AnalysisRows : public Rows {
   std::size_t next_ = 0;
 };
 
-VirtualTable analysis_function(const Analysis& analysis, const AnalysisView& view) {
-  VirtualTable table{view.name};
-  for (const Field& field : view.fields()) {
-    if (field.audience != Audience::people) table.columns.push_back({field.key, sql_type_of(field, view)});
+/// `arguments` are in the order of their positions.
+VirtualTable function_table(std::string name, const std::vector<Field>& fields,
+                            const std::vector<std::string>& untyped, const Parameters& arguments,
+                            std::function<Table(TableScan&)> rows) {
+  VirtualTable table{std::move(name)};
+  for (const Field& field : fields) {
+    if (field.audience == Audience::people) continue;
+    table.columns.push_back(
+        {field.key, std::ranges::count(untyped, field.key) > 0 ? "" : sql_type_of(field)});
   }
-  table.open = [&analysis, &view, columns = table.columns](TableScan& scan) {
-    return std::make_unique<AnalysisRows>(analysis_rows(scan, analysis, view), columns);
+  table.open = [rows = std::move(rows), columns = table.columns](TableScan& scan) {
+    try {
+      return std::make_unique<AnalysisRows>(spelled(rows(scan), Spelling::sql), columns);
+    } catch (const Error& error) {
+      throw Error(spelled(error.what(), Spelling::sql));
+    }
   };
-  for (const Parameter& parameter : in_sql_order(analysis, view))
+  for (const Parameter& parameter : arguments)
     table.columns.push_back({sql_column_of(parameter.name), "TEXT", Pushdown::argument});
   return table;
 }
 
 }  // namespace
 
+std::string sql_signature(const Analysis& analysis, const AnalysisView& view) {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : in_sql_order(analysis, view)) {
+    if (parameter.is_operand || std::ranges::count(view.positional, parameter.name) > 0)
+      names.push_back(parameter.name);
+  }
+  return fmt::format("{}({})", view.name, join(names, ", "));
+}
+
 std::vector<VirtualTable> analysis_tables() {
   std::vector<VirtualTable> tables;
   for (const Analysis& analysis : all_analyses()) {
-    for (const AnalysisView& view : analysis.views) tables.push_back(analysis_function(analysis, view));
+    for (const AnalysisView& view : analysis.views) {
+      tables.push_back(function_table(
+          view.name, view.fields(), view.untyped, in_sql_order(analysis, view),
+          [&analysis, &view](TableScan& scan) { return analysis_rows(scan, analysis, view); }));
+    }
+    tables.push_back(function_table(notes_function_of(analysis), notes_fields(), {},
+                                    in_sql_order(analysis, analysis.views.front()),
+                                    [&analysis](TableScan& scan) { return analysis_notes(scan, analysis); }));
   }
+  tables.push_back(function_table("analysis_function", views_table().fields, {}, {},
+                                  [](TableScan&) { return views_table(); }));
+  tables.push_back(function_table("analysis_parameter", parameters_table().fields, {}, {},
+                                  [](TableScan&) { return parameters_table(); }));
   return tables;
 }
 

@@ -1,10 +1,14 @@
 #pragma once
 
+#include "engine/registry/analysis.hpp"
 #include "engine/sql/virtual_table.hpp"
 
 namespace perfvault {
 
-/// The table-valued functions imbalance, scaling, compare, history and changes, with their commands' keys.
+/// A table-valued function for each view of each analysis, one for its notes, and the descriptions.
 std::vector<VirtualTable> analysis_tables();
+
+/// "top(trials, metric, limit)": what the view's function takes by position.
+std::string sql_signature(const Analysis& analysis, const AnalysisView& view);
 
 }  // namespace perfvault

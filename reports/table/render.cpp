@@ -119,25 +119,39 @@ bool is_plain_in_markdown(std::string_view text) {
 }
 
 /// A code span, since a backslash does not keep GitHub from notifying "@name".
-void append_markdown_cell(std::string& out, std::string_view text) {
-  if (is_plain_in_markdown(text)) {
-    out += fmt::format("| {} ", text);
-    return;
-  }
+std::string as_markdown(std::string_view text) {
+  if (is_plain_in_markdown(text)) return std::string(text);
   std::string fence = "`";
   while (text.find(fence) != std::string_view::npos) fence += '`';
   const bool padded = fence.size() > 1 || text.front() == ' ' || text.back() == ' ' || text.back() == '\\';
-  out += "| " + fence + (padded ? " " : "");
-  for (const char letter : text) {
+  return fmt::format("{0}{1}{2}{1}{0}", fence, padded ? " " : "", text);
+}
+
+void append_markdown_cell(std::string& out, std::string_view text) {
+  out += "| ";
+  for (const char letter : as_markdown(text)) {
     if (letter == '|') out += '\\';
     out += letter;
   }
-  out += (padded ? " " : "") + fence + " ";
+  out += ' ';
 }
 
 }  // namespace
 
 std::vector<std::string> table_format_names() { return {"table", "csv", "json", "markdown"}; }
+
+std::string markdown_line(std::string_view text) {
+  const std::string line = terminal_safe(trim(text));
+  std::string out;
+  for (std::size_t start = 0; start < line.size();) {
+    const std::size_t end = std::min(line.find(' ', start), line.size());
+    const std::string_view word = std::string_view(line).substr(start, end - start);
+    const std::size_t length = word.find_last_not_of(".,;") + 1;  // a sentence's own marks stay outside
+    out.append(as_markdown(word.substr(0, length))).append(line, start + length, end + 1 - start - length);
+    start = end + 1;
+  }
+  return out;
+}
 
 struct TableWriter::State {
   bool for_people() const { return format == TableFormat::table || format == TableFormat::markdown; }

@@ -16,7 +16,10 @@ std::vector<std::string> table_format_names();
 /// The rows, ending in a newline, without the notes. Only `table` heeds `terminal_width`; 0 is no limit.
 std::string render_table(const Table& table, TableFormat format, std::size_t terminal_width = 0);
 
-/// The same for rows that come one at a time, in memory that does not grow with them.
+/// A line of prose in which no word becomes markup, a link or a mention.
+std::string markdown_line(std::string_view text);
+
+/// A table whose rows come one at a time, in memory that does not grow with them.
 class TableWriter {
  public:
   TableWriter(const std::vector<Field>& fields, TableFormat format);

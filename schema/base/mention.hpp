@@ -21,9 +21,12 @@ inline std::string mention(std::string_view parameter, std::string_view value = 
   return text.append(mention_marks::end);
 }
 
-/// An analysis or another command: 'perfvault top', or in SQL top().
-inline std::string mention_command(std::string_view name) {
-  return std::string(mention_marks::command).append(name).append(mention_marks::end);
+/// An analysis or another command: 'perfvault top', or in SQL top(). With `words`, which follow the name and
+/// may hold mentions of parameters, it is a command line for every reader.
+inline std::string mention_command(std::string_view name, std::string_view words = {}) {
+  std::string text = std::string(mention_marks::command).append(name);
+  if (!words.empty()) text.append(" ").append(words);
+  return text.append(mention_marks::end);
 }
 
 }  // namespace perfvault

@@ -114,7 +114,7 @@ TEST(Usage, EveryCommandHasHelpAManPageEntryAndCompletion) {
   for (std::size_t first = 0, end = 0; names[first] != '-'; first = end + 1) {
     end = names.find(' ', first);
     const std::string name = names.substr(first, end - first);
-    EXPECT_THAT(vault.output({name, "--help"}), HasSubstr("Examples\n  perfvault " + name));
+    EXPECT_THAT(vault.output({name, "--help"}), ::testing::ContainsRegex("Examples\n.*perfvault " + name));
     EXPECT_THAT(manual, HasSubstr("perfvault " + name + " [options]"));
     EXPECT_THAT(reference, HasSubstr("`" + name + "`"));
   }
