@@ -35,8 +35,7 @@ Analysis describe_changes() {
               mention("fail_above") +
               " judges the present state against the best level that a series has held. The newest run "
               "counts by itself if it is beyond noise, and a slowdown that has been mended does not. To "
-              "accept a slowdown, start after it with " +
-              mention("since") + ".",
+              "accept a slowdown, give a trial after it the tag accepted=yes.",
           .parameters = Parameters{{"fail_above", ParameterType::percent, "PERCENT",
                                     "fail (exit status 3) if a series is now worse by more than this"},
                                    choice_parameter(

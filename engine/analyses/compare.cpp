@@ -5,14 +5,28 @@
 namespace perfvault {
 namespace {
 
+/// Whether a row is a pair. A person gets that unasked: regions by the pair are many, and slow to read.
+bool gives_pairs(const AnalysisCall& call) {
+  return call.has("pair_by") && (call.has("by") ? call.text("by") == "total" : call.purpose().for_people);
+}
+
 template <Table (*table_of)(const Comparison&)>
 AnalysisResult run_compare(AnalysisScope& scope, const AnalysisCall& call) {
-  const CompareOptions options{scope.options(), call.count("limit").value(), higher_is_better_of(call)};
+  const bool pairs = gives_pairs(call);
+  const bool totals_only = pairs || (call.text("by") == "total" && !call.purpose().figure);
+  const CompareOptions options{scope.options(), call.count("limit").value(), higher_is_better_of(call),
+                               totals_only};
+  std::vector<std::string> keys = call.texts("group_by");
+  std::ranges::copy(call.texts("pair_by"), std::back_inserter(keys));
   const std::vector<TrialInfo>& a = scope.trials("a");
-  Comparison comparison = compare(scope.reader(), a, scope.trials("b"), options);
-  AnalysisResult result{table_of(comparison)};
-  if (const auto limit = call.number("fail_above")) result.verdict = judge_comparison(comparison, *limit);
-  result.data = std::move(comparison);
+  Comparisons compared = compare_groups(scope.reader(), a, scope.trials("b"), keys, options);
+  compared.paired = call.has("pair_by");
+  const auto limit = call.number("fail_above");
+  AnalysisResult result{pairs ? compare_pairs_table(compared, limit) : grouped_table(compared, table_of)};
+  if (pairs && !call.has("by"))
+    result.table.notes.push_back(mention("by", "event") + " shows the regions of each pair.");
+  if (limit) result.verdict = judge_comparisons(compared, *limit);
+  result.data = std::move(compared);
   return result;
 }
 
@@ -20,7 +34,7 @@ template <Table (*table_of)(const Comparison&)>
 AnalysisView compare_view(std::string name, std::string summary, std::vector<NamedValue> chosen_by = {}) {
   return {.name = std::move(name),
           .summary = std::move(summary),
-          .fields = [] { return table_of({}).fields; },
+          .fields = [] { return grouped_table({}, table_of).fields; },
           .run = run_compare<table_of>,
           .chosen_by = std::move(chosen_by)};
 }
@@ -28,35 +42,47 @@ AnalysisView compare_view(std::string name, std::string summary, std::vector<Nam
 }  // namespace
 
 Analysis describe_compare() {
-  return {.name = "compare",
-          .summary = "What differs between two runs, or two sets of repeats",
-          .details =
-              "The first selection is A, the baseline, and the second is B; a difference is B less A. Times "
-              "are exclusive, and means per processor, so that the regions' differences add up to the "
-              "total's. With repeats, each has a 95% confidence interval.\n" +
-              mention("fail_above") + " judges the run time, and passes what repeats show to be noise.",
-          .parameters =
-              Parameters{{"fail_above", ParameterType::percent, "PERCENT",
-                          "fail (exit status 3) if B is worse by more than this"},
-                         choice_parameter("by", "WHAT",
-                                          "a row for each event, total or item of metadata that differs",
-                                          {"event", "total", "metadata"}),
-                         {"limit", ParameterType::count, "N",
-                          "add up all but the N largest differences; 0 for none", "0", "20"},
-                         better_parameter()} +
-              metric_parameters() + two_sides_parameters(),
-          .views = {compare_view<compare_table>("compare", "A row for each region"),
-                    compare_view<compare_totals_table>("compare_by_total", "The total and the run time",
-                                                       {{"by", "total"}}),
-                    compare_view<compare_metadata_table>("compare_by_metadata",
-                                                         "A row for each tag or metadata item that differs",
-                                                         {{"by", "metadata"}})},
-          .examples = {{{"a", "@12"}, {"b", "@15"}, {"chart", "difference.svg"}},
-                       {{"a", "ocean/ci"},
-                        {"b", "ocean/ci"},
-                        {"a_tag", "commit=4f2a9c1"},
-                        {"b_tag", "commit=9be03d7"},
-                        {"fail_above", "5"}}}};
+  return {
+      .name = "compare",
+      .summary = "What differs between two runs, or two sets of repeats",
+      .details =
+          "The first selection is A, the baseline, and the second is B; a difference is B less A. Times "
+          "are exclusive, and means per processor, so that the regions' differences add up to the "
+          "total's. With repeats, each has a 95% confidence interval.\n" +
+          mention("fail_above") +
+          " judges the run time, and passes what repeats show to be noise. It refuses a side "
+          "whose runs are not alike. With " +
+          mention("pair_by") + " it fails if any pair does.",
+      .parameters =
+          Parameters{
+              {"fail_above", ParameterType::percent, "PERCENT",
+               "fail (exit status 3) if B is worse by more than this"},
+              choice_parameter("by", "WHAT", "a row for each event, total or item of metadata that differs",
+                               {"event", "total", "metadata"}),
+              {"limit", ParameterType::count, "N", "add up all but the N largest differences; 0 for none",
+               "0", "20"},
+              keys_parameter("pair_by",
+                             "set like against like: a pair for each value of this tag or metadata"),
+              keys_parameter("group_by", "a whole comparison for each value of this tag or metadata"),
+              better_parameter()} +
+          metric_parameters() + two_sides_parameters(),
+      .views = {compare_view<compare_table>("compare", "A row for each region"),
+                compare_view<compare_totals_table>("compare_by_total", "The total and the run time",
+                                                   {{"by", "total"}}),
+                compare_view<compare_metadata_table>("compare_by_metadata",
+                                                     "A row for each tag or metadata item that differs",
+                                                     {{"by", "metadata"}})},
+      .examples = {{{"a", "@12"}, {"b", "@15"}, {"chart", "difference.svg"}},
+                   {{"a", "ocean/base"},
+                    {"b", "ocean/change"},
+                    {"pair_by", "size"},
+                    {"fail_above", "5"},
+                    {"format", "markdown"}},
+                   {{"a", "ocean/ci"},
+                    {"b", "ocean/ci"},
+                    {"a_tag", "commit=4f2a9c1"},
+                    {"b_tag", "commit=9be03d7"},
+                    {"fail_above", "5"}}}};
 }
 
 }  // namespace perfvault

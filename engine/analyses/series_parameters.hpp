@@ -1,4 +1,4 @@
-// What `compare`, `history` and `changes` share.
+// What `compare`, `history`, `changes`, `sweep` and `model` share.
 #pragma once
 
 #include "engine/registry/analysis.hpp"
@@ -10,8 +10,16 @@ inline Parameter better_parameter() {
   return {.name = "better",
           .type = ParameterType::choice,
           .placeholder = "WHICH",
-          .help = "lower or higher (default: higher for ipc and rates, otherwise lower)",
+          .help = "lower or higher (default: told from the metric; lower for a cost, higher for a rate)",
           .choices = {"lower", "higher"}};
+}
+
+inline Parameter keys_parameter(std::string name, std::string help) {
+  return {.name = std::move(name),
+          .type = ParameterType::name,
+          .placeholder = "KEY",
+          .help = std::move(help),
+          .repeats = true};
 }
 
 inline std::optional<bool> higher_is_better_of(const ParameterValues& values) {
@@ -24,11 +32,9 @@ inline Parameters series_parameters() {
   inclusive.needs = "event";
   return {{"event", ParameterType::name, "NAME", "follow this region, in place of the run's total"},
           inclusive,
-          {"order_by", ParameterType::name, "TAG", "order the runs by this tag, in place of their dates"},
-          {.name = "group_by",
-           .placeholder = "TAG",
-           .help = "a separate series for each value of this tag",
-           .repeats = true},
+          {"order_by", ParameterType::name, "KEY",
+           "order the runs by this tag or metadata, in place of their dates"},
+          keys_parameter("group_by", "a separate series for each value of this tag or metadata"),
           {"min_change", ParameterType::percent, "PERCENT", "the smallest change that counts as one", "2"},
           better_parameter()};
 }

@@ -29,7 +29,108 @@ double divergence(double share, double usual) {
   return term(share, usual) + term(1 - share, 1 - usual);
 }
 
+/// Of the AR(1) noise that varies as much over long stretches as these residuals do.
+double correlation_in(const std::vector<double>& residuals) {
+  const double r = autocorrelation(residuals, 1),
+               error = 1 / std::sqrt(static_cast<double>(residuals.size()));
+  // Slow noise beneath fast noise shows at longer lags. AR(1) noise has a sum of r / (1 - r) over all lags.
+  double sum = r;
+  for (std::size_t lag = 2; lag <= 64 && r > error; ++lag) {
+    const double further = autocorrelation(residuals, lag);
+    if (further < error) break;
+    sum += further;
+  }
+  return sum > 0 ? std::max(r, sum / (1 + sum)) : r;
+}
+
+/// A level takes about (1 + r) / runs of the correlation with it, and more if it was placed to fit the noise.
+double before_fitting(double r, std::size_t levels, std::size_t runs) {
+  r += (2.5 * static_cast<double>(levels) * (1 + r) + 2 * r) / static_cast<double>(runs);
+  return std::clamp(r, 0.0, most_correlation);
+}
+
+/// Fits a constant and a multiple of some shape to values in AR(1) noise, by generalised least squares.
+class ShapeFit {
+ public:
+  explicit ShapeFit(double correlation) : correlation_(correlation) {}
+
+  void add(double shape, double value) {
+    const double c = 1 - kept_, s = shape - kept_ * last_shape_, y = value - kept_ * last_value_;
+    const double weight = 1 / (1 - kept_ * kept_);
+    cc_ += weight * c * c;
+    cs_ += weight * c * s;
+    ss_ += weight * s * s;
+    cy_ += weight * c * y;
+    sy_ += weight * s * y;
+    yy_ += weight * y * y;
+    kept_ = correlation_;
+    last_shape_ = shape;
+    last_value_ = value;
+  }
+  void skip() { kept_ *= correlation_; }
+
+  double height() const { return (sy_ - cs_ * cy_ / cc_) / (ss_ - cs_ * cs_ / cc_); }
+  double constant() const { return (cy_ - height() * cs_) / cc_; }
+  /// The sums of squares that the shape accounts for, and that it leaves.
+  double explained() const { return height() * (sy_ - cs_ * cy_ / cc_); }
+  double left() const { return std::max(yy_ - cy_ * cy_ / cc_ - explained(), 0.0); }
+  double chance(double variance, double freedom) const {
+    return 2 * student_tail(std::sqrt(explained() / std::max(variance, 1e-10)), freedom);
+  }
+
+ private:
+  double correlation_;
+  double kept_ = 0;  // how much of the last run's noise is left
+  double last_shape_ = 0, last_value_ = 0;
+  // Sums of products of the whitened constant (c), shape (s) and values (y).
+  double cc_ = 0, cs_ = 0, ss_ = 0, cy_ = 0, sy_ = 0, yy_ = 0;
+};
+
+/// 0 up to the run `begin`, and 1 from the run `end`.
+struct Ramp {
+  double begin = 0, end = 0;
+
+  double at(std::size_t run) const {
+    return std::clamp((static_cast<double>(run) - begin) / (end - begin), 0.0, 1.0);
+  }
+  ShapeFit fit(std::span<const double> values, double correlation = 0) const {
+    ShapeFit fitted(correlation);
+    for (std::size_t run = 0; run < values.size(); ++run) fitted.add(at(run), values[run]);
+    return fitted;
+  }
+};
+
+/// From the whole stretch, each end is moved by ever smaller distances while that helps.
+Ramp best_ramp(std::span<const double> values) {
+  const auto last = static_cast<double>(values.size() - 1);
+  Ramp best{0, last};
+  double most = best.fit(values).explained();
+  for (double move = std::ceil(last / 4); move >= std::max(last / 256, 1.0);) {
+    const Ramp from = best;
+    for (const Ramp ramp : {Ramp{from.begin + move, from.end}, Ramp{from.begin - move, from.end},
+                            Ramp{from.begin, from.end + move}, Ramp{from.begin, from.end - move}}) {
+      const bool inside = ramp.begin >= 0 && ramp.begin + 2 * shortest_level <= ramp.end && ramp.end <= last;
+      const double explained = inside ? ramp.fit(values).explained() : 0;
+      if (explained > most) std::tie(best, most) = std::pair(ramp, explained);
+    }
+    if (best.begin == from.begin && best.end == from.end) move = std::floor(move / 2);
+  }
+  return best;
+}
+
 }  // namespace
+
+double chance_of_drift(std::span<const double> values) {
+  const Ramp ramp = best_ramp(values);
+  const ShapeFit plain = ramp.fit(values);
+  std::vector<double> residuals;
+  residuals.reserve(values.size());
+  for (std::size_t run = 0; run < values.size(); ++run)
+    residuals.push_back(values[run] - plain.constant() - plain.height() * ramp.at(run));
+  const ShapeFit fitted = ramp.fit(values, before_fitting(correlation_in(residuals), 3, values.size()));
+  const auto freedom = static_cast<double>(values.size()) - 4;
+  return fitted.chance(fitted.left() / freedom, freedom);
+}
 
 NoiseModel::NoiseModel(const Signal& signal, const std::vector<Stretch>& levels)
     : signal_(signal), moves_(moves_between(signal.scaled())) {
@@ -39,51 +140,25 @@ NoiseModel::NoiseModel(const Signal& signal, const std::vector<Stretch>& levels)
     for (std::size_t run = runs.begin; run < runs.end; ++run)
       residuals.push_back(level.holds(signal[run]) ? signal[run] - level.mean : unknown);
   }
-  const auto size = static_cast<double>(residuals.size());
-  double r = autocorrelation(residuals, 1);
-  const double error = 1 / std::sqrt(size);
-  // Slow noise beneath fast noise shows at longer lags. AR(1) noise has a sum of r / (1 - r) over all lags.
-  double sum = r;
-  for (std::size_t lag = 2; lag <= 64 && r > error; ++lag) {
-    const double further = autocorrelation(residuals, lag);
-    if (further < error) break;
-    sum += further;
-  }
-  if (sum > 0) r = std::max(r, sum / (1 + sum));
+  const double r = correlation_in(residuals);
   seen_correlation_ = std::clamp(r, 0.0, most_correlation);
-  // A level takes about (1 + r) / size of the correlation with it, and more if it was placed to fit the
-  // noise.
-  r += (2.5 * static_cast<double>(levels.size()) * (1 + r) + 2 * r) / size;
-  correlation_ = std::clamp(r, 0.0, most_correlation);
+  correlation_ = before_fitting(r, levels.size(), residuals.size());
 }
 
 double NoiseModel::chance_if_correlated(Stretch left, Stretch right, const Level& before,
                                         const Level& after) const {
-  // Sums of products of the whitened constant (c), step (s) and values (y).
-  double cc = 0, cs = 0, ss = 0, cy = 0, sy = 0, yy = 0;
-  double kept = 0, last_step = 0, last_value = 0;  // `kept`: how much of the last run's noise is left
-  for (std::size_t run = left.begin; run < right.end; ++run, kept *= correlation_) {
-    if (!(run < right.begin ? before : after).holds(signal_[run])) continue;
-    const double step = run < right.begin ? 0 : 1, value = signal_[run] - before.mean;
-    const double c = 1 - kept, s = step - kept * last_step, y = value - kept * last_value;
-    const double weight = 1 / (1 - kept * kept);
-    cc += weight * c * c;
-    cs += weight * c * s;
-    ss += weight * s * s;
-    cy += weight * c * y;
-    sy += weight * s * y;
-    yy += weight * y * y;
-    kept = 1;
-    last_step = step;
-    last_value = value;
+  ShapeFit step(correlation_);
+  for (std::size_t run = left.begin; run < right.end; ++run) {
+    if ((run < right.begin ? before : after).holds(signal_[run])) {
+      step.add(run < right.begin ? 0 : 1, signal_[run] - before.mean);
+    } else {
+      step.skip();
+    }
   }
-  const double information = ss - cs * cs / cc;
-  const double explained = std::pow(sy - cs * cy / cc, 2) / information;
   const double own = before.runs + after.runs - 2;
   const double freedom = signal_.spread(before, after).freedom;
   const double usual = std::pow(signal_.noise(), 2) / (1 - correlation_);
-  const double variance = (std::max(yy - cy * cy / cc - explained, 0.0) + (freedom - own) * usual) / freedom;
-  return 2 * student_tail(std::sqrt(explained / std::max(variance, 1e-10)), freedom);
+  return step.chance((step.left() + (freedom - own) * usual) / freedom, freedom);
 }
 
 double NoiseModel::chance_if_shuffled(Stretch left, Stretch right, const Level& before,

@@ -6,6 +6,10 @@
 
 namespace perfvault {
 
+/// That AR(1) noise alone makes as clear a steady rise or fall, over all or a part of these values. They
+/// must be free of outliers.
+double chance_of_drift(std::span<const double> values);
+
 /// The chances are for one place, and two-sided. The signal must outlive it.
 class NoiseModel {
  public:

@@ -3,6 +3,7 @@
 #include "engine/regression/changes.hpp"
 #include "engine/regression/matched_regions.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/mention.hpp"
 
 namespace perfvault {
 namespace {
@@ -69,7 +70,8 @@ Verdict judge_changes(const Changes& found, double limit) {
     const RunSeries& series = history.series[index];
     if (series.runs.empty()) continue;
     if (!series.direction_known) throw UsageError(ask_for_direction(series.metric));
-    if (!series.unlike.empty()) throw NotAvailable("--fail-above cannot judge these runs. " + series.unlike);
+    if (!series.unlike.empty())
+      throw NotAvailable(mention("fail_above") + " cannot judge these runs. " + series.unlike);
     const PresentState state = judge_series(found, index, limit);
     std::string sentence = reason(history, series, state, limit);
     if (const auto accepted = found.accepted.find(index); accepted != found.accepted.end())
@@ -83,7 +85,7 @@ Verdict judge_changes(const Changes& found, double limit) {
   }
   if (!failed.reasons.empty()) return failed;
   if (passed.reasons.empty())
-    throw NotAvailable("--fail-above has nothing to judge: none of these trials has a value");
+    throw NotAvailable(mention("fail_above") + " has nothing to judge: none of these trials has a value");
   return passed;
 }
 

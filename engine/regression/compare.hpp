@@ -56,6 +56,7 @@ struct Comparisons {
   std::vector<std::string> unpaired;  // "size=256 (only in B)"
   std::string unlike;  // if a setting splits a side's repeats into levels, the sentence that says so
   std::vector<std::string> notes;  // the groups' too
+  bool paired = false;             // the groups are shown as one set of pairs, and not one after another
 };
 
 /// Throws NotAvailable if the trials' metrics are not the same thing.

@@ -8,6 +8,7 @@
 #include "engine/regression/compare.hpp"
 #include "engine/regression/measured_history.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -90,8 +91,8 @@ Comparison compare(StoreReader& reader, std::vector<TrialInfo> a, std::vector<Tr
 Verdict judge_comparison(const Comparison& comparison, double limit) {
   const MeanDifference& judged = comparison.judged;
   if (std::isnan(judged.difference()))
-    throw NotAvailable(fmt::format("--fail-above has nothing to judge: a trial's total of {} is unknown",
-                                   comparison.metric));
+    throw NotAvailable(fmt::format("{} has nothing to judge: a trial's total of {} is unknown",
+                                   mention("fail_above"), comparison.metric));
   if (!comparison.direction_known) throw UsageError(ask_for_direction(comparison.metric));
   const double worsening = judged.change() * (comparison.higher_is_better ? -1 : 1);
   const bool over = is_over(worsening, limit);
@@ -109,7 +110,7 @@ Verdict judge_comparison(const Comparison& comparison, double limit) {
 
 Verdict judge_comparisons(const Comparisons& comparisons, double limit) {
   if (!comparisons.unlike.empty())
-    throw NotAvailable("--fail-above cannot judge these runs. " + comparisons.unlike);
+    throw NotAvailable(mention("fail_above") + " cannot judge these runs. " + comparisons.unlike);
   Verdict passed, failed{true};
   for (const Comparison& group : comparisons.groups) {
     Verdict verdict = judge_comparison(group, limit);

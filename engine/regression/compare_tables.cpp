@@ -35,12 +35,17 @@ void add_side_fields(Table& table) {
   table.fields.insert(
       table.fields.end(),
       {for_programs("unit"), for_programs("runs_a", Style::id), for_programs("runs_b", Style::id),
-       for_programs("processors_a", Style::number), for_programs("processors_b", Style::number)});
+       for_programs("processors_a", Style::number), for_programs("processors_b", Style::number),
+       for_programs("change", Style::change), for_programs("gate")});
 }
 
-std::vector<Value> side_values(const Comparison& comparison, const std::string& unit) {
-  return {text_or_null(unit), count_value(comparison.a.trials.size()),
-          count_value(comparison.b.trials.size()), comparison.a.processors, comparison.b.processors};
+std::vector<Value> total_row(const Comparison& comparison, std::vector<Value> names,
+                             const MeanDifference& values, const std::string& unit,
+                             const std::string& gate = "") {
+  return difference_row(
+      std::move(names), values,
+      {text_or_null(unit), count_value(comparison.a.trials.size()), count_value(comparison.b.trials.size()),
+       comparison.a.processors, comparison.b.processors, values.change(), text_or_null(gate)});
 }
 
 }  // namespace
@@ -86,7 +91,7 @@ Table compare_totals_table(const Comparison& comparison) {
   const auto add = [&](const char* quantity, std::string label, const MeanDifference& values,
                        const std::string& unit) {
     if (!in_seconds && !unit.empty()) label += " (" + unit + ")";
-    table.rows.push_back(difference_row({quantity, label}, values, side_values(comparison, unit)));
+    table.rows.push_back(total_row(comparison, {quantity, label}, values, unit));
   };
   add("total", comparison.quantity, comparison.total, comparison.unit);
   add("runtime", "Run time", comparison.runtime_s, "s");
@@ -100,23 +105,19 @@ Table compare_metadata_table(const Comparison& comparison) {
 }
 
 Table grouped_table(const Comparisons& comparisons, Table (*table_of)(const Comparison&)) {
-  Table all = table_of(comparisons.groups.empty() ? Comparison{} : comparisons.groups[0]);
-  all.rows.clear();
-  all.notes = comparisons.notes;
+  Table all{table_of(comparisons.groups.empty() ? Comparison{} : comparisons.groups[0]).fields,
+            {},
+            comparisons.notes};
+  std::vector<std::string> groups;
   for (const Comparison& group : comparisons.groups) {
     Table table = table_of(group);
     for (std::size_t at = 0; at < all.fields.size(); ++at) {
       if (table.fields[at].audience == Audience::all) all.fields[at].audience = Audience::all;
     }
-    for (std::vector<Value>& row : table.rows) {
-      if (!group.group.empty()) row.insert(row.begin(), group.group);
-      row.push_back(text_or_null(group.group));
-      all.rows.push_back(std::move(row));
-    }
+    groups.insert(groups.end(), table.rows.size(), group.group);
+    std::ranges::move(table.rows, std::back_inserter(all.rows));
   }
-  if (!comparisons.groups.empty() && !comparisons.groups[0].group.empty())
-    all.fields.insert(all.fields.begin(), {"setting", "Group", Style::name, Audience::people});
-  all.fields.push_back(for_programs("group"));
+  add_group_column(all, groups);
   return all;
 }
 
@@ -128,20 +129,19 @@ Table compare_pairs_table(const Comparisons& comparisons, std::optional<double> 
               comparisons.notes};
   add_difference_fields(table, std::ranges::any_of(comparisons.groups, has_repeats), first.unit);
   add_side_fields(table);
-  table.fields.insert(table.fields.end(), {for_programs("group"),
-                                           {"change", "Change", Style::change},
-                                           {"gate", "Gate", Style::text, shown_if(judged)}});
   for (Field& field : table.fields) {
     if (field.key == "ratio") field.audience = Audience::programs;
+    if (field.key == "change") field = {"change", "Change", Style::change};
+    if (field.key == "gate") field = {"gate", "Gate", Style::text, shown_if(judged)};
   }
+  table.fields.push_back(for_programs("group"));
   for (const Comparison& group : comparisons.groups) {
-    std::vector<Value>& row = table.rows.emplace_back(
-        difference_row({group.judged_quantity == "Run time" ? "runtime" : "total", group.group}, group.judged,
-                       side_values(group, group.unit)));
-    const Value gate = !judged || std::isnan(group.judged.difference()) ? Value()
-                       : judge_comparison(group, *limit).failed         ? Value("failed")
-                                                                        : Value("passed");
-    row.insert(row.end(), {group.group, group.judged.change(), gate});
+    std::string gate;
+    if (judged && !std::isnan(group.judged.difference()))
+      gate = judge_comparison(group, *limit).failed ? "failed" : "passed";
+    const char* quantity = group.judged_quantity == "Run time" ? "runtime" : "total";
+    table.rows.push_back(total_row(group, {quantity, group.group}, group.judged, group.unit, gate));
+    table.rows.back().emplace_back(group.group);
   }
   return table;
 }

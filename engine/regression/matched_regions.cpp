@@ -8,6 +8,7 @@
 
 #include "engine/event_names.hpp"
 #include "engine/metrics/metric_expression.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -109,7 +110,8 @@ std::optional<bool> is_higher_better(const Measure& measure) {
 }
 
 std::string ask_for_direction(std::string_view metric) {
-  return fmt::format("'{}' does not show which way is worse; give --better lower or --better higher", metric);
+  return fmt::format("'{}' does not show which way is worse; give {} or {}", metric,
+                     mention("better", "lower"), mention("better", "higher"));
 }
 
 }  // namespace perfvault

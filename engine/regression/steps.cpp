@@ -13,10 +13,10 @@ namespace {
 /// By about this factor Chernoff's bound is above the chance itself.
 constexpr double chernoff_slack = 5;
 
-/// Running sums of the stretch, with the median of five neighbours in place of each run that is far from it.
-std::vector<double> sums_without_outliers(const Signal& signal, Stretch runs) {
+/// Less the first run's value, and with the median of five neighbours in place of each that is far from it.
+std::vector<double> without_outliers(const Signal& signal, Stretch runs) {
   std::array<double, 2 * shortest_level - 1> near{};
-  std::vector<double> sums{0};
+  std::vector<double> values;
   for (std::size_t run = runs.begin; run < runs.end; ++run) {
     const std::size_t first =
         std::min(std::max(run, runs.begin + near.size() / 2) - near.size() / 2, runs.end - near.size());
@@ -24,9 +24,9 @@ std::vector<double> sums_without_outliers(const Signal& signal, Stretch runs) {
     std::ranges::sort(near);
     const double median = near[near.size() / 2];
     const bool outlier = std::abs(signal[run] - median) > signal.outlier_distance();
-    sums.push_back(sums.back() + (outlier ? median : signal[run]) - signal[runs.begin]);
+    values.push_back((outlier ? median : signal[run]) - signal[runs.begin]);
   }
-  return sums;
+  return values;
 }
 
 struct Split {
@@ -50,7 +50,8 @@ Split best_split(const std::vector<double>& sums, Stretch interval) {
 /// Seeded binary segmentation: the best split of overlapping intervals of every scale, so that a short
 /// slowdown shows in a long series. The strongest come first, and rule out the intervals around them.
 std::vector<std::size_t> candidates(const Signal& signal, Stretch runs) {
-  const std::vector<double> sums = sums_without_outliers(signal, runs);
+  std::vector<double> sums{0};
+  for (const double value : without_outliers(signal, runs)) sums.push_back(sums.back() + value);
   const double least_gain = 2 * std::log(static_cast<double>(signal.size())) * std::pow(signal.noise(), 2);
   std::vector<Split> splits;
   for (std::size_t length = 2 * shortest_level; length < 2 * runs.size(); length *= 2) {
@@ -99,7 +100,7 @@ double doubt(const Signal& signal, const NoiseModel& noise, Stretch left, Stretc
   const double plain = signal.p_value(before, after), bound = rule.significance / places(signal);
   if (!(plain <= bound) || !is_large_enough(before, after, rule)) return 1 + plain;
   const double shuffled = noise.chance_if_shuffled(left, right, before, after);
-  const double correlated = noise.chance_if_correlated(left, right, before, after);
+  const double correlated = rule.in_drift ? plain : noise.chance_if_correlated(left, right, before, after);
   // A long series has more stretches to choose from than places, and shows its noise well enough to ask more.
   const double stricter = bound * std::min(std::sqrt(200 / places(signal)), 1.0);
   const bool holds = shuffled <= chernoff_slack * stricter && correlated <= stricter &&
@@ -134,6 +135,30 @@ void prune(const Signal& signal, const NoiseModel& noise, Stretch runs, const St
   }
 }
 
+std::vector<std::size_t> steps_that_hold(const Signal& signal, Stretch runs, const StepRule& rule,
+                                         std::vector<std::size_t> steps) {
+  // With each step that goes, more of the series counts as noise.
+  for (std::size_t round = 0, before = 0; !steps.empty() && (round < 2 || steps.size() < before); ++round) {
+    before = steps.size();
+    const NoiseModel noise(signal, stretches(runs, steps));
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+      const Stretch both = around(steps, index, runs);
+      steps[index] =
+          rule.in_drift ? settled_step(signal, both, steps[index]) : noise.settled(both, steps[index]);
+    }
+    prune(signal, noise, runs, rule, steps);
+  }
+  return steps;
+}
+
+/// A steady drift looks like correlated noise to each of its steps, so it is tested as a whole.
+std::vector<std::size_t> steps_of_drift(const Signal& signal, Stretch runs, StepRule rule) {
+  if (runs.size() < 4 * shortest_level) return {};
+  if (!(chance_of_drift(without_outliers(signal, runs)) <= rule.significance / places(signal))) return {};
+  rule.in_drift = true;
+  return steps_that_hold(signal, runs, rule, candidates(signal, runs));
+}
+
 }  // namespace
 
 std::vector<double> corrected_p_values(const Signal& signal, const std::vector<Stretch>& levels) {
@@ -158,15 +183,12 @@ bool is_large_enough(const Level& before, const Level& after, const StepRule& ru
 
 std::vector<std::size_t> find_steps(const Signal& signal, Stretch runs, const StepRule& rule) {
   if (runs.size() < 2 * shortest_level) return {};
-  std::vector<std::size_t> steps = candidates(signal, runs);
-  // With each step that goes, more of the series counts as noise.
-  for (std::size_t round = 0, before = 0; !steps.empty() && (round < 2 || steps.size() < before); ++round) {
-    before = steps.size();
-    const NoiseModel noise(signal, stretches(runs, steps));
-    for (std::size_t index = 0; index < steps.size(); ++index)
-      steps[index] = noise.settled(around(steps, index, runs), steps[index]);
-    prune(signal, noise, runs, rule, steps);
-  }
+  const std::vector<std::size_t> proposed = candidates(signal, runs);
+  std::vector<std::size_t> steps = steps_that_hold(signal, runs, rule, proposed);
+  if (steps.size() == proposed.size()) return steps;
+  for (const Stretch part : stretches(runs, steps))
+    std::ranges::copy(steps_of_drift(signal, part, rule), std::back_inserter(steps));
+  std::ranges::sort(steps);
   return steps;
 }
 

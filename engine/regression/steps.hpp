@@ -9,6 +9,7 @@ struct StepRule {
   double significance = 0;      // the largest p-value, after its correction for the length of the series
   double least_change = 0;      // as a fraction of the lower level
   double least_difference = 0;  // in the metric's unit
+  bool in_drift = false;        // the runs are known to drift, so their correlation is no noise
 };
 
 /// For each step between these levels, in plain or in correlated noise, whichever is higher. Multiplied by

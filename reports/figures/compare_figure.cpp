@@ -2,13 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "reports/chart/bars.hpp"
+#include "reports/figures/direction.hpp"
+#include "reports/figures/wording.hpp"
 #include "reports/table/format.hpp"
 
 namespace perfvault {
 namespace {
 
-constexpr std::size_t most_regions = 15;
+constexpr std::size_t regions_alone = 15, regions_in_a_panel = 5, most_compared_panels = 8;
 
 std::string with_sign(double value, const std::string& unit) {
   return (value > 0 ? "+" : "") + format_quantity(value, unit);
@@ -31,30 +35,59 @@ std::string subtitle_of(const Comparison& comparison) {
                      format_quantity(runtime.b, "s"), format_change(runtime.change()));
 }
 
-}  // namespace
-
-Figure compare_figure(const Comparison& comparison) {
-  Bars bars{.title = fmt::format("{}, B less A ({} is better)", comparison.quantity,
-                                 comparison.higher_is_better ? "higher" : "lower"),
-            .subtitle = subtitle_of(comparison),
-            .axis = {.label = "Difference", .unit = comparison.unit},
-            .series = {BarSeries{}},
-            .legend = {{"B is worse", colours::worse}, {"B is better", colours::better}}};
-  const bool repeats = !std::isnan(comparison.total.low);
+/// With a legend for the colours that `add_difference` gives.
+Bars difference_bars(const Comparison& comparison, const std::string& what, bool repeats) {
+  Bars bars{.title = what + which_is_better(comparison.higher_is_better, comparison.direction_known),
+            .series = {BarSeries{}}};
+  if (comparison.direction_known)
+    bars.legend = {{"B is worse", colours::worse}, {"B is better", colours::better}};
   if (repeats) {
     bars.legend.push_back({"Within noise", colours::other});
     bars.legend.push_back({"95% confidence interval", colours::ink, Marker::none, Dash::solid});
   }
+  return bars;
+}
+
+void add_difference(Bars& bars, const Comparison& comparison, const MeanDifference& values,
+                    double divisor = 1) {
+  BarSeries& series = bars.series[0];
+  const bool worse = (values.difference() > 0) != comparison.higher_is_better;
+  series.values.push_back(values.difference() / divisor);
+  series.whiskers.push_back({values.low / divisor, values.high / divisor});
+  series.row_colours.push_back(values.p_value > 0.05         ? colours::other
+                               : !comparison.direction_known ? colours::muted
+                               : worse                       ? colours::worse
+                                                             : colours::better);
+}
+
+/// As fractions, since the pairs' sizes may lie far apart.
+Figure pairs_figure(const std::vector<Comparison>& pairs) {
+  const bool repeats =
+      std::ranges::any_of(pairs, [](const Comparison& pair) { return !std::isnan(pair.judged.low); });
+  Bars bars = difference_bars(pairs[0], pairs[0].judged_quantity + ", B against A", repeats);
+  bars.subtitle =
+      fmt::format("A: {}. B: {}.", common_name(pairs[0].a.trials), common_name(pairs[0].b.trials));
+  bars.axis = {.label = "Change", .unit = "%"};
+  for (const Comparison& pair : pairs) {
+    const MeanDifference& values = pair.judged;
+    bars.labels.push_back(pair.group);
+    bars.notes.push_back(fmt::format("{} ({} to {})", format_change(values.change()),
+                                     format_quantity(values.a, pair.unit),
+                                     format_quantity(values.b, pair.unit)));
+    add_difference(bars, pair, values, std::abs(values.a));
+  }
+  return bars_figure(std::move(bars));
+}
+
+Bars region_bars(const Comparison& comparison, std::size_t most_regions) {
+  Bars bars =
+      difference_bars(comparison, comparison.quantity + ", B less A", !std::isnan(comparison.total.low));
+  bars.subtitle = subtitle_of(comparison);
+  bars.axis = {.label = "Difference", .unit = comparison.unit};
   const auto add = [&](const std::string& label, const MeanDifference& values, Presence presence) {
-    BarSeries& series = bars.series[0];
-    const bool worse = (values.difference() > 0) != comparison.higher_is_better;
     bars.labels.push_back(label);
     bars.notes.push_back(note_on(values, presence, comparison.unit));
-    series.values.push_back(values.difference());
-    series.row_colours.push_back(values.p_value > 0.05 ? colours::other
-                                 : worse               ? colours::worse
-                                                       : colours::better);
-    if (repeats) series.whiskers.push_back({values.low, values.high});
+    add_difference(bars, comparison, values);
   };
 
   add("Total", comparison.total, Presence::both);
@@ -71,7 +104,30 @@ Figure compare_figure(const Comparison& comparison) {
     add("All other regions", rest, Presence::both);
     bars.series[0].row_colours.back() = colours::muted;
   }
-  return bars_figure(std::move(bars));
+  return bars;
+}
+
+}  // namespace
+
+Figure compare_figure(const Comparison& comparison) {
+  return bars_figure(region_bars(comparison, regions_alone));
+}
+
+Figure comparisons_figure(const Comparisons& comparisons) {
+  const std::vector<Comparison>& groups = comparisons.groups;
+  if (comparisons.paired || groups.size() > most_compared_panels) return pairs_figure(groups);
+  if (groups[0].group.empty()) return compare_figure(groups[0]);
+  std::string title;
+  std::vector<Figure> panels;
+  std::vector<LegendEntry> legend;
+  for (const Comparison& group : groups) {
+    Bars bars = region_bars(group, regions_in_a_panel);
+    title = std::exchange(bars.title, group.group);
+    if (bars.legend.size() > legend.size()) legend = bars.legend;
+    bars.legend.clear();
+    panels.push_back(bars_figure(std::move(bars)));
+  }
+  return grid_figure(title, "", std::move(panels), 1, legend);
 }
 
 }  // namespace perfvault

@@ -7,6 +7,7 @@
 
 #include "engine/parameters.hpp"
 #include "reports/chart/plot.hpp"
+#include "reports/figures/direction.hpp"
 #include "reports/figures/wording.hpp"
 #include "reports/table/characters.hpp"
 #include "reports/table/format.hpp"
@@ -58,9 +59,9 @@ Mark mark_of(const Changes& found, const Change& change, const Abscissa& x) {
                           : label + " " + name;
   }
   return {(x.of_run[change.previous_run] + x.of_run[change.run]) / 2, label,
-          change.hidden  ? colours::muted
-          : change.worse ? colours::worse
-                         : colours::better};
+          change.hidden || !found.history.series[change.series].direction_known ? colours::muted
+          : change.worse                                                        ? colours::worse
+                                                                                : colours::better};
 }
 
 Plot series_plot(const Changes& found, std::size_t index, const Abscissa& x) {
@@ -138,9 +139,9 @@ Figure history_figure(const Changes& found) {
   const RunSeries& first = history.series[0];
   const bool alike = std::ranges::all_of(
       history.series, [&](const RunSeries& one) { return one.quantity == first.quantity; });
-  const std::string title =
-      fmt::format("{}{} ({} is better)", history.region ? history.region->short_name + ": " : "",
-                  alike ? first.quantity : "History", first.higher_is_better ? "higher" : "lower");
+  const std::string title = fmt::format("{}{}{}", history.region ? history.region->short_name + ": " : "",
+                                        alike ? first.quantity : "History",
+                                        which_is_better(first.higher_is_better, first.direction_known));
   std::string subtitle = subtitle_of(found);
 
   if (history.series.size() == 1 || (found.levels.empty() && alike)) {

@@ -5,21 +5,25 @@ namespace perfvault {
 namespace {
 
 TextBlocks compare_text(const AnalysisResult& result, const AnalysisCall& call) {
-  if (call.has("by")) return {{.table = result.table}};
-  const auto& comparison = result.data_as<Comparison>();
-  TextBlocks blocks{{{"A: " + comparison.a.label, "B: " + comparison.b.label}}};
-  add_table(blocks, "", compare_totals_table(comparison));
-  add_table(blocks, comparison.quantity + ", by region (exclusive)", result.table);
-  add_table(blocks, "Tags and metadata that differ", compare_metadata_table(comparison));
+  const auto& compared = result.data_as<Comparisons>();
+  if (call.has("by") || compared.paired) return {{.table = result.table}};
+  TextBlocks blocks;
+  for (const Comparison& comparison : compared.groups) {
+    const std::string at = comparison.group.empty() ? "" : " at " + comparison.group;
+    blocks.push_back({{"A: " + comparison.a.label + at, "B: " + comparison.b.label + at}});
+    add_table(blocks, "", compare_totals_table(comparison));
+    add_table(blocks, comparison.quantity + ", by region (exclusive)", compare_table(comparison));
+    add_table(blocks, "Tags and metadata that differ", compare_metadata_table(comparison));
+  }
   return blocks;
 }
 
 }  // namespace
 
 Presentations present_compare() {
-  return {{"compare", figure_from<compare_figure>, compare_text},
-          {"compare_by_total", figure_from<compare_figure>},
-          {"compare_by_metadata", figure_from<compare_figure>}};
+  return {{"compare", figure_from<comparisons_figure>, compare_text},
+          {"compare_by_total", figure_from<comparisons_figure>},
+          {"compare_by_metadata", figure_from<comparisons_figure>}};
 }
 
 }  // namespace perfvault
