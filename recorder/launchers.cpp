@@ -45,9 +45,11 @@ std::ptrdiff_t word_values(std::string_view option) {
   if (!option.starts_with('-')) return 0;
   option.remove_prefix(option.starts_with("--") ? 2 : 1);
   if (is_among(option, {"mca", "gmca", "prtemca", "pmixmca", "genv", "env"})) return 2;
-  return is_among(option, {"map-by",      "rank-by", "bind-to", "H",        "host", "hosts",    "hostfile",
-                           "machinefile", "f",       "x",       "launcher", "J",    "job-name", "p",
-                           "partition",   "A",       "account", "C",        "w",    "prolog",   "epilog"});
+  return is_among(
+      option, {"map-by",  "rank-by", "bind-to",  "H",      "host",     "hosts", "hostfile",  "machinefile",
+               "f",       "x",       "launcher", "J",      "job-name", "p",     "partition", "A",
+               "account", "C",       "w",        "prolog", "epilog",   "wdir",  "wd",        "chdir",
+               "D",       "o",       "output",   "e",      "error",    "qos",   "cpu-bind"});
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "importers/sampled/launcher_names.hpp"
 #include "recorder/proc_files.hpp"
 #include "recorder/sampler/sampler.hpp"
+#include "schema/base/dates.hpp"
 
 namespace perfvault::recorder {
 namespace {
@@ -34,27 +35,38 @@ void copy_figures(const Ending& ending, sampled::RankFile& rank) {
 Measured measure(const MeasureOptions& options) {
   // Forked before PAPI starts: the child's peak memory begins at what this process holds.
   Child child(options.command, options.settings, options.tied);
-  std::optional<Sampler> sampler;
-  if (options.frequency > 0) sampler.emplace(child.id(), options.frequency, options.ranks_on_node);
-  ProcessCounters counters(child.id(), options.counters);
-  Measured measured{.counts = counters.counts(),
-                    .rank = {.host = g_get_host_name(),
+  Measured measured{.rank = {.host = g_get_host_name(),
                              .cpus = allowed_cpus(child.id()),
+                             .started_us = now_us(),
                              .frequency = static_cast<std::int64_t>(options.frequency),
                              .finished = false}};
   sampled::RankFile& rank = measured.rank;
-  const auto update = [&](const Ending& ending, bool with_sources) {
-    copy_figures(ending, rank);
-    if (sampler) {
-      rank.samples = sampler->samples(with_sources);
-      rank.problem = sampler->problem();
-    }
+  const auto save = [&] {
     if (options.save) options.save(rank);
   };
+  const auto rescue = [&](sampled::Samples samples) {
+    rank.wall_ns = 1e3 * static_cast<double>(now_us() - rank.started_us);
+    rank.samples = std::move(samples);
+    save();
+  };
+  std::optional<Sampler> sampler;
+  if (options.frequency > 0)
+    sampler.emplace(SamplerOptions{child.id(), options.frequency, options.ranks_on_node, rescue});
+  const auto update = [&](const Ending& ending) {
+    copy_figures(ending, rank);
+    if (!sampler) return;
+    rank.samples = sampler->samples(false);
+    rank.problem = sampler->problem();
+  };
+  ProcessCounters counters(child.id(), options.counters);
+  measured.counts = counters.counts();
   if (options.before_start) options.before_start(measured);
 
   measured.ending = child.run([&](const Ending& so_far) {
-    if (so_far.interruption != 0 && options.save) update(so_far, false);
+    if (so_far.interruption != 0 && options.save) {
+      update(so_far);
+      save();
+    }
     if (!options.stop_at_launcher || !measured.launcher.empty()) return;
     look_at_processes(child.id(), measured);
     if (!measured.launcher.empty()) sampler.reset();
@@ -65,9 +77,11 @@ Measured measure(const MeasureOptions& options) {
     if (count.value) rank.counts[count.name] = static_cast<double>(*count.value);
   }
   rank.finished = true;
+  update(measured.ending);
   // Debug information can take seconds to read, and a launcher that ends a job waits for less.
-  if (measured.ending.interruption != 0 || measured.ending.status != 0) update(measured.ending, false);
-  update(measured.ending, true);
+  if (measured.ending.interruption != 0 || measured.ending.status != 0) save();
+  if (sampler) rank.samples = sampler->samples(true);
+  save();
   return measured;
 }
 

@@ -26,7 +26,7 @@ struct MeasureOptions {
   bool stop_at_launcher = false;
   std::function<void(const Measured&)> before_start;
   /// Gets the figures so far when a signal asks to stop, since SIGKILL may follow, and all of them at the
-  /// end.
+  /// end. If this process is killed, the sampler's own process calls it.
   std::function<void(const sampled::RankFile&)> save;
 };
 

@@ -12,6 +12,7 @@
 #include "importers/papi/importer.hpp"
 #include "importers/papi/library.hpp"
 #include "importers/sampled/rank_folder.hpp"
+#include "importers/sampled/rank_trial.hpp"
 #include "recorder/launchers.hpp"
 #include "recorder/measure.hpp"
 #include "recorder/run_trial.hpp"

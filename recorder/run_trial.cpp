@@ -7,7 +7,7 @@
 
 #include "importers/papi/library.hpp"
 #include "importers/papi/process_file.hpp"
-#include "importers/sampled/rank_folder.hpp"
+#include "importers/sampled/rank_trial.hpp"
 
 namespace perfvault::recorder {
 namespace {
@@ -64,6 +64,7 @@ std::vector<Figure> figures_of(const Ending& ending, const std::vector<Count>& c
 void add_figure(Trial& trial, const std::vector<EventIndex>& events, Figure figure, bool on_first_thread) {
   figure.metric.sums_only = !on_first_thread;
   MetricValues values{.metric = std::move(figure.metric)};
+  if (values.metric.clock == Clock::wall) values.total_max = figure.value;
   for (const EventIndex event : events)
     values.cells[event].add(on_first_thread ? 0 : whole_trial, figure.value, figure.value);
   trial.metrics.push_back(std::move(values));

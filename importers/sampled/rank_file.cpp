@@ -13,7 +13,7 @@ namespace perfvault::sampled {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Function, symbol, module, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StackNode, parent, function)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadSamples, name, cpus, cpu_ns, blocked_ns, preempted_ns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Samples, functions, nodes, threads, taken, lost_records)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Samples, functions, nodes, threads, taken, lost_records, hidden_kernel_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankFile, rank, ranks, host, cpus, started_us, frequency, status, finished,
                                    wall_ns, user_ns, system_ns, peak_bytes, page_faults, counts, problem,
                                    samples)
@@ -33,8 +33,11 @@ bool is_consistent(const RankFile& file) {
   const auto is_linked = [&](const StackNode& node) {
     return node.parent >= -1 && node.parent < index++ && node.function < samples.functions.size();
   };
+  const auto is_sound = [&](const std::pair<const std::size_t, double>& time) {
+    return time.first < samples.nodes.size() && time.second >= 0;
+  };
   const auto is_in_tree = [&](const ThreadSamples& thread) {
-    return thread.cpu_ns.empty() || thread.cpu_ns.rbegin()->first < samples.nodes.size();
+    return std::ranges::all_of(thread.cpu_ns, is_sound) && std::ranges::all_of(thread.blocked_ns, is_sound);
   };
   return is_count(file.rank, limits::threads.most) && is_count(file.ranks, limits::threads.most) &&
          std::ranges::all_of(samples.nodes, is_linked) && std::ranges::all_of(samples.threads, is_in_tree);
@@ -57,7 +60,7 @@ RankFile parse_rank_file(std::string_view text) try {
   if (json.at(version_key).get<double>() != rank_file_version)
     throw Error("another release of perfvault wrote it; import it with that one");
   auto file = json.get<RankFile>();
-  if (!is_consistent(file)) throw Error("it is damaged: a rank or a call path is out of range");
+  if (!is_consistent(file)) throw Error("it is damaged: a rank, a time or a call path is out of range");
   return file;
 } catch (const nlohmann::json::exception& error) {
   throw Error(fmt::format("it is damaged or cut off ({:.200}); copy it again", error.what()));

@@ -64,11 +64,16 @@ std::string source_name(std::string_view symbol) {
 }
 
 EventIndex StackProfile::region(const Function& function) {
-  const auto [entry, is_new] = regions_.try_emplace(function.symbol + '\0' + function.module);
+  const auto [entry, is_new] =
+      regions_.try_emplace(function.symbol + '\0' + function.module + '\0' + function.file);
   if (!is_new) return entry->second;
 
   Event event{.name = source_name(function.symbol), .file = function.file, .line = function.line};
   event.module = valid_utf8(base_name(function.module));
+  // Clang gives the OpenMP bodies of all files the same few names.
+  if (event.name.starts_with(".omp_") && function.line > 0)
+    event.name = fmt::format("{} at {}:{}", event.name.substr(0, event.name.find('.', 1) + 1),
+                             base_name(function.file), function.line);
   if (event.name.empty())
     event.name = event.module.empty() ? "<unknown>" : fmt::format("<unknown in {}>", event.module);
   if (event.name == blocked_region || event.name == preempted_region || event.name == not_running_region)
@@ -77,10 +82,13 @@ EventIndex StackProfile::region(const Function& function) {
 
   Event& first = trial_.events[entry->second];
   if (first.module.empty()) first.module = event.module;
-  if (event.module.empty() || first.module == event.module) return entry->second;
-  // Another module's function of the same name.
+  const std::string file(base_name(event.file));
+  const bool other_module = !event.module.empty() && first.module != event.module;
+  const bool other_file = !file.empty() && !first.file.empty() && base_name(first.file) != file;
+  if (!other_module && !other_file) return entry->second;
+  // Another module's or file's function of the same name.
   event.function = event.name;
-  event.name = fmt::format("{} [{}]", event.name, event.module);
+  event.name = fmt::format("{} [{}]", event.name, other_module ? event.module : file);
   return entry->second = catalog_.add(std::move(event));
 }
 

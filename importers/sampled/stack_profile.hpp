@@ -50,7 +50,7 @@ class StackProfile {
  private:
   Trial& trial_;
   EventCatalog catalog_;
-  std::unordered_map<std::string, EventIndex> regions_;            // by symbol and module
+  std::unordered_map<std::string, EventIndex> regions_;            // by symbol, module and file
   std::vector<std::unordered_map<std::uint64_t, double>> values_;  // by metric; by event and thread
 };
 

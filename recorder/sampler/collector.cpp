@@ -5,12 +5,31 @@
 #include <cmath>
 
 #include "recorder/proc_files.hpp"
+#include "recorder/sampler/blocked_thread.hpp"
 
 namespace perfvault::recorder {
+namespace {
+
+using Weights = std::map<StackTree::Node, double>;
+
+double total_weight(const Weights& weights) {
+  double sum = 0;
+  for (const auto& entry : weights) sum += entry.second;
+  return sum;
+}
+
+void share_out(double total_ns, const Weights& weights, std::map<std::size_t, double>& times_ns) {
+  const double sum = total_weight(weights);
+  for (const auto& [path, weight] : weights)
+    times_ns[static_cast<std::size_t>(path)] += std::round(total_ns * weight / sum);
+}
+
+}  // namespace
 
 void Collector::Slot::enter(State next, std::uint64_t time_ns) {
   if (!is_free && time_ns > since_ns) spent_ns[state] += static_cast<double>(time_ns - since_ns);
   since_ns = std::max(since_ns, time_ns);
+  if (next != state) blocked_now_in.reset();
   state = next;
 }
 
@@ -27,7 +46,8 @@ Collector::Slot& Collector::slot_of(pid_t process, pid_t thread, std::uint64_t t
   slot.state = running;
   slot.since_ns = time_ns;
   slot.taken = 0;
-  slot.last_path = StackTree::top;
+  slot.process = process;
+  slot.blocked_now_in.reset();
   return slot;
 }
 
@@ -101,89 +121,98 @@ void Collector::add_sample(PerfRecord& record) {
   if (in_kernel && !slot_indexes_.contains(record.thread)) return;  // it has ended
   RecordFields& fields = record.fields;
   Node path = StackTree::top;
+  bool leaves_kernel = false;
   if (fields.next<std::uint64_t>() != PERF_SAMPLE_REGS_ABI_NONE) {
     registers::Values values{};
     for (const std::size_t number : registers::dwarf_numbers) values[number] = fields.next<std::uint64_t>();
     const std::span<const char> room = fields.take(fields.next<std::uint64_t>());
     path =
         tree_.path_of(record.process, values, room.first(std::min(room.size(), fields.next<std::size_t>())));
+    leaves_kernel =
+        !samples_kernel_ && tree_.follows_system_call(record.process, values[registers::program_counter]);
   }
   if (in_kernel || path == StackTree::top) path = tree_.labelled(path, sampled::kernel_region);
 
   Slot& slot = slot_of(record.process, record.thread, record.time_ns);
   slot.enter(running, record.time_ns);
   ++slot.samples[path];
+  if (leaves_kernel) ++slot.system_calls[tree_.labelled(path, sampled::kernel_region)];
   ++taken_;
   // A runtime binds a thread soon after its start, so it is asked ever more rarely.
   if (std::has_single_bit(++slot.taken)) {
     if (std::string cpus = allowed_cpus(record.thread); !cpus.empty()) slot.cpus = std::move(cpus);
   }
-  constexpr double longest_gap = 32;  // in periods; a longer one is a call of its own
-  const double missed =
-      std::round((slot.spent_ns[running] - slot.running_at_last_sample_ns) / period_ns_) - 1;
-  if (!samples_kernel_ && missed > 0 && missed <= longest_gap)
-    slot.gaps_ns[tree_.common_caller(slot.last_path, path)] += missed * period_ns_;
+  constexpr double long_gap = 64;  // in periods; brief system calls would have let a sample through
+  const double gap_ns = slot.spent_ns[running] - slot.running_at_last_sample_ns;
+  if (gap_ns > long_gap * period_ns_) slot.long_gaps_ns += gap_ns;
   slot.running_at_last_sample_ns = slot.spent_ns[running];
-  slot.last_path = path;
 }
 
-/// For each path: whether sched_yield was seen under it.
-std::vector<bool> Collector::yielding_paths() const {
-  const std::vector<sampled::StackNode>& nodes = tree_.nodes();
-  std::vector<bool> yields(nodes.size());
-  for (std::size_t node = nodes.size(); node-- > 0;) {
-    if (tree_.functions()[nodes[node].function].symbol.starts_with("sched_yield")) yields[node] = true;
-    if (yields[node] && nodes[node].parent != StackTree::top)
-      yields[static_cast<std::size_t>(nodes[node].parent)] = true;
+std::uint64_t Collector::look_at_blocked_threads(std::uint64_t now_ns) {
+  if (now_ns < last_look_ns_ + look_interval_ns_) return last_look_ns_ + look_interval_ns_;
+  constexpr std::uint64_t usual_interval_ns = 23'000'000;
+  std::uint64_t stacks_read = 0;
+  for (const auto& [thread, index] : slot_indexes_) {
+    Slot& slot = slots_[index];
+    if (slot.state != blocked) continue;
+    if (slot.blocked_now_in) {
+      slot.blocked_in[*slot.blocked_now_in] += static_cast<double>(now_ns - last_look_ns_);
+    } else if (const std::optional<BlockedThread> found = read_blocked_thread(thread)) {
+      const Node caller = tree_.path_of(slot.process, found->values, found->stack);
+      const Node path = tree_.labelled(caller, sampled::blocked_region);
+      const std::uint64_t so_far_ns = now_ns - std::min(now_ns, slot.since_ns);
+      slot.blocked_in[path] +=
+          static_cast<double>(std::max({so_far_ns, look_interval_ns_, usual_interval_ns}));
+      slot.blocked_now_in = path;
+      ++stacks_read;
+    }
   }
-  return yields;
+  last_look_ns_ = now_ns;
+  look_interval_ns_ = usual_interval_ns * (1 + stacks_read / 4);  // many threads must not make it costly
+  return last_look_ns_ + look_interval_ns_;
 }
 
-sampled::ThreadSamples Collector::thread_samples(const Slot& slot, const std::vector<bool>& yields) {
-  sampled::ThreadSamples thread{.name = slot.name,
-                                .cpus = slot.cpus,
-                                .blocked_ns = slot.spent_ns[blocked],
-                                .preempted_ns = slot.spent_ns[preempted]};
-  double rest_ns = slot.spent_ns[running];
-  // Switches are exact, so estimates are cut down to the time that there was.
-  const auto share_out = [&](const std::map<Node, double>& weights, double unit_ns) {
-    double sum = 0;
-    for (const auto& entry : weights) sum += entry.second;
-    if (sum == 0) return;
-    const double total_ns = std::min(sum * unit_ns, rest_ns);
-    for (const auto& [path, weight] : weights)
-      thread.cpu_ns[static_cast<std::size_t>(path)] += std::round(total_ns * weight / sum);
-    rest_ns -= total_ns;
-  };
-  share_out(slot.samples, period_ns_);
+/// Switches give a thread's time exactly, so estimates are cut down to the time that there was.
+double Collector::add_cpu_time(const Slot& slot, sampled::ThreadSamples& thread) {
+  const double sampled_ns = std::min(total_weight(slot.samples) * period_ns_, slot.spent_ns[running]);
+  share_out(sampled_ns, slot.samples, thread.cpu_ns);
+  const double rest_ns = slot.spent_ns[running] - sampled_ns;
 
-  // A runtime that waits by yielding spends much of that wait in the kernel, where it would pass for work.
-  const auto does_yield = [&](Node path) {
-    return path != StackTree::top && yields[static_cast<std::size_t>(path)];
-  };
-  std::map<Node, double> waits_ns;
-  for (auto [path, time] : slot.gaps_ns) {
-    Node wait = path;
-    if (wait != StackTree::top && !does_yield(wait))
-      wait = tree_.nodes()[static_cast<std::size_t>(wait)].parent;
-    if (does_yield(wait)) waits_ns[tree_.labelled(wait, sampled::kernel_region)] += time;
+  // A runtime that waits by polling or yielding spends most of that wait in the kernel, where it would pass
+  // for work. A timer that comes due as a brief system call ends is served on its return, and so stands for
+  // the samples that such calls hid.
+  constexpr double most_hidden = 50;
+  const double in_calls_ns = std::min(most_hidden * total_weight(slot.system_calls) * period_ns_,
+                                      std::max(rest_ns - slot.long_gaps_ns, 0.0));
+  share_out(in_calls_ns, slot.system_calls, thread.cpu_ns);
+
+  const bool is_kernel = !samples_kernel_ && !sampled::lost_many(lost_records_, taken_);
+  if (rest_ns - in_calls_ns >= 1) {
+    const Node root =
+        tree_.labelled(StackTree::top, is_kernel ? sampled::kernel_region : sampled::unsampled_region);
+    share_out(rest_ns - in_calls_ns, {{root, 1}}, thread.cpu_ns);
   }
-  share_out(waits_ns, 1);
+  return is_kernel ? rest_ns : 0;
+}
 
-  const bool is_kernel = !samples_kernel_ && lost_records_ == 0;
-  if (rest_ns >= 1)
-    share_out(
-        {{tree_.labelled(StackTree::top, is_kernel ? sampled::kernel_region : sampled::unsampled_region), 1}},
-        rest_ns);
-  return thread;
+void Collector::add_blocked_time(const Slot& slot, sampled::ThreadSamples& thread) {
+  // One lucky look must not claim many waits that it never saw.
+  constexpr double most_unseen = 2;
+  const double placed_ns = std::min(most_unseen * total_weight(slot.blocked_in), slot.spent_ns[blocked]);
+  share_out(placed_ns, slot.blocked_in, thread.blocked_ns);
+  if (const double rest_ns = slot.spent_ns[blocked] - placed_ns; rest_ns >= 1)
+    share_out(rest_ns, {{tree_.labelled(StackTree::top, sampled::blocked_region), 1}}, thread.blocked_ns);
 }
 
 sampled::Samples Collector::samples(std::uint64_t now_ns) {
-  const std::vector<bool> yields = yielding_paths();
   sampled::Samples result{.taken = taken_, .lost_records = lost_records_};
   for (Slot& slot : slots_) {
     slot.enter(slot.state, now_ns);
-    result.threads.push_back(thread_samples(slot, yields));
+    sampled::ThreadSamples thread{
+        .name = slot.name, .cpus = slot.cpus, .preempted_ns = slot.spent_ns[preempted]};
+    result.hidden_kernel_ns += add_cpu_time(slot, thread);
+    add_blocked_time(slot, thread);
+    result.threads.push_back(std::move(thread));
   }
   // A script that starts the program is not the rank's main thread.
   const auto main = std::ranges::max_element(

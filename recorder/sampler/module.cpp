@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "recorder/sampler/registers.hpp"
+
 namespace perfvault::recorder {
 namespace {
 
@@ -45,6 +47,8 @@ Module::Module(std::string path, int descriptor) : path_(std::move(path)), sessi
     return;
   }
   Elf* elf = dwfl_module_getelf(module_, &bias_);
+  std::size_t size = 0;
+  if (const char* image = elf_rawfile(elf, &size)) bytes_ = {image, size};
   GElf_Phdr segment{};
   for (int index = 0; gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
     if (segment.p_type == PT_LOAD) segments_.push_back(segment);
@@ -76,6 +80,10 @@ std::optional<std::uint64_t> Module::address_at(std::uint64_t file_offset) const
       return file_offset - segment.p_offset + segment.p_vaddr + bias_;
   }
   return std::nullopt;
+}
+
+bool Module::follows_system_call(std::uint64_t file_offset) const {
+  return bytes_.substr(0, file_offset).ends_with(registers::system_call);
 }
 
 const Module::Symbol* Module::symbol_at(std::uint64_t address) const {

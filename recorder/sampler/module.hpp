@@ -29,6 +29,7 @@ class Module {
 
   const std::string& path() const { return path_; }
   std::optional<std::uint64_t> address_at(std::uint64_t file_offset) const;
+  bool follows_system_call(std::uint64_t file_offset) const;
   /// The function that holds an address, or null.
   const Symbol* symbol_at(std::uint64_t address) const;
   /// The rules to find the caller's registers, or null. They are valid until the next call.
@@ -47,6 +48,7 @@ class Module {
   std::string path_;
   std::unique_ptr<Dwfl, Free> session_;
   Dwfl_Module* module_ = nullptr;
+  std::string_view bytes_;
   std::uint64_t bias_ = 0;
   std::vector<GElf_Phdr> segments_;
   std::vector<Symbol> symbols_;  // by start; libdw's own look-up is a linear search

@@ -16,7 +16,7 @@
 #include <utility>
 
 #include "recorder/proc_files.hpp"
-#include "recorder/sampler/registers.hpp"
+#include "recorder/sampler/unwind.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
 
@@ -33,7 +33,7 @@ perf_event_attr sampling_event(std::uint64_t period_ns, std::size_t buffer, bool
   event.sample_period = period_ns;
   event.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   event.sample_regs_user = registers::perf_mask;
-  event.sample_stack_user = static_cast<std::uint32_t>(std::clamp(buffer / 8, 4 * kib, 32 * kib));
+  event.sample_stack_user = static_cast<std::uint32_t>(std::clamp(buffer / 8, 4 * kib, largest_stack_copy));
   event.disabled = event.enable_on_exec = event.inherit = event.exclude_hv = 1;
   event.exclude_kernel = !with_kernel;
   event.mmap = event.mmap2 = event.comm = event.comm_exec = event.task = event.context_switch = 1;
@@ -60,8 +60,7 @@ std::string explain_refusal(int error) {
   if (parse_integer(level) > 2) {
     return fmt::format(
         "the kernel forbids sampling: kernel.perf_event_paranoid is {}, and an administrator can allow it "
-        "with "
-        "`sysctl kernel.perf_event_paranoid=2`",
+        "with `sysctl kernel.perf_event_paranoid=2`",
         level);
   }
   return fmt::format(
@@ -162,8 +161,11 @@ PerfEvents::PerfEvents(pid_t process, std::uint64_t period_ns, std::size_t neigh
   const std::size_t likely = is_large ? static_cast<std::size_t>(CPU_COUNT(&bound)) : cpus;
   const std::size_t share = locked_memory_share(cpus, neighbours);
   const std::size_t fixed = cpus * page_size() + (cpus - likely) * least_buffer;
+  constexpr std::uint64_t held_ns = 300'000'000;  // for as long as the sampler may be kept from a CPU
+  const std::size_t ample =
+      std::bit_ceil(std::max<std::size_t>(held_ns / period_ns, 32) * largest_stack_copy);
   std::size_t size =
-      std::clamp(std::bit_floor((share - std::min(share, fixed)) / likely), least_buffer, 2048 * kib);
+      std::clamp(std::bit_floor((share - std::min(share, fixed)) / likely), least_buffer, ample);
 
   for (std::size_t cpu = 0; cpu < cpus;) {
     const std::size_t buffer = is_large && !CPU_ISSET(cpu, &bound) ? least_buffer : size;
@@ -187,9 +189,8 @@ PerfEvents::PerfEvents(pid_t process, std::uint64_t period_ns, std::size_t neigh
 
 PerfEvents::~PerfEvents() = default;
 
-bool PerfEvents::wait(int descriptor) {
-  // A file that was mapped must be opened while it is still there.
-  constexpr int longest_ms = 250;
+bool PerfEvents::wait(int descriptor, std::uint64_t until_ns) {
+  const auto longest_ms = static_cast<int>((until_ns - std::min(until_ns, monotonic_ns())) / 1'000'000 + 1);
   polled_.back().fd = descriptor;
   if (poll(polled_.data(), polled_.size(), longest_ms) <= 0) return false;
   for (pollfd& entry : polled_) {

@@ -61,8 +61,8 @@ class PerfEvents {
 
   /// Whether time in the kernel is sampled too, which few users are allowed.
   bool samples_kernel() const { return samples_kernel_; }
-  /// Sleeps until a buffer fills or `descriptor` can be read, and tells whether it can.
-  bool wait(int descriptor);
+  /// Sleeps until a buffer fills, the time has come or `descriptor` can be read, and tells whether it can.
+  bool wait(int descriptor, std::uint64_t until_ns);
   /// Hands over the records up to now, in the order of their times.
   void drain(const std::function<void(PerfRecord&)>& take);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,45 +25,52 @@ void answer(int channel, const sampled::RankFile& file) {
   const std::string text = sampled::rank_file_text(file) + '\0';
   for (std::string_view rest = text; !rest.empty();) {
     const ssize_t sent = send(channel, rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (sent < 0) _exit(1);
+    if (sent < 0) return;
     rest.remove_prefix(static_cast<std::size_t>(sent));
   }
 }
 
-void sample(int channel, pid_t process, std::size_t frequency, std::size_t neighbours) {
-  const std::uint64_t period_ns = 1'000'000'000 / frequency;
-  PerfEvents events(process, period_ns, neighbours);
+void sample(int channel, const SamplerOptions& options) {
+  const std::uint64_t period_ns = 1'000'000'000 / options.frequency;
+  PerfEvents events(options.process, period_ns, options.neighbours);
   Collector collector(period_ns, events.samples_kernel());
   answer(channel, {});
-  for (;;) {
-    const bool is_asked = events.wait(channel);
+  for (std::uint64_t next_look_ns = 0;;) {
+    const bool is_asked = events.wait(channel, next_look_ns);
     const std::uint64_t now_ns = monotonic_ns();
     events.drain([&](PerfRecord& record) { collector.add(record); });
+    next_look_ns = collector.look_at_blocked_threads(now_ns);
     if (!is_asked) continue;
     char request = 0;
-    if (recv(channel, &request, 1, 0) != 1) _exit(0);
+    if (recv(channel, &request, 1, 0) != 1) {
+      if (options.rescue) options.rescue(collector.samples(now_ns));
+      return;
+    }
     if (request == sources_wanted) collector.find_sources();
     answer(channel, {.samples = collector.samples(now_ns)});
   }
 }
 
-[[noreturn]] void run_sampler(int channel, pid_t process, std::size_t frequency, std::size_t neighbours) {
+[[noreturn]] void run_sampler(int channel, const SamplerOptions& options) {
   prctl(PR_SET_NAME, "pv-sampler");
+  setpgid(0, 0);  // when one rank ends early, MPICH kills the others' process groups at once
+  constexpr rlimit none{};
+  setrlimit(RLIMIT_CORE, &none);
   unsetenv("DEBUGINFOD_URLS");  // libdw would ask that server for every library
   try {
-    sample(channel, process, frequency, neighbours);
+    sample(channel, options);
   } catch (const std::exception& error) {
     answer(channel, {.problem = error.what()});
   }
-  _exit(1);
+  _exit(0);
 }
 
 }  // namespace
 
-Sampler::Sampler(pid_t process, std::size_t frequency, std::size_t neighbours) {
+Sampler::Sampler(const SamplerOptions& options) {
   std::array<int, 2> ends{-1, -1};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) {
-    // Signals for the job reach its whole group, and the sampler must outlive them.
+    // Slurm signals every process of a job, and the sampler must outlive that.
     sigset_t all;
     sigset_t old;
     sigfillset(&all);
@@ -70,7 +78,7 @@ Sampler::Sampler(pid_t process, std::size_t frequency, std::size_t neighbours) {
     id_ = fork();
     if (id_ == 0) {
       close(ends[0]);
-      run_sampler(ends[1], process, frequency, neighbours);
+      run_sampler(ends[1], options);
     }
     pthread_sigmask(SIG_SETMASK, &old, nullptr);
   }
@@ -108,11 +116,12 @@ const sampled::Samples& Sampler::samples(bool with_sources) {
 }
 
 void Sampler::stop() {
+  if (id_ > 0) {
+    kill(id_, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
+    id_ = -1;
+  }
   if (channel_ >= 0) close(std::exchange(channel_, -1));
-  if (id_ < 0) return;
-  kill(id_, SIGKILL);
-  TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
-  id_ = -1;
 }
 
 }  // namespace perfvault::recorder

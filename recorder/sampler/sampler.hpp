@@ -3,14 +3,23 @@
 
 #include <sys/types.h>
 
+#include <functional>
+
 #include "importers/sampled/rank_file.hpp"
 
 namespace perfvault::recorder {
 
+struct SamplerOptions {
+  pid_t process = 0;  // it must be held back before its exec
+  std::size_t frequency = 0;
+  std::size_t neighbours = 1;  // how many ranks share this node
+  /// Called in the sampler's process, with all its samples, if the process that started it is killed.
+  std::function<void(sampled::Samples)> rescue;
+};
+
 class Sampler {
  public:
-  /// `process` must be held back before its exec. `neighbours` is how many ranks share this node.
-  Sampler(pid_t process, std::size_t frequency, std::size_t neighbours);
+  explicit Sampler(const SamplerOptions& options);
   Sampler(const Sampler&) = delete;
   Sampler& operator=(const Sampler&) = delete;
   ~Sampler() { stop(); }
@@ -19,10 +28,10 @@ class Sampler {
   const std::string& problem() const { return problem_; }
   /// All samples so far. After a failure, those of the last call.
   const sampled::Samples& samples(bool with_sources);
-  void stop();
 
  private:
   void receive();
+  void stop();
 
   pid_t id_ = -1;
   int channel_ = -1;

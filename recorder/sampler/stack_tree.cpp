@@ -58,14 +58,20 @@ void StackTree::map(pid_t process, Mapping mapping) {
   mappings[start] = std::move(mapping);
 }
 
-Module& StackTree::module_of(pid_t process, Mapping& mapping) {
-  if (mapping.module != nullptr) return *mapping.module;
-  const std::pair key(mapping.path, mapping.inode);
-  auto entry = modules_.find(key);
-  if (entry == modules_.end())
-    entry = modules_.try_emplace(key, mapping.path, open_mapped_file(process, mapping)).first;
-  mapping.module = &entry->second;
-  return entry->second;
+StackTree::Place StackTree::place_of(pid_t process, std::uint64_t address) {
+  Mappings& mappings = processes_[process];
+  const auto after = mappings.upper_bound(address);
+  if (after == mappings.begin()) return {};
+  Mapping& mapping = std::prev(after)->second;
+  if (address - mapping.start >= mapping.size) return {};
+  if (mapping.module == nullptr) {
+    const std::pair key(mapping.path, mapping.inode);
+    auto entry = modules_.find(key);
+    if (entry == modules_.end())
+      entry = modules_.try_emplace(key, mapping.path, open_mapped_file(process, mapping)).first;
+    mapping.module = &entry->second;
+  }
+  return {mapping.module, address - mapping.start + mapping.file_offset};
 }
 
 std::size_t StackTree::function_of(const Module* module, const Module::Symbol* symbol) {
@@ -89,22 +95,18 @@ StackTree::Node StackTree::labelled(Node parent, std::string_view label) {
 }
 
 StackTree::Node StackTree::path_of(pid_t process, registers::Values values, std::span<const char> stack) {
-  Mappings& mappings = processes_[process];
   const StackCopy copy{values[registers::stack_pointer], stack};
   frames_.clear();
   Unwound step = Unwound::interrupted;
   while ((step == Unwound::caller || step == Unwound::interrupted) && frames_.size() < deepest_stack) {
     // A return address may be the first of the next function.
-    const std::uint64_t place = values[registers::program_counter] - (step == Unwound::caller ? 1 : 0);
+    const auto [module, file_offset] =
+        place_of(process, values[registers::program_counter] - (step == Unwound::caller ? 1 : 0));
     step = Unwound::failed;
-    const auto after = mappings.upper_bound(place);
-    Mapping* mapping = after == mappings.begin() ? nullptr : &std::prev(after)->second;
-    if (mapping == nullptr || place - mapping->start >= mapping->size) break;
-    Module& module = module_of(process, *mapping);
-    const std::optional<std::uint64_t> address =
-        module.address_at(place - mapping->start + mapping->file_offset);
-    frames_.push_back(function_of(&module, address ? module.symbol_at(*address) : nullptr));
-    if (Dwarf_Frame* frame = address ? module.frame_at(*address) : nullptr)
+    if (module == nullptr) break;
+    const std::optional<std::uint64_t> address = module->address_at(file_offset);
+    frames_.push_back(function_of(module, address ? module->symbol_at(*address) : nullptr));
+    if (Dwarf_Frame* frame = address ? module->frame_at(*address) : nullptr)
       step = unwind_frame(frame, copy, values);
   }
   if (frames_.empty()) frames_.push_back(function_of(nullptr, nullptr));
@@ -119,12 +121,9 @@ StackTree::Node StackTree::path_of(pid_t process, registers::Values values, std:
   return path;
 }
 
-StackTree::Node StackTree::common_caller(Node first, Node second) const {
-  while (first != second) {
-    Node& later = first > second ? first : second;
-    later = nodes_[static_cast<std::size_t>(later)].parent;
-  }
-  return first;
+bool StackTree::follows_system_call(pid_t process, std::uint64_t address) {
+  const Place place = place_of(process, address);
+  return place.module != nullptr && place.module->follows_system_call(place.file_offset);
 }
 
 void StackTree::find_sources() {

@@ -30,7 +30,7 @@ class StackTree {
   Node path_of(pid_t process, registers::Values values, std::span<const char> stack);
   /// A child that is no function, such as <kernel>.
   Node labelled(Node parent, std::string_view label);
-  Node common_caller(Node first, Node second) const;
+  bool follows_system_call(pid_t process, std::uint64_t address);
 
   const std::vector<sampled::StackNode>& nodes() const { return nodes_; }
   const std::vector<sampled::Function>& functions() const { return functions_; }
@@ -40,7 +40,12 @@ class StackTree {
  private:
   using Mappings = std::map<std::uint64_t, Mapping>;  // by start
 
-  Module& module_of(pid_t process, Mapping& mapping);
+  struct Place {
+    Module* module = nullptr;  // null where nothing is mapped
+    std::uint64_t file_offset = 0;
+  };
+
+  Place place_of(pid_t process, std::uint64_t address);
   std::size_t function_of(const Module* module, const Module::Symbol* symbol);
   Node child(Node parent, std::size_t function);
 

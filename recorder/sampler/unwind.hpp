@@ -9,6 +9,8 @@
 
 namespace perfvault::recorder {
 
+inline constexpr std::size_t largest_stack_copy = 32768;
+
 /// The copy that a sample holds.
 struct StackCopy {
   std::uint64_t start = 0;
