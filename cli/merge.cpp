@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/common/filing.hpp"
+#include "cli/common/labels.hpp"
 #include "cli/common/shared_options.hpp"
 #include "engine/upkeep/rescue.hpp"
 #include "schema/base/text.hpp"

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <set>
 
-#include "cli/common/filing.hpp"
+#include "cli/common/labels.hpp"
 #include "cli/common/sampling_options.hpp"
 #include "cli/common/shared_options.hpp"
 #include "recorder/wrap.hpp"
@@ -17,7 +17,7 @@ namespace {
 class Recorder {
  public:
   explicit Recorder(const Arguments& arguments)
-      : filing_(filing_of(arguments)),
+      : labels_(labels_of(arguments)),
         runs_(arguments.count("repeat", 1).value_or(1)),
         keep_failed_(arguments.has("keep-failed")),
         options_{.command = arguments.operands,
@@ -34,7 +34,7 @@ class Recorder {
       recorder::Recording recording = recorder::record(options_);
       if (runs_ > 1) recording.trial.metadata.push_back({"repetition", std::to_string(run)});
       if (!recording.failure.empty()) return fail(std::move(recording));
-      file(std::move(recording), filing_);
+      store(std::move(recording), labels_);
     }
     return exit_status::done;
   }
@@ -50,9 +50,9 @@ class Recorder {
     if (note.severity == Severity::warning && told_.insert(note.message).second) print_notes({note.message});
   }
 
-  void file(recorder::Recording recording, const Filing& filing) {
+  void store(recorder::Recording recording, const TrialLabels& labels) {
     const Origin origin{recording.command_line, recording.program, recording.ending.started_us};
-    PackedTrial packed = pack_and_label(std::move(recording.trial), filing, origin);
+    PackedTrial packed = pack_and_label(std::move(recording.trial), labels, origin);
     const std::vector<Note> notes = packed.trial.notes;
     fmt::print(stderr, "{}", stored_line(add_trial(store_, std::move(packed)), origin.source, "Recorded"));
     for (const Note& note : notes) tell_once(note);
@@ -65,9 +65,9 @@ class Recorder {
     if (ending.start_error != 0) {
       print_error(what);
     } else if (keep_failed_) {
-      Filing filing = filing_;
-      filing.tags["exit_status"] = std::to_string(ending.status);
-      file(std::move(recording), filing);
+      TrialLabels labels = labels_;
+      labels.tags["exit_status"] = std::to_string(ending.status);
+      store(std::move(recording), labels);
     } else {
       print_error(what + ", so this run is not stored; --keep-failed would store it");
     }
@@ -75,7 +75,7 @@ class Recorder {
     return ending.status;
   }
 
-  Filing filing_;
+  TrialLabels labels_;
   std::size_t runs_;
   bool keep_failed_;
   recorder::RecordOptions options_;
@@ -92,21 +92,18 @@ Command describe_record() {
       .summary = "Run a command, measure it and store the result",
       .details =
           "With --profile, each rank and thread is sampled, for a call tree with the time in MPI and OpenMP "
-          "waits. The "
-          "program needs no recompiling. Open MPI's command line stays as it is; with other launchers, put "
-          "'perfvault wrap --' before the program.\n"
+          "waits. The program needs no recompiling. Open MPI's command line stays as it is; with other "
+          "launchers, put 'perfvault wrap --' before the program.\n"
           "Without it, a run has its wall time, CPU time, peak memory and page faults, the PAPI counters "
-          "that this "
-          "machine can count, and the program's PAPI high-level regions if it has any. The trial is named "
-          "after the "
-          "program.\n"
+          "that this machine can count, and the program's PAPI high-level regions if it has any. The trial "
+          "is named after the program.\n"
           "No shell is involved. The command's input, output, signals and exit status pass through, and "
           "perfvault's own words go to standard error. A run that fails is not stored, and ends the repeats.",
       .options = Options{{"profile", "", "sample the call stacks of every rank and thread"}} +
                  sampling_options() +
                  Options{{"repeat", "N", "run it N times, and store a trial for each"},
                          {"keep-failed", "", "store a failed run too, tagged with its exit_status"}} +
-                 filing_options(),
+                 label_options(),
       .examples = {"perfvault record --profile --app lammps -- mpirun -np 4 lmp -in in.lj",
                    "perfvault record --app solver --experiment nightly --repeat 5 -- ./solver input.dat",
                    "perfvault record --counters PAPI_TOT_INS,PAPI_L2_DCM -- mpirun -np 4 ./solver"},

@@ -39,25 +39,22 @@ int run_wrap(const Arguments& arguments) {
 }
 
 Command describe_wrap() {
-  return {
-      .name = "wrap",
-      .topic = Topic::collect,
-      .operands = "-- PROGRAM...",
-      .most_operands = any_number,
-      .summary = "Sample one rank of a job, from between its launcher and its program",
-      .details =
-          "Under 'record --profile', Open MPI wraps each rank by itself. With srun, MPICH and other "
-          "launchers, put "
-          "'perfvault wrap --' before the program. Without 'record', give --folder, and import that folder "
-          "afterwards.\n"
-          "The program's input, output, signals and exit status pass through, and it runs even if it cannot "
-          "be "
-          "sampled. No store is opened.",
-      .options = Options{{"folder", "FOLDER", "where the ranks' files go; all nodes must see it"}} +
-                 sampling_options(),
-      .examples = {"perfvault record --profile --app solver -- srun -n 256 perfvault wrap -- ./solver",
-                   "srun -n 256 perfvault wrap --folder samples -- ./solver"},
-      .run = run_wrap};
+  return {.name = "wrap",
+          .topic = Topic::collect,
+          .operands = "-- PROGRAM...",
+          .most_operands = any_number,
+          .summary = "Sample one rank of a job, from between its launcher and its program",
+          .details =
+              "Under 'record --profile', Open MPI wraps each rank by itself. With srun, MPICH and other "
+              "launchers, put 'perfvault wrap --' before the program. Without 'record', give --folder, and "
+              "import that folder afterwards.\n"
+              "The program's input, output, signals and exit status pass through, and it runs even if it "
+              "cannot be sampled. No store is opened.",
+          .options = Options{{"folder", "FOLDER", "where the ranks' files go; all nodes must see it"}} +
+                     sampling_options(),
+          .examples = {"perfvault record --profile --app solver -- srun -n 256 perfvault wrap -- ./solver",
+                       "srun -n 256 perfvault wrap --folder samples -- ./solver"},
+          .run = run_wrap};
 }
 
 const Registration wrap_command(describe_wrap);
