@@ -55,7 +55,8 @@ class Import {
         store_path_(store_options(arguments).path),
         time_unit_(seconds_per_time_unit(arguments)),
         tag_from_path_(arguments.has("tag-from-path")),
-        queue_(store_options(arguments)) {}
+        queue_(store_options(arguments),
+               arguments.has("replace") ? SameContent::replace_outdated : SameContent::skip) {}
 
   int run(const std::vector<std::string>& paths) {
     const RunSearch search{.on_run = [this](const Recognised& claim) { import(claim); },
@@ -136,13 +137,14 @@ Command describe_import() {
           ".\n"
           "The format is told by content. A file may be compressed by gzip, xz, zstd or bzip2. A folder, or "
           "a tar or zip archive, gives a trial for each run in it. A trial is named after its file or "
-          "folder, less "
-          "the extension.\n"
+          "folder, less the extension.\n"
           "What the experiment holds already is skipped. A bad path is named and the others are imported.",
       .options =
           label_options() +
           Options{{"tag-from-path", "",
                    "take tags from the names in each path, such as lulesh.p27.size30.r1 or compiler=gcc"},
+                  {"replace", "",
+                   "store anew what an older perfvault has stored, with the same id, name and tags"},
                   {"time-unit", "UNIT", "a Paje trace's unit: s, ms, us or ns (default: its producer's)"}},
       .examples =
           {"perfvault import --app gromacs --experiment strong runs/*.ppk",

@@ -47,8 +47,13 @@ void ImportQueue::keep_storing() {
     print(storing_.get());
   }
   if (waiting_.trials.empty()) return;
-  storing_ = std::async(
-      std::launch::async, [this](Batch batch) { return store(batch); }, std::exchange(waiting_, {}));
+  const auto batch = std::make_shared<Batch>(std::exchange(waiting_, {}));
+  const auto work = [this, batch] { return store(*batch); };
+  try {
+    storing_ = std::async(std::launch::async, work);
+  } catch (const std::system_error&) {  // at the user's limit of processes
+    print(work());
+  }
 }
 
 void ImportQueue::finish() {
@@ -60,12 +65,11 @@ void ImportQueue::finish() {
 std::vector<ImportQueue::Report> ImportQueue::store(Batch& batch) {
   // Made only now, so that bad input leaves no empty store behind.
   if (!store_) store_.emplace(options_, Access::create);
-  std::vector<Stored> all;
-  for (PackedTrial& trial : batch.trials) all.push_back(add_trial(*store_, trial));
+  const std::vector<Stored> all = add_trials(*store_, batch.trials, policy_);
   std::vector<Report> reports;
   for (std::size_t at = 0; at < all.size(); ++at) {
     const Entry& entry = batch.entries[at];
-    std::string line = stored_line(all[at], entry.path);
+    std::string line = stored_line(all[at], entry.path, all[at].is_replaced ? "Replaced" : "Imported");
     if (all[at].is_new && !entry.shown_tags.empty())
       line.insert(line.size() - 1, "; " + terminal_safe(entry.shown_tags));
     reports.push_back({line, all[at].is_new ? entry.notes : about_skipping(entry, all[at])});
@@ -77,6 +81,12 @@ std::vector<ImportQueue::Report> ImportQueue::store(Batch& batch) {
 /// overwritten.
 std::vector<std::string> ImportQueue::about_skipping(const Entry& entry, const Stored& stored) {
   std::vector<std::string> notes;
+  if (stored.is_outdated) {
+    notes.push_back(
+        fmt::format("{}: an older perfvault stored it, and this one may read it differently; --replace "
+                    "stores it anew, with the same id, name and tags",
+                    entry.path));
+  }
   Tags left_out = entry.tags;
   if (!left_out.empty()) {
     const Tags held = store_->read([&](StoreReader& reader) { return reader.tags(stored.info); });

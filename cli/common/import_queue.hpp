@@ -10,11 +10,11 @@ namespace perfvault {
 /// transaction waits for the lock and the disk share the next.
 class ImportQueue {
  public:
-  explicit ImportQueue(StoreOptions options) : options_(std::move(options)) {}
+  ImportQueue(StoreOptions options, SameContent policy) : options_(std::move(options)), policy_(policy) {}
 
   /// `tags_to_show` are those that the user did not type.
   void add(const std::string& path, PackedTrial packed, const Tags& tags_to_show = {});
-  /// Call it before work that takes a while.
+  /// Call it before work that takes a while. What is added between two calls is stored whole or not at all.
   void keep_storing();
   void finish();
 
@@ -40,6 +40,7 @@ class ImportQueue {
   static void print(const std::vector<Report>& reports);
 
   StoreOptions options_;
+  SameContent policy_;
   std::optional<Store> store_;
   Batch waiting_;
   std::future<std::vector<Report>> storing_;

@@ -7,6 +7,7 @@
 #include "importers/find_runs.hpp"
 #include "importers/path_tags.hpp"
 #include "tests/inputs/packing.hpp"
+#include "tests/support/flat_trials.hpp"
 #include "tests/support/paje_samples.hpp"
 #include "tests/support/rows.hpp"
 
@@ -233,6 +234,22 @@ TEST_F(Inputs, TagsAndDatesOfASkippedRunAreNamed) {
               AllOf(HasSubstr("left out commit=4f, compiler=clang, since"), HasSubstr("left out --date")));
   EXPECT_EQ(joined("SELECT key || '=' || value x FROM tag ORDER BY 1"), "compiler=gcc n=1");
   EXPECT_EQ(import({"run", "--tag", "n=1"}).err, "");
+}
+
+TEST_F(Inputs, WhatAnOlderImporterStoredIsReplacedOnRequest) {
+  write_run(vault, "run", 2);
+  Trial old = read_source(recognise(vault.path("run")));
+  old.importer_version = 1;
+  old.metadata = {{"misread", "yes"}};
+  const std::string name = "default/default/" + old.content_hash;
+  store_trial(vault, std::move(old), name, {{"commit", "4f"}});
+  EXPECT_THAT(import({"run"}).err, HasSubstr("--replace"));
+  EXPECT_THAT(import({"run", "--replace"}).out, HasSubstr("Replaced " + name + " (@1)"));
+  EXPECT_EQ(joined("SELECT value x FROM tag UNION ALL SELECT value FROM metadata WHERE key = 'misread'"),
+            "4f");
+  const Outcome again = import({"run", "--replace"});
+  EXPECT_THAT(again.out, HasSubstr("Skipped"));
+  EXPECT_EQ(again.err, "");
 }
 
 TEST_F(Inputs, TagsComeFromThePath) {
