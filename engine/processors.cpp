@@ -111,6 +111,11 @@ std::vector<ThreadIndex> balance_threads(Measure& measure, const ActivityRules& 
   if (empty > 0) left_out.push_back(fmt::format("{} with no {}", counted(empty, "thread"), measure.name()));
   if (irregular > 0) left_out.push_back(counted(irregular, "thread") + " whose total is unknown or negative");
   const std::string label = trial.info().label();
+  if (used.empty() && irregular > 0) {
+    throw NotAvailable(fmt::format(
+        "{} is not available for {}: its threads' totals are unknown or negative, and {} says why", analysis,
+        label, mention_command("show")));
+  }
   if (used.empty()) {
     throw NotAvailable(fmt::format("{} is not available for {}: it has only {}", analysis, label,
                                    left_out.empty() ? "sums" : join(left_out, " and ")));
@@ -137,7 +142,7 @@ std::optional<BlindSpot> find_blind_spot(TrialView& trial, const ThreadActivitie
   };
   std::string reason;
   if (has_ranks && !times(Activity::communication, trait::startup)) {
-    reason = "no communication call was timed, so waiting for other ranks would count as work";
+    reason = "no communication between ranks was timed, so waiting for other ranks would count as work";
   } else if (has_teams && !times(Activity::idle, trait::own_time | trait::external)) {
     reason = "no barrier or lock was timed, so waiting for other threads would count as work";
   } else {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/like_notes.hpp"
 #include "engine/processors.hpp"
 #include "engine/trial_fields.hpp"
 
@@ -70,6 +71,7 @@ Imbalance imbalance(StoreReader& reader, const std::vector<TrialInfo>& trials,
       add_notes(result.notes, {"Idle time and a runtime's overhead count as neither computation nor MPI."});
     }
   });
+  merge_like_notes(result.notes);
   return result;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/event_names.hpp"
+#include "engine/like_notes.hpp"
 #include "engine/processors.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/text.hpp"
@@ -86,6 +87,7 @@ RegionImbalance region_imbalance(StoreReader& reader, const std::vector<TrialInf
   for_each_available(reader, by_size(trials), result.notes, [&](TrialView& trial) {
     result.trials.push_back(of_trial(trial, options, result.notes));
   });
+  merge_like_notes(result.notes);
   return result;
 }
 

@@ -104,13 +104,18 @@ void find_scattered_losses(RunCase& run) {
   }
   if (ended >= least_named_share * cost) shares.push_back("is not measured for " + run.amount(ended));
   std::ranges::stable_sort(parts, std::greater(), &Part::cost);
+  const double lost = run.profile.runtime - run.mean_work();
+  const std::string explained =
+      lost - cost < least_named_share * lost
+          ? "and no single cause explains that"
+          : fmt::format(
+                "so each loses {}. The other findings explain {} of that, and the rest has no single cause",
+                run.amount(lost), run.amount(lost - cost));
   run.claim(
-      {"scattered-losses", first_event(parts), cost, "losses with no single cause",
-       fmt::format(
-           "The processors work for only {} of the run, and no {}one cause explains that. On average, "
-           "each {}.{}",
-           percent_phrase(run.mean_work() / run.profile.runtime), run.findings().empty() ? "" : "further ",
-           list_phrase(shares), parts.empty() ? "" : " Most is in " + run.parts_phrase(parts) + "."),
+      {"scattered-losses", first_event(parts), cost, "many small causes",
+       fmt::format("The processors work for only {} of the run, {}. In all, the average one {}.{}",
+                   percent_phrase(run.mean_work() / run.profile.runtime), explained, list_phrase(shares),
+                   parts.empty() ? "" : " The largest parts are " + run.parts_phrase(parts) + "."),
        run.commands.imbalance_by_event(run.trial.info())});
 }
 
@@ -131,7 +136,7 @@ void find_startup_cost(RunCase& run) {
   const std::string what = is_mpi ? "starting and stopping MPI" : "starting and stopping communication";
   run.claim({"startup-cost", first_event(parts), cost, what,
              fmt::format("{} adds {} to a run of {}, a fixed cost that matters less "
-                         "in a longer run. The slowest ranks spend it in {}.",
+                         "in a longer run. The longest that any rank takes is in {}.",
                          capitalised(what), run.amount(cost), run.amount(longest), run.parts_phrase(parts)),
              run.commands.top(run.trial.info())});
 }

@@ -144,7 +144,7 @@ class Examination {
       return find_in_sums(measure, options_.rules, commands_);
     }
     RunCase run(measure, options_.rules, commands_);
-    add_notes(result_.notes, run.profile.notes);
+    if (!scaling_) add_notes(result_.notes, run.profile.notes);  // a study has told them
     if (!run.matters(run.profile.runtime, 0)) {
       note(fmt::format("{} ran for only {}, which is too short to judge.", trial.info().label(),
                        run.amount(run.profile.runtime)));
@@ -169,7 +169,8 @@ class Examination {
       return metric.name == run.profile.metric && metric.clock == Clock::wall;
     };
     if (std::ranges::none_of(run.trial.metrics(), is_wall_clock) && run.profile.metric != trace_metric)
-      add_notes(result_.reservations, {fmt::format("{} leaves out time asleep", run.profile.metric)});
+      add_notes(result_.reservations,
+                {fmt::format("the metric {} leaves out time asleep", run.profile.metric)});
     if (!trial_warnings(run.trial).empty())
       add_notes(result_.reservations, {"the measurements have warnings"});
   }

@@ -111,10 +111,13 @@ void find_diffuse_imbalance(RunCase& run, const LoadLedger& ledger, const Region
   const bool after_others = suspects.size() < run.parts(
                                                      Activity::working, [](const RegionCost&) { return 1; })
                                                   .size();
+  double named = 0;
+  for (const Part& part : RunCase::named_parts(parts)) named += part.cost;
   const std::string evidence =
-      fmt::format("{}rank {} works {} more than the mean of {}, most of all in {}",
+      fmt::format("{}rank {} works {} more than the mean of {}, most of all in {}{}",
                   after_others ? "beyond the other findings, " : "", run.profile.ranks[rank].number,
-                  run.amount(excess[rank]), peers_phrase(run), run.parts_phrase(parts));
+                  run.amount(excess[rank]), peers_phrase(run), run.parts_phrase(parts),
+                  named > excess[rank] ? ", and less in other regions" : "");
   const AnalysisRequest command = run.commands.imbalance_by_event(run.trial.info());
   if (saving.wait == nullptr) {
     return run.claim_waiting({"imbalanced-ranks", first_event(parts), saving.amount,

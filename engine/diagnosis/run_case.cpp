@@ -103,10 +103,17 @@ void RunCase::claim_inflated_work(Claim inflated) {
 
 std::string RunCase::amount(double cost) const { return amount_phrase(cost, profile.metric, profile.unit); }
 
+std::span<const Part> RunCase::named_parts(const std::vector<Part>& parts) {
+  std::size_t count = 0;
+  while (count < std::min(parts.size(), most_named_parts) &&
+         parts[count].cost >= least_named_part * parts[0].cost)
+    ++count;
+  return {parts.data(), count};
+}
+
 std::string RunCase::parts_phrase(const std::vector<Part>& parts) const {
   std::vector<std::string> items;
-  for (const Part& part : parts) {
-    if (items.size() == most_named_parts || part.cost < least_named_part * parts[0].cost) break;
+  for (const Part& part : named_parts(parts)) {
     const std::string& caller = part.region->caller;
     items.push_back(fmt::format("{} ({}{})", part.region->own_label, amount(part.cost),
                                 caller.empty() ? "" : ", called from " + caller));

@@ -69,7 +69,9 @@ class RunCase {
   const std::vector<Finding>& findings() const { return findings_; }
 
   std::string amount(double cost) const;
-  /// "solve (1.20 s) and exchange (310 ms)": the first few, while they are of any size beside the first.
+  /// The first few, while they are of any size beside the first.
+  static std::span<const Part> named_parts(const std::vector<Part>& parts);
+  /// "solve (1.20 s) and exchange (310 ms)": the `named_parts`.
   std::string parts_phrase(const std::vector<Part>& parts) const;
   /// The regions of one activity for which `cost_of` is positive, largest first.
   std::vector<Part> parts(Activity activity, const std::function<double(const RegionCost&)>& cost_of) const;

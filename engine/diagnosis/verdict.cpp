@@ -61,23 +61,29 @@ std::string verdict_on(const std::vector<TrialInfo>& trials, const Diagnosis& di
   if (faults.empty()) return verdict_without_faults(subject_of(trials), diagnosis);
 
   std::vector<std::string> states;
-  const Finding* cause = nullptr;
+  const Finding *cause = nullptr, *scattered = nullptr;
   for (const Finding* fault : faults) {
-    if (fault->scope == Scope::run && cause == nullptr) cause = fault;
+    if (fault->scope == Scope::run && cause == nullptr)
+      (fault->id == "scattered-losses" ? scattered : cause) = fault;
     if (fault->scope != Scope::run && states.size() < most_states) states.push_back(fault->headline);
   }
+  // A cause that can be mended says more than a larger sum of small ones.
+  const bool is_outweighed = cause != nullptr && scattered != nullptr;
+  if (cause == nullptr) cause = scattered;
   if (states.empty() && cause != nullptr) {
     const std::string& group = cause->trial.group;
-    return fmt::format("The largest loss in {}{} is {}, with {} at stake.", cause->trial.full_name(),
-                       group.empty() ? "" : " (" + group + ")", cause->headline, stake_of(*cause));
+    const std::string run = cause->trial.full_name() + (group.empty() ? "" : " (" + group + ")");
+    if (cause == scattered) return fmt::format("{} loses {} to {}.", run, stake_of(*cause), cause->headline);
+    return fmt::format("The largest {}loss in {} is {}, with {} at stake.", is_outweighed ? "single " : "",
+                       run, cause->headline, stake_of(*cause));
   }
   const std::string state = faults[0]->trial.series_name() + " " + join(states, ", and ");
   if (cause == nullptr) return state + ".";
   const bool of_study = std::any_of(faults.begin(), faults.end(),
                                     [](const Finding* fault) { return fault->scope == Scope::study; });
-  return fmt::format("{}; {} loses most to {}, with {} at stake.", state,
-                     of_study ? "the largest run" : "run " + cause->trial.name, cause->headline,
-                     stake_of(*cause));
+  return fmt::format("{}; {} loses {} to {}, with {} at stake.", state,
+                     of_study ? "the largest run" : "run " + cause->trial.name,
+                     is_outweighed ? "much" : "most", cause->headline, stake_of(*cause));
 }
 
 }  // namespace perfvault

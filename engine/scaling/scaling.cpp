@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "engine/experiments/unlike_runs.hpp"
+#include "engine/like_notes.hpp"
 #include "engine/nearest_names.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/error.hpp"
@@ -178,13 +179,17 @@ Scaling scaling(StoreReader& reader, const std::vector<TrialInfo>& trials, const
     series.baseline = find_baseline(series, options.baseline);
     compare_with_baseline(series, options.weak);
   }
+  merge_like_notes(result.notes);
   return result;
 }
 
 Table scaling_table(const Scaling& result) {
   const std::string unit = result.series.empty() ? "s" : result.series.front().unit;
   const Audience series_names = shown_if(result.has_several_experiments());
-  const Audience strong = shown_if(!result.weak);
+  // Against itself alone, a run is 100% efficient by definition.
+  const bool compares =
+      std::ranges::any_of(result.series, [](auto& series) { return series.points.size() > 1; });
+  const Audience strong = shown_if(compares && !result.weak);
   Table table{trial_fields(Audience::programs,
                            {{"application", "Application", Style::name, series_names},
                             {"experiment", "Experiment", Style::name, series_names},
@@ -198,7 +203,7 @@ Table scaling_table(const Scaling& result) {
                             for_programs("runtime_max_s", Style::number),
                             {"speedup", "Speedup", Style::number, strong},
                             {"ideal_speedup", "Ideal", Style::number, strong},
-                            {"efficiency", "Efficiency", Style::percent},
+                            {"efficiency", "Efficiency", Style::percent, shown_if(compares)},
                             {"karp_flatt", "Karp-Flatt", Style::percent, strong},
                             for_programs("load_balance", Style::number),
                             for_programs("communication_efficiency", Style::number),

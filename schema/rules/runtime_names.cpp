@@ -39,7 +39,7 @@ std::vector<RuntimeRule> all_runtime_rules() {
      "|{,p,nv,roc}shmem{,x}_*_{alltoall*,to_all*,reduce*,swap*,cswap*,fadd*,finc*,add,inc,fetch,set}"},
 
     {"GASNet, UPC", communication, startup,
-     "gasnet{,c}_{init*,attach*,exit}|gex_client_init*|upcr_startup_{init,attach}|upcxx::{init,finalize}"},
+     "gasnet{,c}_{init*,attach*,exit}|gex_client_init*|upcr_startup_{init,attach,*alloc}|upcxx::{init,finalize}"},
     {"GASNet, UPC", communication, 0,
      "gasnet{,c,e,i}_*|gex_{am,coll,event,nbi,rma,ad,vis}_*"
      "|upc{,r}_{memget,memput,memcpy,memset,barrier,notify,wait,fence,lock,unlock,poll,try_wait}{,_nb,_nbi}"
