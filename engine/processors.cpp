@@ -150,9 +150,9 @@ std::optional<BlindSpot> find_blind_spot(TrialView& trial, const ThreadActivitie
   }
   return BlindSpot{reason,
                    fmt::format("In {}, {}, and its efficiencies are upper bounds. If a region is such a "
-                               "wait, say so with 'perfvault rules'; if not, sample the run with "
-                               "'perfvault record --profile'.",
-                               trial.info().experiment_name(), reason)};
+                               "wait, say so with {}; if not, sample the run with {}.",
+                               trial.info().experiment_name(), reason, mention_command("rules"),
+                               mention_command("record", mention("profile")))};
 }
 
 ProcessorActivity processor_activity(Measure& measure, const ActivityRules& rules, std::string_view analysis,

@@ -117,8 +117,8 @@ Analysis describe_activity() {
           .topic = Topic::look,
           .summary = "How each thread's time divides into work, communication, idling and overhead",
           .details = "Every efficiency and finding rests on this split. With " + mention("by", "event") +
-                     ", it shows how each region's own time was counted, summed over the processors. "
-                     "'perfvault rules' lists the rules, and adds your own.",
+                     ", it shows how each region's own time was counted, summed over the processors. " +
+                     mention_command("rules") + " lists the rules, and adds your own.",
           .parameters = Parameters{choice_parameter("by", "WHAT", "thread or event", {"thread", "event"}),
                                    {"limit", ParameterType::count, "N", "at most N rows a trial; 0 for all",
                                     "0", "40"}} +

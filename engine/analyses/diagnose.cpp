@@ -4,8 +4,9 @@ namespace perfvault {
 namespace {
 
 AnalysisResult run_diagnose(AnalysisScope& scope, const AnalysisCall& call) {
-  Diagnosis result = diagnose(scope.reader(), grouped_trials(scope), diagnosis_options_of(scope));
-  return {diagnosis_table(result, call.purpose().store), std::move(result)};
+  const Diagnosis result = diagnose(scope.reader(), grouped_trials(scope), diagnosis_options_of(scope));
+  return {
+      .table = diagnosis_table(result, call.purpose().store), .data = result, .conclusion = result.verdict};
 }
 
 }  // namespace

@@ -88,7 +88,9 @@ void find_waiting(RunCase& run) {
 /// Keeps a run with a low parallel efficiency from passing as healthy because no single cause stands out.
 void find_scattered_losses(RunCase& run) {
   const double cost = run.unclaimed_loss();
-  if (!run.matters(cost, 1 - acceptable_efficiency)) return;
+  const double noise =
+      2 * std::sqrt(run.mean_work() * run.profile.sample_period() / static_cast<double>(run.processors()));
+  if (!run.matters(cost - noise, 1 - acceptable_efficiency)) return;
   std::vector<std::string> shares;
   std::vector<Part> parts;
   double ended = run.profile.runtime - run.mean_work();

@@ -138,9 +138,8 @@ class Examination {
     if (options_.metric.empty()) require_time_or_cycles(measure);
     measure.require_additive("diagnosis");
     if (measure.sums_only()) {
-      note(fmt::format(
-          "{} has sums only, so its balance is unknown; 'perfvault record --profile' measures each thread.",
-          trial.info().label()));
+      note(fmt::format("{} has sums only, so its balance is unknown; {} measures each thread.",
+                       trial.info().label(), mention_command("record", mention("profile"))));
       return find_in_sums(measure, options_.rules, commands_);
     }
     RunCase run(measure, options_.rules, commands_);
@@ -242,16 +241,17 @@ Table diagnosis_table(const Diagnosis& diagnosis, std::string_view store) {
                                                 {"seconds", "At stake", Style::quantity, Audience::all, "s"},
                                                 {"share", "Of the run", Style::percent},
                                                 {"message", "Evidence", Style::sentence},
-                                                for_programs("command")}),
+                                                for_programs("command"),
+                                                for_programs("query")}),
               {},
               diagnosis.notes};
   std::vector<std::string> groups;
   for (const Finding& finding : diagnosis.findings) {
     groups.push_back(finding.trial.group);
-    table.rows.push_back(
-        trial_row(finding.trial,
-                  {finding.id, std::string(word(finding.scope)), text_or_null(finding.event), finding.seconds,
-                   finding.share, finding.message, command_line(finding.command, store)}));
+    table.rows.push_back(trial_row(
+        finding.trial,
+        {finding.id, std::string(word(finding.scope)), text_or_null(finding.event), finding.seconds,
+         finding.share, finding.message, command_line(finding.command, store), sql_query(finding.command)}));
   }
   add_group_column(table, groups);
   return table;

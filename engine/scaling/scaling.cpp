@@ -83,7 +83,7 @@ void add_run(Scaling& result, TrialView& trial, const ScalingOptions& options) {
   auto point = std::partition_point(series.points.begin(), series.points.end(),
                                     [&](const ScalingPoint& other) { return other.processors < processors; });
   if (point == series.points.end() || point->processors != processors)
-    point = series.points.insert(point, {processors});
+    point = series.points.insert(point, {.processors = processors, .trial = info});
   point->runs.push_back({info, runtime});
 }
 

@@ -43,7 +43,7 @@ struct ScalingSeries {
   std::vector<ScalingPoint> points;  // by processors; never empty
   std::size_t baseline = 0;          // among the points
 
-  std::string name() const { return points.front().runs.front().trial.series_name(); }
+  std::string name() const { return points.front().trial.series_name(); }
 };
 
 struct Scaling {

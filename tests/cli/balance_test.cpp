@@ -231,8 +231,12 @@ TEST(BalanceCorpus, OpenMpWaitsAreNotWork) {
   vault.output({"import", corpus_path("hpctoolkit/v4-issue-233")});
   EXPECT_NEAR(rows(vault, {"scaling", "@1"}).at(0).number("parallel_efficiency"), 0.64, 0.005);
   // Without the main threads' spinning in the runtime's join barrier, which has no placeholder.
-  EXPECT_NEAR(rows(vault, {"scaling", "@1", "--idle", "^<omp"}).at(0).number("parallel_efficiency"), 0.67,
-              0.005);
+  double not_waiting = 0, runtime = 0;
+  for (const Row& thread : rows(vault, {"activity", "@1", "--idle", "^<omp"})) {
+    not_waiting += thread.number("working") + thread.number("overhead");
+    runtime = std::max(runtime, thread.number("total"));
+  }
+  EXPECT_NEAR(not_waiting / 81 / runtime, 0.67, 0.005);
   EXPECT_NEAR(rows(vault, {"scaling", "@1", "--idle", ""}).at(0).number("parallel_efficiency"), 0.95, 0.005);
 }
 

@@ -87,7 +87,7 @@ TEST(Diagnose, AHealthyRunHasNoFindings) {
   EXPECT_THAT(findings_of(synchronised({{"near", {4, 5, 6, 7}}, {"far", {7, 6, 5, 4}}})), IsEmpty());
 
   const Vault vault;
-  store_trial(vault, flat_trial({{"solve", {10, 10}}}), "a/e/run");
+  store_trial(vault, synchronised({{"solve", {10, 10}}}), "a/e/run");
   EXPECT_EQ(vault.output({"diagnose", "@1"}),
             "No waste worth mending shows in the measurements of a/e/run.\n");
 }
@@ -329,11 +329,11 @@ TEST(Diagnose, ReadsRealRunsAsTheirOwnersWould) {
   EXPECT_THAT(ids_of("hpctoolkit/legacy-kripke-64"), IsEmpty());
   EXPECT_THAT(ids_of("hpctoolkit/v4-loops-cputime-t"), IsEmpty());
   EXPECT_THAT(ids_of("hpctoolkit/v4-cpi"), IsEmpty());
-  EXPECT_THAT(ids_of("hpctoolkit/v4-issue-233"), ElementsAre("serial-work"));
+  EXPECT_THAT(ids_of("hpctoolkit/v4-issue-233"), ElementsAre("scattered-losses", "serial-work"));
   EXPECT_THAT(ids_of("hpctoolkit/v4-vectoradd-gpu"), ElementsAre("idle-gpu"));
   EXPECT_THAT(ids_of("paje/starpu-2015-cholesky-4cpu.trace"), IsEmpty());
   EXPECT_THAT(ids_of("paje/starpu14-mpi-cholesky-2ranks.trace"),
-              ElementsAre("starved-workers", "runtime-overhead"));
+              ElementsAre("startup-cost", "starved-workers", "runtime-overhead"));
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ TEST(AnalysisFigures, OfASimulatedStudy) {
     const auto trials = reader.trials();
     const Scaling study = scaling(reader, trials, {});
     expect_shows(scaling_loss_figure(scaling_loss(reader, study, {})), "MPI_Allreduce");
-    expect_shows(pop_figure(pop(reader, study, {})), "not available");
+    expect_shows(pop_figure(pop(reader, study, {})), "Load balance");
     expect_shows(scaling_models_figure(scaling_models(reader, study, {}, 128)), "95% interval");
     expect_shows(scaling_models_figure(runtime_models(scaling(reader, {trials[0]}, {}), 128)),
                  "No model: too few points");
