@@ -43,7 +43,10 @@ struct ScalingSeries {
   std::vector<ScalingPoint> points;  // by processors; never empty
   std::size_t baseline = 0;          // among the points
 
-  std::string name() const { return points.front().trial.series_name(); }
+  std::string name() const {
+    const std::string& group = points.front().trial.group;
+    return application + "/" + experiment + (group.empty() ? "" : " (" + group + ")");
+  }
 };
 
 struct Scaling {

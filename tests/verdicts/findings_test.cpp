@@ -69,7 +69,7 @@ TEST(Findings, TasksTooSmallForTheirRuntime) {
     trial.events[1].activity = Activity::overhead;
     trial.calls[0].exclusive = {count, count};
     const Vault vault;
-    store_trial(vault, trial, "a/e/run");
+    store_trial(vault, std::move(trial), "a/e/run");
     return findings_in(vault);
   };
   EXPECT_THAT(with_tasks(500'000), ElementsAre("small-tasks 5 in gemm"));
