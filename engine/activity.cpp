@@ -75,6 +75,7 @@ std::vector<ThreadActivity> activity_by_thread(Measure& measure, const ActivityR
 }
 
 std::vector<ThreadActivity> activity_by_thread(Measure& measure, const ThreadActivities& activities) {
+  measure.require_callees("a division by activity");
   std::vector<ThreadActivity> threads;
   for (const double total : measure.thread_totals()) {
     threads.push_back({measure.sums_only() ? whole_trial : static_cast<ThreadIndex>(threads.size()), total});

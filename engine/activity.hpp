@@ -12,6 +12,7 @@ namespace perfvault {
 struct AnalysisOptions {
   std::string metric;  // empty: the default (see Measure)
   ActivityRules rules;
+  FocusRequest focus;  // the trials carry it; this is for the commands that a result offers
 
   /// For analyses whose figures would mislead if another metric stood in for time unasked.
   std::string metric_or_time() const { return metric.empty() ? "time" : metric; }

@@ -122,7 +122,7 @@ Analysis describe_activity() {
           .parameters = Parameters{choice_parameter("by", "WHAT", "thread or event", {"thread", "event"}),
                                    {"limit", ParameterType::count, "N", "at most N rows a trial; 0 for all",
                                     "0", "40"}} +
-                        metric_parameters() + rule_parameters() + trials_parameters(),
+                        metric_parameters() + focus_parameters() + rule_parameters() + trials_parameters(),
           .views = {{.name = "activity",
                      .summary = "A row for each trial and thread",
                      .fields = [] { return thread_activity_fields(); },

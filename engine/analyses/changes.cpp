@@ -42,7 +42,8 @@ Analysis describe_changes() {
                                        "by", "WHAT",
                                        "a row a change, event (its causes) or metadata (what else changed)",
                                        {"change", "event", "metadata"})} +
-                        series_parameters() + metric_parameters() + rule_parameters() + trials_parameters(),
+                        series_parameters() + metric_parameters() + focus_parameters() + rule_parameters() +
+                        trials_parameters(),
           .views = {changes_view<changes_table>("changes", "A row for each change"),
                     changes_view<causes_table>("changes_by_event",
                                                "A row for each region that accounts for a change",

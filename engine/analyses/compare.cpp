@@ -65,7 +65,7 @@ Analysis describe_compare() {
                              "set like against like: a pair for each value of this tag or metadata"),
               keys_parameter("group_by", "a whole comparison for each value of this tag or metadata"),
               better_parameter()} +
-          metric_parameters() + two_sides_parameters(),
+          metric_parameters() + focus_parameters() + two_sides_parameters(),
       .views = {compare_view<compare_table>("compare", "A row for each region"),
                 compare_view<compare_totals_table>("compare_by_total", "The total and the run time",
                                                    {{"by", "total"}}),

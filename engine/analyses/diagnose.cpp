@@ -19,7 +19,8 @@ Analysis describe_diagnose() {
           "For one trial, a scaling study or a history. Each finding has its evidence, the seconds by which "
           "the run would be shorter at best, and a command that shows more. The largest comes first, and a "
           "healthy run has none. Of several trials, the largest or else the newest is looked into.",
-      .parameters = diagnosis_parameters() + metric_parameters() + rule_parameters() + trials_parameters(),
+      .parameters = diagnosis_parameters() + metric_parameters() + focus_parameters() + rule_parameters() +
+                    trials_parameters(),
       .views = {{.name = "diagnose",
                  .summary = "A row for each finding",
                  .fields = [] { return diagnosis_table({}).fields; },

@@ -18,7 +18,7 @@ Analysis describe_groups() {
               "A row for each group, and none if the ranks differ only by noise, by degrees, or in how much "
               "they do of the same things. Balance is mean work over the most work: within the group, and "
               "between the groups' means. The chart is a heat map of regions against ranks.",
-          .parameters = metric_parameters() + rule_parameters() + trial_parameters(),
+          .parameters = metric_parameters() + focus_parameters() + rule_parameters() + trial_parameters(),
           .views = {{.name = "groups",
                      .summary = "A row for each group of ranks",
                      .fields = [] { return rank_groups_table({}).fields; },

@@ -21,7 +21,7 @@ Analysis describe_history() {
               "experiment, processor count and group is a series of its own. The chart marks the "
               "change points that " +
               mention_command("changes") + " lists.",
-          .parameters = series_parameters() + metric_parameters() + trials_parameters(),
+          .parameters = series_parameters() + metric_parameters() + focus_parameters() + trials_parameters(),
           .views = {{.name = "history",
                      .summary = "A row for each run",
                      .fields = [] { return history_table({}).fields; },

@@ -49,7 +49,8 @@ Analysis describe_imbalance() {
                          choice_parameter("by", "WHAT", "trial or event", {"trial", "event"}),
                          flag_parameter("inclusive", "with " + by_event + ": count what a region calls too"),
                          limit_parameter(RegionImbalanceOptions{}.limit)} +
-              group_parameters() + metric_parameters() + rule_parameters() + trials_parameters(),
+              group_parameters() + metric_parameters() + focus_parameters() + rule_parameters() +
+              trials_parameters(),
           .views = {{.name = "imbalance",
                      .summary = "A row for each trial and category",
                      .fields = [] { return imbalance_table({}).fields; },

@@ -100,8 +100,8 @@ Analysis describe_scaling() {
           "it rises, overhead grows. Parallel efficiency is load balance times communication efficiency.\n"
           "Scaling loss is the share of the largest run's cost that perfect scaling from the baseline would "
           "not have. A model needs five processor counts, and predicts only if it fits them.",
-      .parameters = study_parameters() + scaling_parameters() + metric_parameters() + rule_parameters() +
-                    trials_parameters(),
+      .parameters = study_parameters() + scaling_parameters() + metric_parameters() + focus_parameters() +
+                    rule_parameters() + trials_parameters(),
       .views = scaling_views(),
       .examples = {{{"trials", "gromacs/strong"}, {"chart", "scaling.svg"}},
                    {{"trials", "solver/weak-*"}, {"weak"}, {"processors_from", "nodes"}},

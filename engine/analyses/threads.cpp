@@ -58,7 +58,8 @@ Analysis describe_threads() {
       .details = "EVENT is a region, a calling context such as 'main => solve => MPI_Wait', or an id that " +
                  mention_command("tree") +
                  " gave. A context need not start at a root: all that end in those names are added up.",
-      .parameters = trial_parameters() + threads_parameters() + detail_parameters() + metric_parameters(),
+      .parameters = trial_parameters() + threads_parameters() + detail_parameters() + metric_parameters() +
+                    focus_parameters() + sample_parameters(),
       .views = {{.name = "threads",
                  .summary = "A row for each thread",
                  .fields = [] { return thread_values_table({}).fields; },

@@ -36,11 +36,8 @@ void expect_time(std::string_view metric) {
 }
 
 TimelineOptions timeline_options_of(AnalysisScope& scope, const AnalysisCall& call) {
-  TimelineOptions options{.from_s = call.number("from"),
-                          .to_s = call.number("to"),
-                          .depth = call.count("depth"),
-                          .rules = scope.options().rules,
-                          .picture = call.purpose().figure};
+  TimelineOptions options{
+      .depth = call.count("depth"), .rules = scope.options().rules, .picture = call.purpose().figure};
   if (const auto ranks = call.text("ranks")) options.ranks = parse_ranks(*ranks);
   if (const auto colouring = call.choice("color")) options.colouring = static_cast<Colouring>(*colouring);
   return options;
@@ -57,9 +54,7 @@ AnalysisResult run_timeline_stacks(AnalysisScope& scope, const AnalysisCall& cal
 }
 
 Parameters timeline_parameters() {
-  return {{"from", ParameterType::duration, "TIME", "start of the window (default: 0)"},
-          {"to", ParameterType::duration, "TIME", "end of the window (default: the trace's end)"},
-          {.name = "ranks",
+  return {{.name = "ranks",
            .placeholder = "LIST",
            .help = "only these ranks, such as 0-15,32",
            .check = [](std::string_view text) { parse_ranks(text); }},
@@ -93,7 +88,7 @@ Analysis describe_timeline() {
           "Where the trace has a ready queue, idle time is split: 'no task was ready' blames the task graph, "
           "and 'tasks were waiting' the scheduler. The chart has a lane a thread, in which a pixel shows "
           "what filled most of it, with the shares over time and the ready queue beneath.",
-      .parameters = timeline_parameters() + rule_parameters() + trial_parameters(),
+      .parameters = focus_parameters() + timeline_parameters() + rule_parameters() + trial_parameters(),
       .views = {{.name = "timeline",
                  .summary = "A row for each thread",
                  .fields = [] { return timeline_table({}).fields; },
@@ -110,7 +105,7 @@ Analysis describe_timeline() {
                  .fields = stack_fields,
                  .run = run_timeline_stacks,
                  .chosen_by = {{"at"}},
-                 .refuses = {{"from"}, {"to"}, {"by"}, {"color"}},
+                 .refuses = {{"from"}, {"to"}, {"within"}, {"by"}, {"color"}},
                  .positional = {"at"}}},
       .examples = {{{"trials", "@12"}, {"chart", "timeline.svg"}},
                    {{"trials", "@12"},

@@ -43,7 +43,8 @@ Analysis describe_top() {
                                       "event, or device: each task's count and mean duration, CPU beside GPU",
                                       {"event", "device"}),
                      limit_parameter(TopOptions{}.limit)} +
-          metric_parameters() + rule_parameters() + trial_parameters(),
+          metric_parameters() + focus_parameters() + sample_parameters() + rule_parameters() +
+          trial_parameters(),
       .views = {{.name = "top",
                  .summary = "A row for each region",
                  .fields = [] { return top_table({}).fields; },

@@ -43,7 +43,8 @@ Analysis describe_tree() {
                .excludes = {"loops", "lines"}},
               {"threshold", ParameterType::percent, "PERCENT", "hide what costs less; 0 shows all", "1"},
               positive_parameter("depth", "show N levels at most")} +
-          detail_parameters() + metric_parameters() + rule_parameters() + trial_parameters(),
+          detail_parameters() + metric_parameters() + focus_parameters() + sample_parameters() +
+          rule_parameters() + trial_parameters(),
       .views = {{.name = "tree",
                  .summary = "A row for each calling context",
                  .fields = [] { return tree_table({}).fields; },

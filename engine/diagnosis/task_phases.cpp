@@ -36,7 +36,7 @@ double idle_seconds(const EventTimes& times, const std::vector<Activity>& activi
 
 std::map<ThreadIndex, WorkerIdleness> worker_idleness(TrialView& trial, const ActivityRules& rules) {
   std::map<ThreadIndex, WorkerIdleness> idleness;
-  if (!trial.info().has_trace) return idleness;
+  if (!trial.info().has_trace || !trial.focus().empty()) return idleness;
   const auto activities = event_activities(trial, rules);
   const auto queues = ready_queues(trial.reader().gauges(trial.info()));
   naming_damage(trial.info(), [&] {

@@ -33,16 +33,15 @@ std::map<std::string, double> device_speeds(const RunCase& run) {
   }
   std::map<std::string, std::map<EventIndex, Tally>> tallies;
   std::map<std::string, double> speeds, work;
-  run.trial.reader().scan(run.trial.info(), calls_owner, EventKind::region,
-                          [&](EventIndex event, const Column& calls) {
-                            for (std::size_t cell = 0; tasks.contains(event) && cell < calls.size(); ++cell) {
-                              const std::string& device = threads.at(calls.threads[cell]).device;
-                              const double cost = tasks[event]->by_thread[calls.threads[cell]];
-                              tallies[device][event].calls += calls.exclusive[cell];
-                              tallies[device][event].cost += cost;
-                              work[device] += cost;
-                            }
-                          });
+  run.trial.scan_calls(EventKind::region, [&](EventIndex event, const Column& calls) {
+    for (std::size_t cell = 0; tasks.contains(event) && cell < calls.size(); ++cell) {
+      const std::string& device = threads.at(calls.threads[cell]).device;
+      const double cost = tasks[event]->by_thread[calls.threads[cell]];
+      tallies[device][event].calls += calls.exclusive[cell];
+      tallies[device][event].cost += cost;
+      work[device] += cost;
+    }
+  });
   if (work.empty()) return speeds;
   auto& reference = tallies[std::max_element(work.begin(), work.end(), [](auto& a, auto& b) {
                               return a.second < b.second;

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/focus/focused_profile.hpp"
 #include "engine/metrics/metric_expression.hpp"
 #include "engine/metrics/named_metrics.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -42,12 +44,24 @@ double sum_of(const StoredMetric& metric) {
   return (metric.additive ? metric.total_sum : metric.total_max) / metric.stored_per_unit;
 }
 
+std::unique_ptr<MetricExpression> expression_of(TrialView& trial, std::string_view metric) {
+  try {
+    return std::make_unique<MetricExpression>(trial, metric);
+  } catch (const NotAvailable&) {
+    if (!trial.focus().has_window()) throw;
+    throw NotAvailable(
+        fmt::format("a trace records time and no other metric, so a window has no '{}'; leave out {}", metric,
+                    mention("metric")));
+  }
+}
+
 bool is_time(const StoredMetric* metric) { return metric->unit == "s"; }
 double absent_value(const StoredMetric* metric) { return metric->additive ? 0 : unknown; }
 
 }  // namespace
 
 Measure::Measure(TrialView& trial, std::string_view metric) : trial_(trial) {
+  FocusedProfile* focused = trial.focused();
   metric = trim(metric);
   if (const StoredMetric* plain = metric.empty() ? find_default(trial) : find_plain(trial, metric)) {
     inputs_ = {plain};
@@ -55,11 +69,12 @@ Measure::Measure(TrialView& trial, std::string_view metric) : trial_(trial) {
     unit_ = plain->unit;
     additive_ = plain->additive;
     if (metric.empty() && plain != find_time(trial)) {
-      notes_.push_back(fmt::format(
-          "The metric is {}, as no wall or CPU time was measured; --metric chooses another.", name_));
+      notes_.push_back(
+          fmt::format("The metric is {}, as no wall or CPU time was measured; {} chooses another.", name_,
+                      mention("metric")));
     }
   } else {
-    expression_ = std::make_unique<MetricExpression>(trial, metric.empty() ? "time" : metric);
+    expression_ = expression_of(trial, metric.empty() ? "time" : metric);
     inputs_ = expression_->inputs();
     name_ = metric;
     unit_ = expression_->unit();
@@ -69,6 +84,11 @@ Measure::Measure(TrialView& trial, std::string_view metric) : trial_(trial) {
     }
   }
   for (const StoredMetric* input : inputs_) {
+    trial.fill_totals(*input);
+    if (focused != nullptr) {
+      add_notes(notes_, focused->summary(*input).notes);
+      knows_callees_ = knows_callees_ && focused->summary(*input).knows_callees;
+    }
     sums_only_ = sums_only_ || input->sums_only;
     if (input->additive && input->irregular_values == 0 && std::isnan(input->total_sum)) {
       notes_.push_back(fmt::format("{} has no exclusive values of {}, and so no totals.",
@@ -84,15 +104,23 @@ Measure::~Measure() = default;
 
 void Measure::require_additive(std::string_view analysis) const {
   if (additive_) return;
-  throw NotAvailable(fmt::format(
-      "{} is not available for '{}', which does not add up; choose a time or a count with --metric", analysis,
-      name_));
+  throw NotAvailable(
+      fmt::format("{} is not available for '{}', which does not add up; choose a time or a count with {}",
+                  analysis, name_, mention("metric")));
 }
 
 void Measure::require_threads(std::string_view analysis) const {
   if (!sums_only_) return;
   throw NotAvailable(fmt::format("{} is not available for {}: it has sums only, and no values by thread",
                                  analysis, trial_.info().label()));
+}
+
+void Measure::require_callees(std::string_view analysis) const {
+  if (knows_callees_) return;
+  throw NotAvailable(fmt::format(
+      "{} is not available {}: {} has no call paths there, so nothing says how much of that time was "
+      "communication or waiting; {} gives each thread's total",
+      analysis, trial_.focus().phrase(), trial_.info().label(), mention_command("threads")));
 }
 
 double Measure::combine(std::span<const double> values) {
@@ -121,7 +149,7 @@ std::vector<double> Measure::thread_totals() {
   if (sums_only_) return {sum()};
   std::vector<std::vector<double>> totals;
   for (const StoredMetric* input : inputs_) {
-    to_unit(totals.emplace_back(trial_.reader().thread_totals(trial_.info(), *input)), *input);
+    to_unit(totals.emplace_back(trial_.thread_totals(*input)), *input);
   }
   std::vector<double> values(inputs_.size());
   for (std::size_t thread = 0; expression_ && thread < totals[0].size(); ++thread) {
@@ -140,7 +168,7 @@ void Measure::scan(EventKind kind, const ColumnVisitor& visit, const std::vector
     to_unit(scaled.inclusive, *inputs_[0]);
     visit(event, scaled);
   };
-  trial_.reader().scan(trial_.info(), inputs_[0]->index, kind, visit_scaled, wanted);
+  trial_.scan(*inputs_[0], kind, visit_scaled, wanted);
 }
 
 void Measure::scan_expression(EventKind kind, const ColumnVisitor& visit,
@@ -155,7 +183,7 @@ void Measure::scan_expression(EventKind kind, const ColumnVisitor& visit,
       std::fill(column.threads.begin(), column.threads.end(), whole_trial);
       sort_and_merge(column);
     };
-    trial_.reader().scan(trial_.info(), inputs_[input]->index, kind, keep, wanted);
+    trial_.scan(*inputs_[input], kind, keep, wanted);
   }
 
   std::vector<double> exclusive(inputs_.size()), inclusive(inputs_.size());
@@ -211,10 +239,9 @@ RegionSummary Measure::summary_of(const RegionStatistics& stored, const StoredMe
 }
 
 std::vector<RegionSummary> Measure::regions() {
-  StoreReader& reader = trial_.reader();
   std::map<std::int64_t, RegionSummary> by_id;
   for (const StoredMetric* input : inputs_) {
-    for (const auto& stored : reader.region_statistics(trial_.info(), input->index)) {
+    for (const auto& stored : trial_.region_statistics(*input)) {
       if (by_id.contains(stored.event)) continue;
       by_id[stored.event] =
           expression_ ? *regions_together(std::span(&stored.event, 1)) : summary_of(stored, *input);
@@ -230,7 +257,7 @@ std::vector<RegionSummary> Measure::regions() {
   }
   std::vector<RegionSummary> summaries;
   naming_damage(trial_.info(), [&] {
-    for (const auto& [id, summary] : by_id) summaries.emplace_back(summary).region = &reader.region(id);
+    for (const auto& [id, summary] : by_id) summaries.emplace_back(summary).region = &trial_.region(id);
   });
   return summaries;
 }
@@ -244,7 +271,7 @@ std::optional<RegionSummary> Measure::regions_together(std::span<const std::int6
       to = input->additive ? to + value : std::fmax(to, value);
     };
     for (const std::int64_t id : event_ids) {
-      const auto stored = trial_.reader().region_statistics(trial_.info(), input->index, id);
+      const auto stored = trial_.region_statistics(*input, id);
       if (!stored) continue;
       const RegionSummary one = summary_of(*stored, *input);
       sum.threads_present = std::max(sum.threads_present, one.threads_present);
@@ -261,6 +288,21 @@ std::optional<RegionSummary> Measure::regions_together(std::span<const std::int6
     together->inclusive = combine(inclusive);
   }
   return together;
+}
+
+std::vector<TrialInfo> focus_trials(StoreReader& reader, std::vector<TrialInfo> trials,
+                                    const std::shared_ptr<Focus>& focus) {
+  if (!focus) return trials;
+  for (TrialInfo& trial : trials) {
+    trial = with_focus(std::move(trial), focus);
+    try {
+      TrialView view(reader, trial);
+      trial.runtime_s = Measure(view, "time").total();
+    } catch (const NotAvailable&) {
+      continue;  // the analysis meets the same, and says so
+    }
+  }
+  return trials;
 }
 
 }  // namespace perfvault

@@ -8,7 +8,7 @@ class MetricExpression;
 
 /// A row of a flat profile, in the measure's unit. Statistics are over all the trial's threads.
 struct RegionSummary {
-  const Event* region = nullptr;  // lives as long as the reader; copy what a result keeps
+  const Event* region = nullptr;  // lives as long as the reader and the focus; copy what a result keeps
   std::optional<std::int64_t> threads_present;
   double calls = unknown;
   /// The one figure for all threads: a sum; for a ratio, the ratio of sums; for a level, its highest value.
@@ -31,12 +31,15 @@ class Measure {
   const std::string& unit() const { return unit_; }
   bool additive() const { return additive_; }
   bool sums_only() const { return sums_only_; }
+  /// False within a region of a flat profile: its totals are exact, but their regions and activities unknown.
+  bool knows_callees() const { return knows_callees_; }
   /// What a reader of its values must be told. Pass these on in every result.
   const std::vector<std::string>& notes() const { return notes_; }
 
   /// Each throws NotAvailable, in words that name the `analysis`.
   void require_additive(std::string_view analysis) const;
   void require_threads(std::string_view analysis) const;
+  void require_callees(std::string_view analysis) const;
 
   /// Over all threads and regions; for a ratio, the ratio of sums; for a level, its highest value.
   double sum();
@@ -67,9 +70,14 @@ class Measure {
   std::string unit_;
   bool additive_ = true;
   bool sums_only_ = false;
+  bool knows_callees_ = true;
   std::vector<std::string> notes_;
   std::vector<const StoredMetric*> inputs_;
   std::unique_ptr<MetricExpression> expression_;  // null for a plain metric
 };
+
+/// The trials with this focus, if there is one, and each with its run time in it.
+std::vector<TrialInfo> focus_trials(StoreReader& reader, std::vector<TrialInfo> trials,
+                                    const std::shared_ptr<Focus>& focus);
 
 }  // namespace perfvault

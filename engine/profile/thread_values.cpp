@@ -34,7 +34,7 @@ std::vector<ThreadValue> read_rows(Measure& measure, const CallingContext& conte
       if (column.threads[cell] < calls.size()) calls[column.threads[cell]] += column.exclusive[cell];
     }
   };
-  trial.reader().scan(trial.info(), calls_owner, context.kind, add_calls, &context.entries);
+  trial.scan_calls(context.kind, add_calls, &context.entries);
   for (std::size_t thread = 0; thread < rows.size(); ++thread) {
     if (!calls.empty()) rows[thread].calls = calls[thread];
     if (!rows[thread].present && !measure.additive())

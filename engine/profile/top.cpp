@@ -9,6 +9,7 @@
 #include "engine/event_names.hpp"
 #include "engine/processors.hpp"
 #include "engine/trial_fields.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -96,8 +97,8 @@ Top top(TrialView& trial, const TopOptions& options) {
   if (options.order == TopOrder::usual && !measure.additive()) {
     Measure weight(trial, "");
     rank = ranks(weight.regions(), options.order);
-    result.notes.push_back(fmt::format("Regions are ranked by {}; --sort exclusive ranks them by {}.",
-                                       weight.name(), measure.name()));
+    result.notes.push_back(fmt::format("Regions are ranked by {}; {} ranks them by {}.", weight.name(),
+                                       mention("sort", "exclusive"), measure.name()));
   }
   std::sort(regions.begin(), regions.end(), [&](const RegionSummary& a, const RegionSummary& b) {
     const double first = rank[a.region], second = rank[b.region];
@@ -222,11 +223,10 @@ Table top_by_device(TrialView& trial, const TopOptions& options) {
     if (statistics(column.exclusive).sum > 0) add(event, column, column.exclusive, &DeviceTotals::sum);
   });
   bool has_calls = false;
-  trial.reader().scan(trial.info(), calls_owner, EventKind::region,
-                      [&](EventIndex event, const Column& column) {
-                        has_calls = true;
-                        add(event, column, column.exclusive, &DeviceTotals::calls);
-                      });
+  trial.scan_calls(EventKind::region, [&](EventIndex event, const Column& column) {
+    has_calls = true;
+    add(event, column, column.exclusive, &DeviceTotals::calls);
+  });
 
   std::vector<const Event*> regions;
   for (const auto& entry : totals) regions.push_back(&events[entry.first]);

@@ -40,6 +40,7 @@ AnalysisOptions analysis_options_of(const ParameterValues& values) {
   const auto given = [&](const char* name) { return values.takes(name) ? values.text(name) : std::nullopt; };
   AnalysisOptions options{given("metric").value_or("")};
   for (const RuleParameter& rule : described_rules) options.rules.*rule.member = given(rule.name);
+  options.focus = focus_of(values);
   return options;
 }
 
@@ -102,6 +103,30 @@ Parameters rule_parameters() {
   return parameters;
 }
 
+Parameters focus_parameters() {
+  return {
+      {"within", ParameterType::name, "REGION", "count only the time under this region or calling context"},
+      {"from", ParameterType::duration, "TIME", "count only the time after this, from a trace's start"},
+      {"to", ParameterType::duration, "TIME", "count only the time before this, from a trace's start"}};
+}
+
+Parameters sample_parameters() {
+  return {{.name = "samples",
+           .type = ParameterType::flag,
+           .help = "TAU's samples, in place of its timers",
+           .excludes = {"from", "to"}}};
+}
+
+FocusRequest focus_of(const ParameterValues& values) {
+  if (!values.takes("within")) return {};
+  FocusRequest focus{values.text("within"), values.number("from"), values.number("to"),
+                     values.takes("samples") && values.has("samples")};
+  if (focus.from_s && focus.to_s && *focus.to_s <= *focus.from_s)
+    throw UsageError(
+        fmt::format("the window is empty: {} must be later than {}", mention("to"), mention("from")));
+  return focus;
+}
+
 Selection selection_of(const ParameterValues& values, std::vector<std::string> patterns,
                        std::string_view side) {
   const auto chosen = [&](const char* filter) {
@@ -129,6 +154,9 @@ AnalysisRequest in_scope(AnalysisRequest request, const AnalysisOptions& options
   };
   if (!options.metric.empty()) add("metric", options.metric);
   for (const RuleParameter& rule : described_rules) add(rule.name, options.rules.*rule.member);
+  add("within", options.focus.within);
+  if (options.focus.from_s) add("from", fmt::format("{}", *options.focus.from_s));
+  if (options.focus.to_s) add("to", fmt::format("{}", *options.focus.to_s));
   return request;
 }
 
@@ -146,6 +174,16 @@ Tags parse_tags(const std::vector<std::string>& texts) {
     }
   }
   return tags;
+}
+
+AnalysisScope::AnalysisScope(StoreReader& reader, const ParameterValues& values)
+    : reader_(reader), values_(values) {
+  if (FocusRequest request = focus_of(values); !request.empty())
+    focus_ = std::make_shared<Focus>(std::move(request));
+}
+
+std::vector<TrialInfo> AnalysisScope::focused(std::vector<TrialInfo> trials) const {
+  return focus_trials(reader_, std::move(trials), focus_);
 }
 
 Selection AnalysisScope::selection(const std::string& operand) const {
@@ -172,12 +210,14 @@ const AnalysisOptions& AnalysisScope::options() {
 }
 
 const std::vector<TrialInfo>& AnalysisScope::trials(const std::string& operand) {
-  if (!trials_.contains(operand)) trials_.emplace(operand, select_trials(reader_, selection(operand)));
+  if (!trials_.contains(operand))
+    trials_.emplace(operand, focused(select_trials(reader_, selection(operand))));
   return trials_.at(operand);
 }
 
 TrialView& AnalysisScope::trial() {
-  return trial_ ? *trial_ : trial_.emplace(reader_, select_trial(reader_, selection("trials")));
+  return trial_ ? *trial_
+                : trial_.emplace(reader_, with_focus(select_trial(reader_, selection("trials")), focus_));
 }
 
 }  // namespace perfvault

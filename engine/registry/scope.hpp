@@ -1,5 +1,5 @@
-// What an analysis looks at: its trials, its metric and its rules. Their parameters are described here, and
-// read nowhere else.
+// What an analysis looks at: its trials, its metric, its focus and its rules. Their parameters are described
+// here, and read nowhere else.
 #pragma once
 
 #include "engine/activity.hpp"
@@ -19,6 +19,11 @@ Parameters filter_parameters();
 
 Parameters metric_parameters();
 Parameters rule_parameters();
+/// `within`, `from` and `to`. An analysis only lists them: the scope's trials carry the focus.
+Parameters focus_parameters();
+/// `samples`, likewise.
+Parameters sample_parameters();
+FocusRequest focus_of(const ParameterValues& values);
 
 /// With a `side`, its tags add to the common ones, and its other filters replace them.
 Selection selection_of(const ParameterValues& values, std::vector<std::string> patterns,
@@ -33,7 +38,7 @@ Tags parse_tags(const std::vector<std::string>& texts);
 /// A call's scope in one store.
 class AnalysisScope {
  public:
-  AnalysisScope(StoreReader& reader, const ParameterValues& values) : reader_(reader), values_(values) {}
+  AnalysisScope(StoreReader& reader, const ParameterValues& values);
 
   StoreReader& reader() const { return reader_; }
   const ParameterValues& values() const { return values_; }
@@ -43,12 +48,15 @@ class AnalysisScope {
   const std::vector<TrialInfo>& trials(const std::string& operand = "trials");
   /// Throws Error unless the selection matches exactly one.
   TrialView& trial();
+  /// For trials that were selected elsewhere.
+  std::vector<TrialInfo> focused(std::vector<TrialInfo> trials) const;
 
  private:
   Selection selection(const std::string& operand) const;
 
   StoreReader& reader_;
   const ParameterValues& values_;
+  std::shared_ptr<Focus> focus_;  // null for whole runs
   std::optional<AnalysisOptions> options_;
   std::map<std::string, std::vector<TrialInfo>> trials_;
   std::optional<TrialView> trial_;

@@ -97,6 +97,10 @@ void describe_median_run(ScalingPoint& point, StoreReader& reader, const Scaling
 
   TrialView trial(reader, point.trial);
   Measure measure(trial, options.metric_or_time());
+  if (!measure.knows_callees()) {
+    point.mean_parts.fill(unknown);
+    return add_notes(notes, measure.notes());
+  }
   if (measure.sums_only()) {
     point.mean_parts.fill(unknown);
     return add_notes(notes, {fmt::format("{} has no times by thread, so its parallel efficiency is unknown.",

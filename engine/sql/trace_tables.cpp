@@ -40,7 +40,7 @@ class LineRows : public TrialRows {
   void start_trial() final {
     owners_.clear();
     next_owner_ = 0;
-    if (!trial().info().has_trace) return;
+    if (!trial().info().has_trace && scan().reader().gauges(trial().info()).empty()) return;
     traces_.emplace(scan().reader(), trial().info(), trial().events().size());
     owners_ = wanted_lines();
   }

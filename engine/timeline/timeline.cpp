@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "engine/event_names.hpp"
+#include "engine/focus/window.hpp"
 #include "engine/timeline/call_stacks.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/error.hpp"
@@ -17,7 +18,6 @@
 namespace perfvault {
 namespace {
 
-constexpr std::string_view nothing_runs = "<no activity>";
 constexpr std::size_t most_named_keys = 11;
 constexpr std::size_t lanes_per_band = 16;
 
@@ -32,6 +32,7 @@ struct Scope {
   TraceReader traces;
   std::vector<Activity> activities;
   CallStacks stacks;
+  std::vector<bool> counts;  // by `slot`: whether the event lies in the focus
   std::vector<ThreadIndex> threads;
   std::vector<std::string> notes;
 
@@ -44,24 +45,16 @@ struct Scope {
       throw NotAvailable(fmt::format("{} has no trace records, so it has no timeline", trial.info().label()));
     }
     choose_threads(options.ranks);
+    counts.push_back(view.includes(no_event));
+    for (EventIndex event = 0; event < activities.size(); ++event) counts.push_back(view.includes(event));
+    if (const auto& region = view.focus().within)
+      notes.push_back(fmt::format("Only the time within {} counts; the rest is left blank.", *region));
   }
 
   Activity activity(EventIndex event) const { return event == no_event ? Activity::idle : activities[event]; }
   double length_s() const { return seconds(traces.span().length_ns()); }
 
-  /// The time on the source's clock, or the nearer end of the trace.
-  std::int64_t time_ns(double offset_s) const {
-    if (offset_s >= length_s()) return traces.span().to_ns;
-    return std::min<std::int64_t>(traces.span().to_ns,
-                                  traces.span().from_ns + std::llround(std::max(offset_s, 0.0) * 1e9));
-  }
   double offset_s(std::int64_t time_ns) const { return seconds(time_ns - traces.span().from_ns); }
-
-  [[noreturn]] void fail_beyond_end(double offset_s) const {
-    throw Error(fmt::format(
-        "the trace of {} ends at {} s, so it has nothing at {} s; times are seconds from its start",
-        trial.info().label(), length_s(), offset_s));
-  }
 
   void choose_threads(const std::vector<RankRange>& ranks) {
     std::vector<std::int64_t> traced_ranks;
@@ -85,19 +78,11 @@ struct Scope {
   }
 };
 
-TimeSpan window_of(const Scope& scope, const TimelineOptions& options) {
-  const TimeSpan window{scope.time_ns(options.from_s.value_or(0)),
-                        scope.time_ns(options.to_s.value_or(scope.length_s()))};
-  if (window.length_ns() > 0) return window;
-  if (options.from_s > 0 && options.from_s >= scope.length_s()) scope.fail_beyond_end(*options.from_s);
-  if (scope.length_s() > 0) throw UsageError("the window is empty: --to must be later than --from");
-  return window;
-}
-
 std::array<double, activity_count> seconds_by_activity(const Scope& scope, const EventTimes& times) {
   std::array<std::uint64_t, activity_count> ns{};
   for (std::size_t i = 0; i < times.events.size(); ++i) {
-    ns[static_cast<std::size_t>(scope.activity(times.events[i]))] += times.ns[i];
+    if (scope.counts[slot(times.events[i])])
+      ns[static_cast<std::size_t>(scope.activity(times.events[i]))] += times.ns[i];
   }
   std::array<double, activity_count> parts{};
   std::ranges::transform(ns, parts.begin(), seconds);
@@ -115,7 +100,7 @@ class TimelineBuilder {
  public:
   TimelineBuilder(TrialView& trial, const TimelineOptions& options)
       : scope_(trial, options),
-        window_(window_of(scope_, options)),
+        window_(window_in(trial.info(), scope_.traces.span(), trial.focus())),
         regions_(scope_.stacks.naming_regions(options.depth, scope_.activities)),
         event_ns_(trial.events().size() + 1),
         result_{.trial = trial.info(),
@@ -123,7 +108,7 @@ class TimelineBuilder {
                 .to_s = scope_.offset_s(window_.to_ns),
                 .depth = options.depth,
                 .notes = scope_.notes} {
-    if (options.to_s > scope_.length_s()) {
+    if (trial.focus().to_s > scope_.length_s()) {
       result_.notes.push_back(fmt::format("The trace ends at {} s, and so does the window.", result_.to_s));
     }
     add_lanes();
@@ -182,9 +167,12 @@ class TimelineBuilder {
                           std::min(window_.to_ns, line.span().to_ns)};
     lane.untraced_s = seconds(window_.length_ns() - std::max<std::int64_t>(traced.length_ns(), 0));
     const std::lock_guard lock(event_ns_mutex_);
+    WideNs outside_ns = 0;
     for (std::size_t i = 0; i < times.events.size(); ++i) {
-      event_ns_[slot(times.events[i])] += static_cast<std::int64_t>(times.ns[i]);
+      const std::size_t at = slot(times.events[i]);
+      (scope_.counts[at] ? event_ns_[at] : outside_ns) += static_cast<std::int64_t>(times.ns[i]);
     }
+    lane.outside_s = seconds(outside_ns);
   }
 
   /// Activities come first, then `no_event` and the regions by `slot`.
@@ -225,7 +213,7 @@ class TimelineBuilder {
     std::vector<std::string> all;
     auto next = of_regions.begin();
     for (const Class& one : classes) {
-      all.emplace_back(one.region != no_event ? *next++ : one.activity ? word(*one.activity) : nothing_runs);
+      all.emplace_back(one.region != no_event ? *next++ : one.activity ? word(*one.activity) : no_activity);
     }
     return all;
   }
@@ -253,7 +241,7 @@ class TimelineBuilder {
     for (std::size_t i = 0; i < found.size(); ++i) {
       const Class& one = found[i];
       if (i < named || one.activity) {
-        keys.push_back({names[i], names[i] == nothing_runs ? Activity::idle : one.activity});
+        keys.push_back({names[i], names[i] == no_activity ? Activity::idle : one.activity});
       } else if (i == named) {
         keys.push_back({.name = counted(functions - named, "other"), .is_rest = true});
       }
@@ -268,7 +256,9 @@ class TimelineBuilder {
     const std::vector<std::uint8_t> by_class = add_keys();
     std::vector<std::uint8_t> by_event(event_ns_.size());
     for (std::size_t at = 0; at < by_event.size(); ++at) {
-      by_event[at] = by_class[class_of(static_cast<EventIndex>(at - 1), result_.colouring)];
+      by_event[at] = scope_.counts[at]
+                         ? by_class[class_of(static_cast<EventIndex>(at - 1), result_.colouring)]
+                         : TimelinePicture::untraced;
     }
     TimelinePicture& picture = result_.picture;
     paint_lanes(picture, scope_.traces, scope_.threads, window_, by_event);
@@ -320,13 +310,13 @@ std::vector<Field> stack_fields() {
 
 Table stacks_at(TrialView& trial, double at_s, const TimelineOptions& options) {
   const Scope scope(trial, options);
-  if (at_s > scope.length_s()) scope.fail_beyond_end(at_s);
+  if (at_s > scope.length_s()) throw Error(beyond_the_end(trial.info(), scope.traces.span(), at_s));
   Table table{.fields = stack_fields(), .notes = scope.notes};
   naming_damage(trial.info(), [&] {
     for (const ThreadIndex index : scope.threads) {
       const Thread& thread = trial.threads()[index];
       auto& row = table.rows.emplace_back(trial_row(trial.info(), {thread.id, thread.name, thread.rank}));
-      if (const auto record = scope.traces.line(index).at(scope.time_ns(at_s))) {
+      if (const auto record = scope.traces.line(index).at(time_at(scope.traces.span(), at_s))) {
         std::ranges::move(stack_values(scope, *record, options.depth.value_or(SIZE_MAX)),
                           std::back_inserter(row));
       }

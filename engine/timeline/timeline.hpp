@@ -20,10 +20,9 @@ struct RankRange {
   std::int64_t last = 0;
 };
 
-/// Times are seconds from the start of the whole trace, whichever ranks are chosen.
+/// The window is that of the trial's focus. Times are seconds from the start of the whole trace, whichever
+/// ranks are chosen.
 struct TimelineOptions {
-  std::optional<double> from_s;
-  std::optional<double> to_s;
   std::vector<RankRange> ranks;  // all, if empty
   /// The frame that names a stack, where 1 is the outermost. Without it, the MPI call or else the innermost.
   std::optional<std::size_t> depth;
@@ -33,11 +32,12 @@ struct TimelineOptions {
 };
 
 struct Timeline {
-  /// The activities and `untraced_s` add up to the window.
+  /// The activities, `outside_s` and `untraced_s` add up to the window.
   struct Lane {
     Thread thread;
     std::array<double, activity_count> activity_s{};
     double untraced_s = 0;                  // before the thread's first record, or after its last
+    double outside_s = 0;                   // of the focus's region
     std::optional<std::size_t> queue;       // its rank's, in `queues`
     double idle_tasks_waiting_s = unknown;  // idle while tasks were waiting: the scheduler's doing
     double idle_no_task_ready_s = unknown;  // idle while none was ready: the task graph's

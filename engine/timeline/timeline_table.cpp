@@ -32,7 +32,9 @@ std::vector<Field> lane_fields(const Timeline& timeline) {
        seconds_field("untraced_s", "Untraced"),
        {"working_share", "Working share", Style::percent},
        {"ready_tasks_max", "Most ready tasks", Style::number, Audience::programs},
-       {"ready_tasks_mean", "Mean ready tasks", Style::number, Audience::programs}});
+       {"ready_tasks_mean", "Mean ready tasks", Style::number, Audience::programs},
+       seconds_field("outside_s", "Outside",
+                     timeline.trial.focus && timeline.trial.focus->request().within)});
 }
 
 }  // namespace
@@ -47,7 +49,7 @@ Table timeline_table(const Timeline& timeline) {
          lane.seconds(Activity::working), lane.seconds(Activity::communication), lane.seconds(Activity::idle),
          lane.idle_no_task_ready_s, lane.idle_tasks_waiting_s, lane.seconds(Activity::overhead),
          lane.untraced_s, lane.seconds(Activity::working) / (timeline.to_s - timeline.from_s), queue.max,
-         queue.mean}));
+         queue.mean, lane.outside_s}));
   }
   return table;
 }

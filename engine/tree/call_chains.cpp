@@ -1,11 +1,8 @@
-// TAU measures chains of at most D timers. What follows a chain is known only by its last D - 1 names, so
-// those are the junctions: "a => b => c" leads from the junction "a => b" to the junction "b => c".
+#include "engine/tree/call_chains.hpp"
+
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
 #include <utility>
-
-#include "engine/tree/call_graph.hpp"
 
 namespace perfvault {
 namespace {
@@ -15,45 +12,7 @@ constexpr double rounding = 1e-6;
 
 Junction junction_of(EventIndex path) { return path == no_event ? no_junction : path + 1; }
 
-/// The paths as a trie of names.
-class Chains {
- public:
-  explicit Chains(const std::vector<Event>& events)
-      : lengths_(events.size()), tails_(events.size(), no_event) {
-    for (EventIndex index = 0; index < events.size(); ++index) {
-      if (events[index].is_frame()) children_.emplace(key(events[index].parent, events[index].region), index);
-    }
-    for (EventIndex index = 0; index < events.size(); ++index) {
-      const Event& path = events[index];
-      if (!path.is_frame()) continue;
-      lengths_[index] = path.parent == no_event ? 1 : lengths_[path.parent] + 1;
-      longest_ = std::max(longest_, lengths_[index]);
-      if (lengths_[index] == 2) tails_[index] = child(no_event, path.region);
-      if (lengths_[index] > 2 && tails_[path.parent] != no_event)
-        tails_[index] = child(tails_[path.parent], path.region);
-    }
-  }
-
-  std::size_t longest() const { return longest_; }
-  Junction after_root(EventIndex region) const { return junction_of(child(no_event, region)); }
-  Junction after(EventIndex path) const {
-    return junction_of(lengths_[path] < longest_ ? path : tails_[path]);
-  }
-
- private:
-  static std::uint64_t key(EventIndex parent, EventIndex region) {
-    return std::uint64_t{parent} << 32 | region;
-  }
-  EventIndex child(EventIndex parent, EventIndex region) const {
-    const auto found = children_.find(key(parent, region));
-    return found == children_.end() ? no_event : found->second;
-  }
-
-  std::unordered_map<std::uint64_t, EventIndex> children_;
-  std::vector<std::size_t> lengths_;
-  std::vector<EventIndex> tails_;  // the path without its first name
-  std::size_t longest_ = 0;
-};
+std::uint64_t chain_key(EventIndex parent, EventIndex region) { return std::uint64_t{parent} << 32 | region; }
 
 Call measured_call(EventIndex event, Junction from, Junction to, const EventSums& sums) {
   return {.event = event,
@@ -62,36 +21,6 @@ Call measured_call(EventIndex event, Junction from, Junction to, const EventSums
           .exclusive = sums.exclusive,
           .measured_inclusive = sums.inclusive,
           .calls = sums.calls};
-}
-
-/// A region is a root for whatever no chain that ends in it accounts for.
-std::vector<Call> list_calls(const std::vector<Event>& events, const std::vector<EventSums>& sums,
-                             const Chains& chains) {
-  std::vector<Call> calls;
-  std::vector<EventSums> rest = sums;
-  std::vector<bool> called(events.size());
-  for (EventIndex index = 0; index < events.size(); ++index) {
-    const Event& path = events[index];
-    if (!path.is_frame() || path.parent == no_event || !sums[index].present) continue;
-    calls.push_back(measured_call(index, junction_of(path.parent), chains.after(index), sums[index]));
-    called[path.region] = true;
-    rest[path.region].exclusive -= sums[index].exclusive;
-    rest[path.region].inclusive -= sums[index].inclusive;
-    rest[path.region].calls -= sums[index].calls;
-  }
-  for (EventIndex index = 0; index < events.size(); ++index) {
-    if (events[index].kind != EventKind::region || !sums[index].present) continue;
-    EventSums& root = rest[index];
-    const bool has_rest = root.exclusive > rounding * sums[index].exclusive ||
-                          root.inclusive > rounding * sums[index].inclusive;
-    if (called[index] && !has_rest) continue;
-    if (called[index]) {
-      root.exclusive = std::max(root.exclusive, 0.0);
-      root.inclusive = std::max(root.inclusive, root.exclusive);  // the chains of a recursion overlap
-    }
-    calls.push_back(measured_call(index, top_junction, chains.after_root(index), root));
-  }
-  return calls;
 }
 
 double callee_cost(const Call& call) {
@@ -146,10 +75,66 @@ void apportion(CallGraph& graph, Junction junction, bool in_cycle) {
 
 }  // namespace
 
+Chains::Chains(const std::vector<Event>& events) : lengths_(events.size()), tails_(events.size(), no_event) {
+  for (EventIndex index = 0; index < events.size(); ++index) {
+    if (events[index].is_frame())
+      children_.emplace(chain_key(events[index].parent, events[index].region), index);
+  }
+  for (EventIndex index = 0; index < events.size(); ++index) {
+    const Event& path = events[index];
+    if (!path.is_frame()) continue;
+    lengths_[index] = path.parent == no_event ? 1 : lengths_[path.parent] + 1;
+    longest_ = std::max(longest_, lengths_[index]);
+    if (lengths_[index] == 2) tails_[index] = child(no_event, path.region);
+    if (lengths_[index] > 2 && tails_[path.parent] != no_event)
+      tails_[index] = child(tails_[path.parent], path.region);
+  }
+}
+
+Junction Chains::after_root(EventIndex region) const { return junction_of(child(no_event, region)); }
+
+Junction Chains::after(EventIndex path) const {
+  return junction_of(lengths_[path] < longest_ ? path : tails_[path]);
+}
+
+EventIndex Chains::child(EventIndex parent, EventIndex region) const {
+  const auto found = children_.find(chain_key(parent, region));
+  return found == children_.end() ? no_event : found->second;
+}
+
+std::vector<Call> measured_calls(const std::vector<Event>& events, const std::vector<EventSums>& sums,
+                                 const Chains& chains) {
+  std::vector<Call> calls;
+  std::vector<EventSums> rest = sums;
+  std::vector<bool> called(events.size());
+  for (EventIndex index = 0; index < events.size(); ++index) {
+    const Event& path = events[index];
+    if (!path.is_frame() || path.parent == no_event || !sums[index].present) continue;
+    calls.push_back(measured_call(index, junction_of(path.parent), chains.after(index), sums[index]));
+    called[path.region] = true;
+    rest[path.region].exclusive -= sums[index].exclusive;
+    rest[path.region].inclusive -= sums[index].inclusive;
+    rest[path.region].calls -= sums[index].calls;
+  }
+  for (EventIndex index = 0; index < events.size(); ++index) {
+    if (events[index].kind != EventKind::region || !sums[index].present) continue;
+    EventSums& root = rest[index];
+    const bool has_rest = root.exclusive > rounding * sums[index].exclusive ||
+                          root.inclusive > rounding * sums[index].inclusive;
+    if (called[index] && !has_rest) continue;
+    if (called[index]) {
+      root.exclusive = std::max(root.exclusive, 0.0);
+      root.inclusive = std::max(root.inclusive, root.exclusive);  // the chains of a recursion overlap
+    }
+    calls.push_back(measured_call(index, top_junction, chains.after_root(index), root));
+  }
+  return calls;
+}
+
 CallGraph graph_of_chains(const std::vector<Event>& events, const std::vector<EventSums>& sums) {
   const Chains chains(events);
   const std::size_t junctions = events.size() + 1;
-  CallGraph graph{.calls = list_calls(events, sums, chains),
+  CallGraph graph{.calls = measured_calls(events, sums, chains),
                   .known_callers = std::max<std::size_t>(chains.longest(), 1) - 1};
   graph.link(junctions);
   // The costliest call first, so that a cycle is entered where most of the run entered it.

@@ -42,19 +42,22 @@ std::vector<EventIndex> fold_paths(const std::vector<Event>& events, Detail deta
   return folded;
 }
 
-CallGraph graph_of_tree(const std::vector<Event>& events, const std::vector<EventSums>& sums, Detail detail) {
+CallGraph graph_of_tree(const std::vector<Event>& events, const std::vector<EventSums>& sums,
+                        const std::vector<bool>& included, Detail detail) {
   const std::vector<EventIndex> folded = fold_paths(events, detail);
   CallGraph graph{.known_callers = SIZE_MAX};
   std::vector<Junction> junctions(events.size());  // one more than the index of the call that leads there
+  std::vector<Junction> junctions_of_folded(events.size());
   for (EventIndex index = 0; index < events.size(); ++index) {
-    if (folded[index] == no_event) continue;
+    if (folded[index] == no_event || !included[index]) continue;
     const EventIndex parent = events[index].parent;
     const Junction from = parent == no_event ? top_junction : junctions[parent];
-    if (folded[index] == index) {
-      graph.calls.push_back(
-          {.event = index, .from = from, .to = static_cast<Junction>(graph.calls.size() + 1)});
+    Junction& shown = junctions_of_folded[folded[index]];
+    if (shown == top_junction) {
+      shown = static_cast<Junction>(graph.calls.size() + 1);
+      graph.calls.push_back({.event = folded[index], .from = from, .to = shown});
     }
-    junctions[index] = folded[index] == index ? graph.calls.back().to : junctions[folded[index]];
+    junctions[index] = shown;
 
     Call& call = graph.calls[junctions[index] - 1];
     call.exclusive += sums[index].exclusive;

@@ -50,8 +50,10 @@ struct CallGraph {
 /// from the root down. `no_event` for what is not a path.
 std::vector<EventIndex> fold_paths(const std::vector<Event>& events, Detail detail);
 
-/// `sums` is by event. A call's index is above its caller's.
-CallGraph graph_of_tree(const std::vector<Event>& events, const std::vector<EventSums>& sums, Detail detail);
+/// `sums` and `included` are by event; a path is a root if its parent is not included. A call's index is
+/// above its caller's.
+CallGraph graph_of_tree(const std::vector<Event>& events, const std::vector<EventSums>& sums,
+                        const std::vector<bool>& included, Detail detail);
 
 /// Stitches TAU's chains, or its phase paths, together where they overlap. Every region's exclusive value
 /// is in the graph exactly once.

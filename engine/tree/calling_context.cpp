@@ -7,6 +7,7 @@
 #include "engine/event_names.hpp"
 #include "engine/nearest_names.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -152,7 +153,8 @@ CallingContext find_context(const std::vector<Event>& events, CallTree tree, std
   if (const auto id = parse_integer(trim(typed))) {
     const EventIndex index = index_where([&](const Event& event) { return event.id == *id; });
     if (index == no_event)
-      throw Error(fmt::format("the trial has no event with the id {}; 'perfvault tree' shows the ids", *id));
+      throw Error(fmt::format("the trial has no event with the id {}; {} shows the ids", *id,
+                              mention_command("tree")));
     if (events[index].kind != EventKind::path) return whole_event(events, index);
     return ContextSearch(events, std::max(detail, detail_that_shows(events[index]))).of_path(index);
   }

@@ -7,6 +7,7 @@
 #include <queue>
 
 #include "engine/tree/tree_builder.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -155,9 +156,10 @@ CostTree pruned(const CostTree& tree, double least_share, std::size_t levels) {
   }
   CostTree part = subtree(tree, chosen);
   if (small > 0) {
-    part.notes.push_back(fmt::format("Left out {} under {:g}% of {}; --threshold 0 shows all.",
+    part.notes.push_back(fmt::format("Left out {} under {:g}% of {}; {} shows all.",
                                      tree.bottom_up ? "the callers" : counted(small, "context"),
-                                     100 * least_share, tree.bottom_up ? "the region's cost" : "the total"));
+                                     100 * least_share, tree.bottom_up ? "the region's cost" : "the total",
+                                     mention("threshold", "0")));
   }
   return part;
 }

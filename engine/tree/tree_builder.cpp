@@ -8,6 +8,7 @@
 
 #include "engine/event_names.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -39,7 +40,7 @@ std::vector<EventSums> read_sums(Measure& measure, std::vector<std::string>& not
   };
   for (const EventKind kind : {EventKind::path, EventKind::region}) {
     measure.scan(kind, add_values);
-    trial.reader().scan(trial.info(), calls_owner, kind, add_calls);
+    trial.scan_calls(kind, add_calls);
     if (trial.info().call_tree == CallTree::complete) break;  // only chains need the regions, for their roots
   }
   if (const auto count = std::count(lacks_paths.begin(), lacks_paths.end(), true); count > 0) {
@@ -93,8 +94,8 @@ TreeBuilder::TreeBuilder(TrialView& trial, const AnalysisOptions& options, Detai
     : measure_(trial, options.metric), events_(trial.events()), codes_(events_.size(), no_node) {
   const TrialInfo& info = trial.info();
   if (info.call_tree == CallTree::none) {
-    throw NotAvailable(fmt::format(
-        "{} is a flat profile, without call paths; 'perfvault top' shows its regions", info.label()));
+    throw NotAvailable(fmt::format("{} is a flat profile, without call paths; {} shows its regions",
+                                   info.label(), mention_command("top")));
   }
   measure_.require_additive("a call tree");
   tree_ = {.trial = info,
@@ -102,9 +103,11 @@ TreeBuilder::TreeBuilder(TrialView& trial, const AnalysisOptions& options, Detai
            .unit = measure_.unit(),
            .total = measure_.sum(),
            .notes = measure_.notes()};
-  activities_ = event_activities(events_, options.rules);
+  activities_ = event_activities(trial, options.rules);
   const std::vector<EventSums> sums = read_sums(measure_, tree_.notes);
-  graph_ = info.call_tree == CallTree::complete ? graph_of_tree(events_, sums, detail)
+  std::vector<bool> included(events_.size());
+  for (EventIndex event = 0; event < events_.size(); ++event) included[event] = trial.includes(event);
+  graph_ = info.call_tree == CallTree::complete ? graph_of_tree(events_, sums, included, detail)
                                                 : graph_of_chains(events_, sums);
 }
 
@@ -121,7 +124,8 @@ std::uint32_t TreeBuilder::add(CostNode node, EventIndex event) {
   node.code = code_of(event);
   node.role = events_[event].role;
   node.activity = activities_[event];
-  if (!tree_.bottom_up || node.parent == no_node) node.event_id = events_[event].id;
+  if ((!tree_.bottom_up || node.parent == no_node) && !is_derived(events_[event]))
+    node.event_id = events_[event].id;
   if (node.parent != no_node) {
     const CostNode& parent = tree_.nodes[node.parent];
     node.depth = parent.depth + 1;

@@ -99,9 +99,9 @@ std::string longest_that(const std::string& text, const Fits& fits) {
 
 double text_width(std::string_view text, const TextStyle& style) {
   // A figure is laid out twice, to learn its height and to draw it, and words repeat.
-  thread_local std::map<std::tuple<double, bool, bool, std::string>, double> widths;
+  thread_local std::map<std::tuple<double, bool, bool, bool, std::string>, double> widths;
   const auto [entry, is_new] =
-      widths.try_emplace({style.size, style.bold, style.monospace, std::string(text)});
+      widths.try_emplace({style.size, style.bold, style.monospace, style.italic, std::string(text)});
   if (is_new) {
     int units = 0;
     pango_layout_get_size(typeset(terminal_safe(text), style), &units, nullptr);

@@ -22,6 +22,7 @@ struct TextStyle {
   bool bold = false;
   bool monospace = false;
   double degrees = 0;  // anticlockwise: 90 reads upwards
+  bool italic = false;
 
   double line_height() const { return size * 1.3; }
 };

@@ -39,6 +39,7 @@ PangoLayout* typeset(const std::string& text, const TextStyle& style) {
       font, style.monospace ? "DejaVu Sans Mono,monospace" : "DejaVu Sans,sans-serif");
   if (!style.monospace) pango_font_description_set_stretch(font, PANGO_STRETCH_SEMI_CONDENSED);
   pango_font_description_set_weight(font, style.bold ? PANGO_WEIGHT_BOLD : PANGO_WEIGHT_NORMAL);
+  pango_font_description_set_style(font, style.italic ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL);
   pango_font_description_set_absolute_size(font, style.size * PANGO_SCALE);
   pango_layout_set_font_description(layout.get(), font);
   pango_font_description_free(font);

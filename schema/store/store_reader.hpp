@@ -14,6 +14,7 @@ struct sqlite3;
 namespace perfvault {
 
 class Cancellation;
+class Focus;
 class Query;
 class StoredRows;
 
@@ -37,6 +38,7 @@ struct TrialInfo {
   /// Why the figures above cannot be trusted. They are then unknown, and to read the trial throws.
   std::string damage;
   std::string group;  // not stored: "compiler=gcc", where an analysis was asked to group its trials
+  std::shared_ptr<Focus> focus;  // not stored: the part of the run that an analysis was asked to look at
 
   std::size_t thread_count() const { return static_cast<std::size_t>(threads.value_or(0)); }
   /// "gromacs/strong"

@@ -89,7 +89,8 @@ TEST(Threads, ShowsRegionsAndContextsByNameOrId) {
   import_small_tree(vault);
   EXPECT_THAT(by_thread(vault, {"b"}), ElementsAre("15.5/15.5", "35/35", "0/0"));
   EXPECT_THAT(by_thread(vault, {"main => a"}), ElementsAre("30/45", "19.5/54.5", "0/0"));
-  EXPECT_THAT(by_thread(vault, {"a=>b", "--sorted", "--processors"}), ElementsAre("15/35", "5/15"));
+  // A rank that got no sample is still a processor.
+  EXPECT_THAT(by_thread(vault, {"a=>b", "--sorted", "--processors"}), ElementsAre("15/35", "5/15", "0/0"));
   EXPECT_THAT(by_thread(vault, {"loop at m.c:4 => a"}), ElementsAre("10/25", "10/45", "0/0"));
   EXPECT_THAT(by_thread(vault, {"b.c:2"}), ElementsAre("15.5/15.5", "35/35", "0/0"));
   for (const Names& detail : {Names{}, Names{"--loops"}, Names{"--lines"}}) {

@@ -41,7 +41,7 @@ class TimelineTest : public ::testing::Test {
   }
 
   template <class Work>
-  auto read(Work work) {
+  auto read(Work work, const FocusRequest& focus = {}) {
     if (!info_) {
       write_ready_totals(trial_);
       PackedTrial packed = pack(std::move(trial_));
@@ -49,14 +49,14 @@ class TimelineTest : public ::testing::Test {
       info_ = add_trial(store_, std::move(packed)).info;
     }
     return store_.read([&](StoreReader& reader) {
-      TrialView view(reader, *info_);
+      TrialView view(reader, with_focus(*info_, focus.empty() ? nullptr : std::make_shared<Focus>(focus)));
       return work(view);
     });
   }
 
-  Timeline drawn(TimelineOptions options = {}) {
+  Timeline drawn(TimelineOptions options = {}, const FocusRequest& focus = {}) {
     options.picture = true;
-    return read([&](TrialView& view) { return timeline(view, options); });
+    return read([&](TrialView& view) { return timeline(view, options); }, focus);
   }
 
   nlohmann::json chrome_events() {
@@ -100,7 +100,7 @@ TEST_F(TimelineTest, APixelShowsWhatFilledMostOfIt) {
   EXPECT_THAT(runs_in(whole, 0), ElementsAre("long x600", "often x50", "long x350"));
   EXPECT_NEAR(whole.keys[0].share, 0.95 * 0.7 + 0.05 * 0.3, 1e-12);
   EXPECT_NEAR(whole.shares[0], 0.7, 0.01);
-  EXPECT_THAT(runs_in(drawn({.from_s = 0.001, .to_s = 0.0010001}).picture, 0),
+  EXPECT_THAT(runs_in(drawn({}, {.from_s = 0.001, .to_s = 0.0010001}).picture, 0),
               ElementsAre("often x300", "long x700"));
 }
 
@@ -150,13 +150,13 @@ TEST_F(TimelineTest, TheQueueKeepsAPeakOfOneNanosecondAtAnyZoom) {
   }
   queue.finish();
   for (const double margin_s : {0.12, 0.01, 1e-6}) {
-    const Timeline result = drawn({.from_s = 0.123456 - margin_s, .to_s = 0.123456 + margin_s});
+    const Timeline result = drawn({}, {.from_s = 0.123456 - margin_s, .to_s = 0.123456 + margin_s});
     const std::vector<double>& peaks = result.picture.queue_peaks.at(0);
     EXPECT_EQ(result.queues.at(0).max, 99);
     EXPECT_EQ(peaks[499], 99);
     EXPECT_LE(std::ranges::count(peaks, 99), 2);
   }
-  EXPECT_THAT(drawn({.from_s = 0.123456}).picture.queue_peaks[0], Each(2));
+  EXPECT_THAT(drawn({}, {.from_s = 0.123456}).picture.queue_peaks[0], Each(2));
 }
 
 TEST_F(TimelineTest, TheFigureNamesLanesTasksAndQueues) {
