@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -14,6 +13,7 @@
 #include "reports/chrome_trace.hpp"
 #include "reports/table/render.hpp"
 #include "schema/base/output_file.hpp"
+#include "schema/base/temporary.hpp"
 #include "schema/base/text.hpp"
 #include "schema/store/trial_writer.hpp"
 #include "schema/store/user_rules.hpp"
@@ -68,11 +68,8 @@ void stream_new_store(const Arguments& arguments, OutputFile& stream) {
   std::ifstream made;
   {
     const PostponedSignals until_removed;
-    std::string path = std::filesystem::temp_directory_path() / "perfvault-XXXXXX";
-    const int descriptor = mkstemp(path.data());
-    if (descriptor < 0) throw Error(fmt::format("cannot make {}; set TMPDIR to a folder with room", path));
-    close(descriptor);
-    const std::unique_ptr<const char, int (*)(const char*)> removal(path.c_str(), unlink);
+    const TemporaryFolder folder;
+    const std::string path = folder.path() + "/export.db";
     copy_to_new_store(arguments, path);
     made.open(path, std::ios::binary);
   }

@@ -29,8 +29,11 @@ bool attempt(Step step) {
 /// wait for each other.
 class StoreMerge {
  public:
-  StoreMerge(Store& source, Store& target, bool accept_damaged_names)
-      : source_(source), target_(target), accept_damaged_names_(accept_damaged_names) {}
+  StoreMerge(Store& source, Store& target, const Arguments& arguments)
+      : source_(source),
+        target_(target),
+        accept_damaged_names_(arguments.has("accept-damaged-names")),
+        replaces_(arguments.has("replace")) {}
 
   /// False if anything was left out.
   bool run() {
@@ -45,8 +48,9 @@ class StoreMerge {
       });
     });
     copy_rules(rules);
-    for (const TrialInfo& trial : trials) filings_.insert(filing(trial));
+    for (const TrialInfo& trial : trials) identities_.insert(identity(trial));
     for (const TrialInfo& trial : trials) is_whole = copy_trial(trial) && is_whole;
+    if (has_replaced_) target_.write(remove_unused_rows);
     for (const TrialId id : lost)
       print_error(fmt::format("{} has rows of a trial @{} that it does not list; they are left out",
                               source_.path(), number(id)));
@@ -58,7 +62,8 @@ class StoreMerge {
   }
 
  private:
-  static std::string filing(const TrialInfo& trial) {
+  /// Tells apart trials of equal content, and stays the same in a copy.
+  static std::string identity(const TrialInfo& trial) {
     return join({trial.full_name(), trial.imported_at, trial.content_hash}, "\n");
   }
 
@@ -81,10 +86,10 @@ class StoreMerge {
   std::optional<TrialInfo> counterpart(StoreReader& reader, const TrialInfo& trial) const {
     std::vector<TrialInfo> same = trials_with_content(reader, trial);
     std::erase_if(same, [&](const TrialInfo& other) { return taken_.contains(other.id); });
-    auto found = std::ranges::find(same, filing(trial), filing);
+    auto found = std::ranges::find(same, identity(trial), identity);
     if (found == same.end())
-      found = std::ranges::find_if(same,
-                                   [&](const TrialInfo& other) { return !filings_.contains(filing(other)); });
+      found = std::ranges::find_if(
+          same, [&](const TrialInfo& other) { return !identities_.contains(identity(other)); });
     return found == same.end() ? std::nullopt : std::optional(*found);
   }
 
@@ -100,33 +105,61 @@ class StoreMerge {
     }
   }
 
+  static bool is_outdated(const TrialInfo& held, const TrialInfo& offered) {
+    return held.importer_version < offered.importer_version;
+  }
+  bool wants(const std::optional<TrialInfo>& held, const TrialInfo& offered) const {
+    return !held || (replaces_ && is_outdated(*held, offered));
+  }
+
   bool copy_trial(const TrialInfo& trial) {
-    Stored stored;
-    const auto is_there = [&](StoreReader& reader) {
-      const auto same = counterpart(reader, trial);
-      if (same) stored = {*same, false};
-      return same.has_value();
-    };
-    if (!target_.read(is_there)) {
-      PackedTrial packed;
-      if (!attempt(
-              [&] { source_.read([&](StoreReader& reader) { packed = read_or_rescue(reader, trial); }); }))
-        return false;
-      target_.write([&](StoreReader& reader) {
-        if (!is_there(reader)) stored = write_trial(target_, reader, packed, SameContent::add);
+    std::optional<TrialInfo> held =
+        target_.read([&](StoreReader& reader) { return counterpart(reader, trial); });
+    std::optional<PackedTrial> packed;
+    const auto read = [&](StoreReader& reader) { packed = read_or_rescue(reader, trial); };
+    if (wants(held, trial) && !attempt([&] { source_.read(read); })) return false;
+
+    Stored stored{held.value_or(trial), false};
+    if (packed) {
+      stored = target_.write([&](StoreReader& reader) {
+        held = counterpart(reader, trial);  // another merge may have been quicker
+        if (!held) return write_trial(target_, reader, *packed, SameContent::add);
+        return wants(held, trial) ? replace_trial(target_, reader, *packed, *held) : Stored{*held, false};
       });
     }
     taken_.insert(stored.info.id);
-    print_result(stored_line(stored, fmt::format("{} of {}", trial.label(), source_.path()), "Merged"));
+    has_replaced_ = has_replaced_ || stored.is_replaced;
+    print_result(stored_line(stored, fmt::format("{} of {}", trial.label(), source_.path()),
+                             stored.is_replaced ? "Replaced" : "Merged"));
+    if (!stored.is_new) tell_what_is_left_out(trial, stored.info);
     return true;
+  }
+
+  void tell_what_is_left_out(const TrialInfo& skipped, const TrialInfo& held) {
+    if (is_outdated(held, skipped)) {
+      print_notes(
+          {fmt::format("{} was read by an older importer; merge again with --replace to take the newer "
+                       "reading, under the same id and tags.",
+                       held.label())});
+    }
+    const Tags kept = target_.read([&](StoreReader& reader) { return reader.tags(held); });
+    std::vector<std::string> left_out;
+    for (const auto& [key, value] : source_.read([&](StoreReader& reader) { return reader.tags(skipped); })) {
+      if (!kept.contains(key) || kept.at(key) != value) left_out.push_back(fmt::format("{}={}", key, value));
+    }
+    if (left_out.empty()) return;
+    print_notes({fmt::format("Left out {}, since {} keeps its tags; 'perfvault tag @{} KEY=VALUE' sets one.",
+                             join(left_out, ", "), held.label(), number(held.id))});
   }
 
   Store& source_;
   Store& target_;
   bool accept_damaged_names_;
+  bool replaces_;
+  bool has_replaced_ = false;
   bool has_rescuable_trials_ = false;
-  std::set<std::string> filings_;  // of the source's trials
-  std::set<TrialId> taken_;        // the target's trials that stand for one of them
+  std::set<std::string> identities_;  // of the source's trials
+  std::set<TrialId> taken_;           // the target's trials that stand for one of them
 };
 
 int run_merge(const Arguments& arguments) {
@@ -138,8 +171,7 @@ int run_merge(const Arguments& arguments) {
     std::optional<Store> source;
     const bool opened = attempt([&] { source.emplace(options, Access::read); });
     if (opened && !target) target.emplace(store_options(arguments), Access::create);
-    all_copied =
-        opened && StoreMerge(*source, *target, arguments.has("accept-damaged-names")).run() && all_copied;
+    all_copied = opened && StoreMerge(*source, *target, arguments).run() && all_copied;
   }
   return all_copied ? exit_status::done : exit_status::failed;
 }
@@ -152,11 +184,12 @@ Command describe_merge() {
           .summary = "Copy other stores' trials in, skipping those that are here",
           .details =
               "Trials keep their names, dates and tags, and get new ids. Activity rules are copied too. The "
-              "other "
-              "stores are not changed. "
-              "Each trial is copied whole or not at all, so an interrupted merge can simply be run again.",
+              "other stores are not changed. Each trial is copied whole or not at all, so an interrupted "
+              "merge can simply be run again.",
           .options = {{.name = "accept-damaged-names",
-                       .help = "also copy trials of which only regions' names are damaged, with a warning"}},
+                       .help = "also copy trials of which only regions' names are damaged, with a warning"},
+                      {.name = "replace",
+                       .help = "replace trials of the same content that an older importer read"}},
           .examples = {"perfvault merge --db team.db jobs/*.db"},
           .run = run_merge};
 }

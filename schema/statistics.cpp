@@ -40,8 +40,20 @@ double finite_sum(std::span<const double> values) {
   return std::isfinite(sum) && !values.empty() ? sum : unknown;
 }
 
-RegionStatistics region_statistics(const Trial& trial, const Metric& metric, EventIndex event,
+/// As with threads, a rank that lacks the region counts as 0.
+void add_spread(RegionStatistics& region, const RankSpread& spread, std::optional<std::int64_t> ranks) {
+  region.threads_present = spread.ranks;
+  const auto add = [&](Statistics& values, const RankSpread::Range& range) {
+    values.max = range.max;
+    if (ranks && spread.ranks) values.min = *spread.ranks < *ranks ? std::min(range.min, 0.0) : range.min;
+  };
+  add(region.exclusive, spread.exclusive);
+  add(region.inclusive, spread.inclusive);
+}
+
+RegionStatistics region_statistics(const Trial& trial, const MetricValues& values, EventIndex event,
                                    const Column& column) {
+  const Metric& metric = values.metric;
   // A level is not 0 where it was not read.
   const std::size_t population = metric.additive && !metric.sums_only ? trial.threads.size() : column.size();
   RegionStatistics region{.event = event,
@@ -52,6 +64,8 @@ RegionStatistics region_statistics(const Trial& trial, const Metric& metric, Eve
     region = {.event = event,
               .exclusive = {.sum = region.exclusive.sum},
               .inclusive = {.sum = region.inclusive.sum}};
+    if (const auto spread = values.spreads.find(event); spread != values.spreads.end())
+      add_spread(region, spread->second, trial.ranks);
   }
   if (const auto calls = trial.calls.find(event); calls != trial.calls.end()) {
     region.calls = finite_sum(calls->second.exclusive);
@@ -159,7 +173,7 @@ MetricSummary summarise(const Trial& trial, const MetricValues& values) {
   const auto work = [&](std::size_t task) {
     if (task > 0) {
       summary.regions[task - 1] =
-          region_statistics(trial, metric, regions[task - 1]->first, regions[task - 1]->second);
+          region_statistics(trial, values, regions[task - 1]->first, regions[task - 1]->second);
       return;
     }
     for (const auto* region : regions) add_to_totals(summary.thread_totals, metric, region->second);

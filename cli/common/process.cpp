@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "cli/common/output.hpp"
 #include "cli/common/signals.hpp"
 #include "schema/base/parallel.hpp"
 
@@ -42,6 +43,7 @@ StoreOptions store_options(const Arguments& arguments) {
   if (options.path.empty()) throw UsageError("--db needs the name of a file");
   options.wait_s = arguments.number("wait", 0).value_or(options.wait_s);
   options.cancellation = &signal_cancellation();
+  options.notify = [](const std::string& note) { print_notes({note}); };
   return options;
 }
 

@@ -10,6 +10,7 @@
 
 #include "reports/table/characters.hpp"
 #include "reports/table/format.hpp"
+#include "schema/base/parallel.hpp"
 
 namespace perfvault {
 
@@ -34,12 +35,12 @@ struct ProgressBar::Painter {
 ProgressBar::ProgressBar(const std::string& label) {
   if (isatty(STDERR_FILENO) == 0) return;
   painter_ = std::make_unique<Painter>();
-  painter_->thread = std::thread(&Painter::paint, painter_.get(), shorten_middle(terminal_safe(label), 36),
-                                 std::cref(progress));
+  painter_->thread = thread_if_possible(
+      [this, shown = shorten_middle(terminal_safe(label), 36)] { painter_->paint(shown, progress); });
 }
 
 ProgressBar::~ProgressBar() {
-  if (!painter_) return;
+  if (!painter_ || !painter_->thread.joinable()) return;
   painter_->finished.release();
   painter_->thread.join();
 }

@@ -9,6 +9,7 @@
 #include "schema/store/packed_trial.hpp"
 #include "schema/store/query.hpp"
 #include "schema/store/upkeep.hpp"
+#include "schema/trace/timed_blocks.hpp"
 #include "schema/trace/trace_blocks.hpp"
 
 namespace perfvault {
@@ -89,8 +90,8 @@ Cells read_regions(StoreReader& reader, const TrialInfo& info, std::int64_t owne
 
 void check_metric(StoreReader& reader, const TrialInfo& info, const Trial& trial,
                   const StoredMetric& metric) {
-  const MetricSummary computed =
-      summarise(trial, {metric, read_regions(reader, info, metric.index), metric.total_max});
+  const MetricSummary computed = summarise(trial, {metric, read_regions(reader, info, metric.index),
+                                                   metric.total_max, reader.spreads(info, metric.index)});
   const std::vector<double> totals = reader.thread_totals(info, metric);
   const bool adds_up = std::equal(totals.begin(), totals.end(), computed.thread_totals.begin(),
                                   [](double a, double b) { return agree(a, b); });
@@ -126,12 +127,14 @@ std::optional<Damage> check_trial(StoreReader& reader, const TrialInfo& trial) {
   try {
     const Trial skeleton{.threads = reader.threads(trial),
                          .events = reader.events(trial),
-                         .calls = read_regions(reader, trial, calls_owner)};
+                         .calls = read_regions(reader, trial, calls_owner),
+                         .ranks = trial.ranks};
     check_blocks(reader, trial, skeleton.events.size());
     const auto metrics = reader.metrics(trial);
     expect(metrics.size() == reader.find_blocks(trial, {thread_totals_kind}).size(), "a metric is missing");
     for (const StoredMetric& metric : metrics) check_metric(reader, trial, skeleton, metric);
     reader.counters(trial);
+    check_timed_blocks(reader, trial);
     read_verified_rows(reader, trial);
     return std::nullopt;
   } catch (const DamagedTrial& error) {

@@ -77,7 +77,7 @@ void plan_metrics(const Trial& trial, PpkPlan& plan) {
   const bool keeps_time = time && !metrics[*time].sums_only;
   const std::string time_name =
       keeps_time ? names.take(metric_name(metrics[*time], is_from_tau(trial), names)) : "";
-  for (const auto& [metric, cells, total_max] : trial.metrics) {
+  for (const auto& [metric, cells, total_max, spreads] : trial.metrics) {
     if (metric.sums_only || (!metric.additive && describe_metric(metric.name).additive)) {
       plan.notes.push_back(
           {Severity::warning, fmt::format("left out the metric {}, which {}", metric.name,

@@ -38,8 +38,8 @@ class Loop {
     if (first_failed_ < count_) std::rethrow_exception(failure_);
   }
 
-  std::size_t helpers =
-      0;  // the threads that are in `take_part`, besides the caller's; under the pool's mutex
+  /// The threads that are in `take_part`, besides the caller's. Under the pool's mutex.
+  std::size_t helpers = 0;
 
  private:
   void run(std::size_t index) try { work_(index); } catch (...) {
@@ -64,15 +64,13 @@ class Loop {
 class Pool {
  public:
   Pool() {
-    try {
-      for (const std::size_t wanted = thread_limit(); threads_ < wanted; ++threads_) {
-        std::thread([this] {
-          std::unique_lock lock(mutex_);
-          help_until(lock, nullptr);
-        }).detach();
-      }
-    } catch (const std::system_error&) {
-      return;
+    for (const std::size_t wanted = thread_limit(); threads_ < wanted; ++threads_) {
+      std::thread helper = thread_if_possible([this] {
+        std::unique_lock lock(mutex_);
+        help_until(lock, nullptr);
+      });
+      if (!helper.joinable()) break;
+      helper.detach();
     }
   }
 
@@ -134,6 +132,14 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
 
 void side_by_side(const std::function<void()>& first, const std::function<void()>& second) {
   parallel_for(2, [&](std::size_t index) { index == 0 ? first() : second(); });
+}
+
+std::thread thread_if_possible(std::function<void()> work) {
+  try {
+    return std::thread(std::move(work));
+  } catch (const std::system_error&) {
+    return {};
+  }
 }
 
 }  // namespace perfvault

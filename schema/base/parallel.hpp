@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <thread>
 
 namespace perfvault {
 
@@ -15,5 +16,9 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
 
 /// Runs both, on two cores if there are two. Either may use `parallel_for`.
 void side_by_side(const std::function<void()>& first, const std::function<void()>& second);
+
+/// Starts `work` on a thread of its own. Under a process limit there may be none to have: the result is then
+/// not joinable, and `work` has not run.
+std::thread thread_if_possible(std::function<void()> work);
 
 }  // namespace perfvault

@@ -1,55 +1,34 @@
 #include "schema/blocks/block_spool.hpp"
 
-#include <fmt/core.h>
-#include <glib.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
 #include <mutex>
 #include <tuple>
 
-#include "schema/base/error.hpp"
+#include "schema/base/temporary.hpp"
 
 namespace perfvault {
 namespace {
 
 constexpr std::size_t memory_budget = 64U << 20;
 
-[[noreturn]] void fail_spool() {
-  throw Error(fmt::format("cannot use a temporary file in {}: {}; set TMPDIR to a folder with room",
-                          g_get_tmp_dir(), std::strerror(errno)));
-}
-
-std::FILE* open_nameless_file() {
-  std::string path = std::string(g_get_tmp_dir()) + "/perfvault-XXXXXX";
-  const int descriptor = mkstemp(path.data());
-  if (descriptor < 0) fail_spool();
-  unlink(path.c_str());
-  return fdopen(descriptor, "w+");
-}
-
 }  // namespace
 
 struct BlockSpool::State {
   struct Entry {
     Block block;
-    off_t offset = 0;  // in the file, if `spilled_size` is not 0
+    std::uint64_t offset = 0;  // in the file, if `spilled_size` is not 0
     std::size_t spilled_size = 0;
   };
   std::mutex mutex;
   std::vector<Entry> entries;
   std::size_t bytes_held = 0;
-  std::FILE* file = nullptr;
+  std::unique_ptr<TemporaryFile> file;
+  std::uint64_t bytes_spilled = 0;
 };
 
 BlockSpool::BlockSpool() : state_(std::make_unique<State>()) {}
 
-BlockSpool::~BlockSpool() {
-  if (state_->file != nullptr) std::fclose(state_->file);
-}
+BlockSpool::~BlockSpool() = default;
 
 void BlockSpool::add(Block block) {
   const std::lock_guard lock(state_->mutex);
@@ -59,11 +38,11 @@ void BlockSpool::add(Block block) {
     state_->entries.push_back({std::move(block)});
     return;
   }
-  if (state_->file == nullptr) state_->file = open_nameless_file();
-  const off_t offset = ftello(state_->file);
-  if (std::fwrite(block.data.data(), 1, size, state_->file) != size) fail_spool();
+  if (!state_->file) state_->file = std::make_unique<TemporaryFile>();
+  state_->file->append(block.data);
   std::string().swap(block.data);
-  state_->entries.push_back({std::move(block), offset, size});
+  state_->entries.push_back({std::move(block), state_->bytes_spilled, size});
+  state_->bytes_spilled += size;
 }
 
 std::vector<BlockKey> BlockSpool::keys() const {
@@ -79,7 +58,6 @@ void BlockSpool::for_each(const std::function<void(const Block&)>& visit) const 
     return std::tie(key.kind, key.owner, key.level, key.first);
   };
   std::stable_sort(entries.begin(), entries.end(), [&](auto& a, auto& b) { return place(a) < place(b); });
-  if (state_->file != nullptr && std::fflush(state_->file) != 0) fail_spool();
 
   for (const auto& entry : entries) {
     if (entry.spilled_size == 0) {
@@ -88,8 +66,7 @@ void BlockSpool::for_each(const std::function<void(const Block&)>& visit) const 
     }
     Block block = entry.block;
     block.data.resize(entry.spilled_size);
-    const auto size = pread(fileno(state_->file), block.data.data(), block.data.size(), entry.offset);
-    if (size != static_cast<ssize_t>(block.data.size())) fail_spool();
+    state_->file->read(entry.offset, block.data);
     visit(block);
   }
 }

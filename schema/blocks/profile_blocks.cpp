@@ -103,6 +103,37 @@ Block encode(std::span<const Counter> counters, std::size_t first) {
                          .items = static_cast<std::int64_t>(threads.size())});
 }
 
+/// Calls `visit` with each of a spread's six values, in the order of their arrays.
+template <class Visit>
+void for_each_spread_value(Visit visit) {
+  for (const auto range : {&RankSpread::exclusive, &RankSpread::inclusive}) {
+    for (const auto value : {&RankSpread::Range::min, &RankSpread::Range::mean, &RankSpread::Range::max})
+      visit([&](auto& spread) -> auto& { return spread.*range.*value; });
+  }
+}
+
+Block encode(const RankSpreads& spreads, std::int64_t metric) {
+  std::vector<EventIndex> events;
+  std::vector<std::int64_t> ranks;
+  for (const auto& [event, spread] : spreads) {
+    events.push_back(event);
+    ranks.push_back(spread.ranks.value_or(-1));
+  }
+  BlockEncoder encoder;
+  encoder.add_indexes(events, rising);
+  encoder.add_integers(ranks);
+  for_each_spread_value([&](auto value_of) {
+    std::vector<double> values;
+    for (const auto& entry : spreads) values.push_back(value_of(entry.second));
+    encoder.add_reals(values);
+  });
+  return encoder.finish({.kind = std::string(spreads_kind),
+                         .owner = metric,
+                         .first = events.front(),
+                         .last = events.back(),
+                         .items = std::ssize(events)});
+}
+
 void expect(bool holds) {
   if (!holds) fail_block("its arrays do not fit each other or the trial");
 }
@@ -123,6 +154,8 @@ void write_profile_blocks(const Trial& trial) {
   plan_runs(runs, trial, trial.calls, calls_owner);
   for (std::size_t metric = 0; metric < trial.metrics.size(); ++metric) {
     plan_runs(runs, trial, trial.metrics[metric].cells, static_cast<std::int64_t>(metric));
+    if (const RankSpreads& spreads = trial.metrics[metric].spreads; !spreads.empty())
+      trial.blocks->add(encode(spreads, static_cast<std::int64_t>(metric)));
   }
   parallel_for(runs.size(), [&](std::size_t run) { trial.blocks->add(encode(runs[run])); });
 
@@ -200,6 +233,24 @@ std::vector<Counter> read_counters(const Block& block, std::size_t thread_count)
     first += sizes[at];
   }
   return counters;
+}
+
+RankSpreads read_spreads(const Block& block) {
+  BlockDecoder decoder(block);
+  const auto events = decoder.indexes();
+  const auto ranks = decoder.integers();
+  expect(ranks.size() == events.size());
+  RankSpreads spreads;
+  for (std::size_t at = 0; at < events.size(); ++at) {
+    expect(events[at] >= block.key.first && events[at] <= block.key.last);
+    spreads[events[at]].ranks = ranks[at] < 0 ? std::nullopt : std::optional(ranks[at]);
+  }
+  for_each_spread_value([&](auto value_of) {
+    const auto values = decoder.reals();
+    expect(values.size() == events.size());
+    for (std::size_t at = 0; at < events.size(); ++at) value_of(spreads[events[at]]) = values[at];
+  });
+  return spreads;
 }
 
 std::vector<double> read_totals(const Block& block) { return BlockDecoder(block).reals(); }

@@ -19,7 +19,8 @@ class CurrentValues {
   explicit CurrentValues(sqlite3* connection) : reader_(connection) {}
 
   void give(sqlite3_context* context, std::string_view field, std::int64_t id, std::int64_t thread_id) {
-    if (field == "function" || field == "short_name") return give_name(context, field, id);
+    if (field == "function" || field == "short_name" || field == "module")
+      return give_name(context, field, id);
     const TrialInfo& info = trial(TrialId{id});
     if (field == "time_metric") return give_text(context, info.time_metric);
     if (field == "runtime_s") return sqlite3_result_double(context, info.runtime_s);
@@ -44,6 +45,7 @@ class CurrentValues {
 
   void give_name(sqlite3_context* context, std::string_view field, std::int64_t id) try {
     const Event& region = reader_.region(id);
+    if (field == "module") return give_text(context, region.module);
     const std::string& name = field == "function" ? region.function : region.short_name;
     sqlite3_result_text64(context, name.c_str(), name.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
   } catch (const DamagedBlock&) {
@@ -149,15 +151,16 @@ void create_views(sqlite3* connection, bool is_format_1) {
                              "FROM main.thread",
                              current("kind", "TEXT", "trial_id, id"), current("role", "TEXT", "trial_id, id"),
                              current("reason", "TEXT", "trial_id, id")));
-  const auto name = [](std::string_view field) {
+  const auto name = [](std::string_view field, std::string_view of_path) {
     return fmt::format(
-        "CAST(CASE kind WHEN 'region' THEN perfvault_current('{0}', id, 0) ELSE {0} END AS TEXT) AS {0}",
-        field);
+        "CAST(CASE kind WHEN 'path' THEN {1} ELSE perfvault_current('{0}', id, 0) END AS TEXT) AS {0}", field,
+        of_path);
   };
   view("stored_event",
-       fmt::format("SELECT id, kind, name, {}, {}, file, line, activity, role, parent_id, region_id, "
-                   "{} AS module FROM main.stored_event",
-                   name("function"), name("short_name"), is_format_1 ? "NULL" : "module"));
+       fmt::format("SELECT id, kind, name, {}, {}, file, line, activity, role, parent_id, region_id, {} "
+                   "FROM main.stored_event",
+                   name("function", "function"), name("short_name", "short_name"),
+                   name("module", is_format_1 ? "NULL" : "module")));
   const ClockCorrections clocks = clock_corrections(connection);
   view("metric",
        fmt::format("SELECT id, name, {} AS unit, additive, description FROM main.metric", clocks.unit));

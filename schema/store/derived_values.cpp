@@ -48,20 +48,15 @@ void store_figures(StoredRows& rows, TrialInfo trial) {
   write_checksum(rows, trial.id, checksum_name::trial, checksum_of(trial));
 }
 
-void store_region_names(StoreReader& reader) {
+void store_names(StoreReader& reader, EventKind kind) {
   Query update(
       reader.connection(),
       "UPDATE main.stored_event SET function = ?, short_name = ?, module = ?, checksum = ? WHERE id = ?");
-  for (const Event* region : reader.regions()) {
-    const Event& stored = reader.rows().event(region->id).event;
-    if (stored.function == region->function && stored.short_name == region->short_name &&
-        stored.module == region->module) {
-      continue;
-    }
-    update
-        .with(region->function, region->short_name, unless_empty(region->module),
-              event_checksum(*region, 0, 0), region->id)
-        .run();
+  for (const Event* named : reader.regions(kind)) {
+    const StoredEvent& stored = reader.rows().event(named->id);
+    const std::int32_t checksum = event_checksum(*named, stored.parent_id, stored.region_id);
+    if (checksum != event_checksum(stored.event, stored.parent_id, stored.region_id))
+      update.with(named->function, named->short_name, unless_empty(named->module), checksum, named->id).run();
   }
 }
 
@@ -154,7 +149,8 @@ void store_derived_values(StoreReader& reader) {
   for (const TrialInfo& trial : reader.trials("rules_version != " + std::to_string(rules_version))) {
     try {
       const std::vector<StoredMetric> metrics = reader.metrics(trial);
-      if (!has_only_processors(trial) || reader.rows().trial(trial.id)->processors != trial.processors)
+      if (!has_only_processors(trial) ||
+          reader.rows().trial(trial.id).value_or(trial).processors != trial.processors)
         store_thread_roles(reader.rows(), trial, reader.threads(trial));
       store_clocks(reader.rows(), trial, metrics);
       store_figures(reader.rows(), trial);
@@ -162,7 +158,8 @@ void store_derived_values(StoreReader& reader) {
       continue;  // it stays as it is, for `check` to name
     }
   }
-  store_region_names(reader);
+  store_names(reader, EventKind::region);
+  store_names(reader, EventKind::overlay);
   remove_unused_metrics(reader.rows());
   reader.forget();
 }

@@ -38,8 +38,11 @@ bool has_died(std::string_view holder) {
 
 }  // namespace
 
-LockFile::LockFile(const std::string& store_path)
-    : path_(std::filesystem::weakly_canonical(store_path).string() + "-lock") {}
+std::string LockFile::path_beside(const std::string& store_path) {
+  std::error_code unresolved;  // opening the store says why
+  const auto resolved = std::filesystem::weakly_canonical(store_path, unresolved);
+  return (unresolved ? store_path : resolved.string()) + "-lock";
+}
 
 LockFile::~LockFile() {
   if (is_held_) unlink(path_.c_str());
@@ -57,6 +60,12 @@ bool LockFile::try_lock(bool writing) {
   if (!writing) return holder().empty();
   throw StoreError(fmt::format("cannot make {}, which stands in for the locks that its file system lacks: {}",
                                path_, std::strerror(errno)));
+}
+
+bool LockFile::is_free() const {
+  if (holder().empty()) return true;
+  remove_if_abandoned();
+  return holder().empty();
 }
 
 void LockFile::remove_if_abandoned() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
 namespace perfvault {
 
@@ -8,7 +9,9 @@ namespace perfvault {
 /// target names the host and the process that hold it: making a link is atomic on any file system.
 class LockFile {
  public:
-  explicit LockFile(const std::string& store_path);
+  static std::string path_beside(const std::string& store_path);
+
+  explicit LockFile(std::string path) : path_(std::move(path)) {}
   LockFile(const LockFile&) = delete;
   LockFile& operator=(const LockFile&) = delete;
   ~LockFile();
@@ -16,8 +19,9 @@ class LockFile {
   /// False while another holds it. Takes over from a process of this host that has died. Where the folder
   /// cannot be written, a reader only makes sure that nobody holds it.
   bool try_lock(bool writing);
+  /// Whether nobody holds it, once that of a dead process is removed.
+  bool is_free() const;
 
-  const std::string& path() const { return path_; }
   /// "process 4711 on node12"
   std::string holder() const;
 

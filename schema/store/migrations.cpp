@@ -149,6 +149,26 @@ SELECT e.id AS id, e.kind AS kind, coalesce(e.name, r.name) AS name,
   e.role AS role, e.parent_id AS parent_id, e.region_id AS region_id,
   coalesce(e.module, r.module) AS module
 FROM stored_event e LEFT JOIN stored_event r ON r.id = e.region_id AND e.name IS NULL;
+
+DROP VIEW profile;
+CREATE VIEW profile AS
+SELECT s.trial_id AS trial_id, s.event_id AS event_id, e.name AS event, e.short_name AS short_name,
+  m.name AS metric, m.unit AS unit, s.threads_present AS threads_present, s.calls AS calls,
+  CASE WHEN m.additive THEN s.exclusive_sum / u.stored_per_unit END AS exclusive_sum,
+  s.exclusive_sum / u.stored_per_unit
+    / CASE WHEN m.additive AND NOT u.sums_only THEN t.threads
+           WHEN m.additive AND t.threads IS NULL THEN t.ranks ELSE s.threads_present END AS exclusive_mean,
+  s.exclusive_min / u.stored_per_unit AS exclusive_min, s.exclusive_max / u.stored_per_unit AS exclusive_max,
+  s.exclusive_stddev / u.stored_per_unit AS exclusive_stddev,
+  CASE WHEN m.additive THEN s.inclusive_sum / u.stored_per_unit END AS inclusive_sum,
+  s.inclusive_sum / u.stored_per_unit
+    / CASE WHEN m.additive AND NOT u.sums_only THEN t.threads
+           WHEN m.additive AND t.threads IS NULL THEN t.ranks ELSE s.threads_present END AS inclusive_mean,
+  s.inclusive_min / u.stored_per_unit AS inclusive_min, s.inclusive_max / u.stored_per_unit AS inclusive_max,
+  s.inclusive_stddev / u.stored_per_unit AS inclusive_stddev
+FROM trial t JOIN stored_metric u ON u.trial_id = t.id JOIN metric m ON m.id = u.metric_id
+  JOIN stored_statistics s ON s.trial_id = u.trial_id AND s.position = u.position
+  JOIN stored_event e ON e.id = s.event_id;
 )";
 
 /// The query of the last view of this name that the steps make.

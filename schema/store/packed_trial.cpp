@@ -11,6 +11,7 @@
 #include "schema/base/text.hpp"
 #include "schema/limits.hpp"
 #include "schema/rules/clocks.hpp"
+#include "schema/rules/region_names.hpp"
 #include "schema/rules/thread_roles.hpp"
 #include "schema/store/derived_values.hpp"
 #include "schema/store/verified_rows.hpp"
@@ -63,7 +64,10 @@ void pack_values(PackedTrial& packed) {
 }
 
 void drop_values(Trial& trial) {
-  for (auto& values : trial.metrics) values.cells.clear();
+  for (auto& values : trial.metrics) {
+    values.cells.clear();
+    values.spreads.clear();
+  }
   trial.calls.clear();
   trial.counters.clear();
 }
@@ -84,7 +88,10 @@ void describe_threads(PackedTrial& packed) {
     if (key.kind == trace_kinds.index) traced.push_back(static_cast<ThreadIndex>(key.owner));
   }
   packed.info.has_trace = !traced.empty();
-  if (trial.threads.empty()) return;
+  if (trial.threads.empty()) {
+    packed.info.ranks = packed.info.processors = trial.ranks;
+    return;
+  }
 
   const auto totals_of = [&](const StoredMetric& metric) {
     return packed.summaries[metric.index].thread_totals;
@@ -110,6 +117,7 @@ Trial read_without_values(StoreReader& reader, const TrialInfo& info,
               .gauges = reader.gauges(info),
               .notes = reader.notes(info)};
   trial.importer_version = info.importer_version;
+  if (!info.threads) trial.ranks = info.ranks;
   for (const StoredMetric& metric : metrics) trial.metrics.push_back({metric, {}, metric.total_max});
   return trial;
 }
@@ -122,6 +130,10 @@ PackedTrial pack(Trial trial) {
   make_texts_valid(trial);
   number_repeated_metrics(trial);
   for (auto& values : trial.metrics) recognise_clock(values.metric);
+  // Stored names follow the rules whatever their source, so that a later refresh treats all trials alike.
+  for (Event& event : trial.events) {
+    if (event.short_name == event.function) refresh_names(event);
+  }
   mark_gpu_threads(trial.threads, trial.metadata);
 
   PackedTrial packed{.info = {.format = trial.format,
@@ -197,8 +209,10 @@ Trial read_trial(StoreReader& reader, const TrialInfo& info) {
     }
   };
   read_cells(calls_owner, trial.calls);
-  std::int64_t owner = 0;
-  for (auto& values : trial.metrics) read_cells(owner++, values.cells);
+  for (MetricIndex metric = 0; metric < trial.metrics.size(); ++metric) {
+    read_cells(metric, trial.metrics[metric].cells);
+    trial.metrics[metric].spreads = reader.spreads(info, metric);
+  }
   trial.counters = reader.counters(info);
   trial.metadata = reader.metadata(info);
   return trial;

@@ -13,6 +13,7 @@
 
 #include "schema/base/cancellation.hpp"
 #include "schema/base/dates.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/store/derived_values.hpp"
 #include "schema/store/lock_file.hpp"
 
@@ -28,9 +29,9 @@ std::int64_t single_number(sqlite3* connection, const char* sql) {
 std::string explain(const std::string& path, int code, const char* message) {
   switch (code & 0xff) {
     case SQLITE_BUSY:
-      return fmt::format("{} is locked by another process; try again, or raise --wait", path);
+      return fmt::format("{} is locked by another process; try again, or raise {}", path, mention("wait"));
     case SQLITE_NOTADB:
-      return fmt::format("{} is not a perfvault store; name another file with --db", path);
+      return fmt::format("{} is not a perfvault store; name another file with {}", path, mention("db"));
     case SQLITE_CORRUPT:
       return fmt::format("{} is damaged ({}); run 'perfvault check', or restore it from a copy", path,
                          message);
@@ -39,8 +40,8 @@ std::string explain(const std::string& path, int code, const char* message) {
       return fmt::format("{}: {}; check the disk's free space and your quota, then try again", path, message);
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN:
-      return fmt::format("{}: {}; check its folder and permissions, or name another file with --db", path,
-                         message);
+      return fmt::format("{}: {}; check its folder and permissions, or name another file with {}", path,
+                         message, mention("db"));
     default:
       return fmt::format("{}: {}", path, message);
   }
@@ -65,7 +66,8 @@ class CriticalSection {
 
 class Store::Connection {
  public:
-  explicit Connection(StoreOptions options) : options_(std::move(options)) {}
+  explicit Connection(StoreOptions options)
+      : options_(std::move(options)), lock_path_(LockFile::path_beside(options_.path)) {}
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() {
@@ -77,8 +79,9 @@ class Store::Connection {
 
   void open(Access access) {
     if (access != Access::create && ::access(path().c_str(), F_OK) != 0 && errno == ENOENT) {
-      throw StoreError(fmt::format(
-          "there is no store at {}; 'perfvault import' makes one, and --db names another", path()));
+      throw StoreError(
+          fmt::format("there is no store at {}; 'perfvault import' makes one, and {} names another", path(),
+                      mention("db")));
     }
     naming_the_store([&] {
       const std::size_t format = connect(access);
@@ -86,25 +89,38 @@ class Store::Connection {
         database_ = std::make_unique<SQLite::Database>(":memory:", SQLITE_OPEN_READWRITE);
         lacks_locks_ = false;
       }
-      if (format == 0 || access != Access::read) bring_up_to_date(format);
+      if (format == 0) {
+        holding_the_file(true, [&] { database_->exec("PRAGMA auto_vacuum = FULL"); });
+        run_transaction(true, [](StoreReader&) {});
+      }
       if (access == Access::read) database_->exec("PRAGMA query_only = ON");
     });
   }
 
+  /// A migration is part of the first write, so a kill or a refused command leaves the old format.
   void run_transaction(bool writing, const Task& task) {
+    std::size_t format = 0;
     naming_the_store([&] {
       holding_the_file(writing, [&] {
         // A deferred transaction that turns to writing fails at once if another has, whatever the timeout.
         SQLite::Transaction transaction(*database_, writing ? SQLite::TransactionBehavior::IMMEDIATE
                                                             : SQLite::TransactionBehavior::DEFERRED);
+        format = read_format();  // another process may have changed it
         {
           StoreReader reader(database_->getHandle(), {options_.cancellation});
+          if (writing) migrate(reader, format);
+          if (writing && !has_written_) store_derived_values(reader);
           task(reader);
           reader.throw_if_cancelled();
         }
         transaction.commit();
       });
     });
+    has_written_ = has_written_ || writing;
+    if (writing && format > 0 && format < options_.formats.size()) {
+      options_.notify(fmt::format("{} is upgraded from format {} to {}, which earlier releases cannot open.",
+                                  path(), format, options_.formats.size()));
+    }
   }
 
   void start_writeback() {
@@ -165,36 +181,31 @@ class Store::Connection {
     return static_cast<std::size_t>(format);
   }
 
-  /// All steps are one transaction, so a kill leaves the old format or the new.
-  void bring_up_to_date(std::size_t format) {
-    if (format == 0) holding_the_file(true, [&] { database_->exec("PRAGMA auto_vacuum = FULL"); });
-    bool is_outdated = format < options_.formats.size();
-    if (!is_outdated)
-      run_transaction(false, [&](StoreReader& reader) { is_outdated = has_outdated_trials(reader.rows()); });
-    if (!is_outdated) return;
-    run_transaction(true, [&](StoreReader& reader) {
-      for (format = read_format(); format < options_.formats.size();) {  // another may have got here first
-        const MigrationStep& step = options_.formats[format++];
-        database_->exec(step.sql);
-        if (step.code != nullptr) step.code(reader);
-        reader.forget();
-        database_->exec(
-            fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, format));
-      }
-      store_derived_values(reader);
-    });
+  void migrate(StoreReader& reader, std::size_t format) {
+    while (format < options_.formats.size()) {
+      const MigrationStep& step = options_.formats[format++];
+      database_->exec(step.sql);
+      if (step.code != nullptr) step.code(reader);
+      reader.forget();
+      database_->exec(
+          fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, format));
+    }
   }
 
-  /// Around all that touches the file.
+  /// Around all that touches the file. A node that has locks also heeds the link of one that has none, or
+  /// it would roll back that one's journal as if its writer had died.
   void holding_the_file(bool writing, const std::function<void()>& work) {
     const CriticalSection section(writing || lacks_locks_ ? options_.cancellation : nullptr);
-    if (!lacks_locks_) return work();
-    LockFile lock(path());
-    for (int attempts = 0; !lock.try_lock(writing); ++attempts) {
-      if (wait_for_lock(attempts)) continue;
-      throw StoreError(
-          fmt::format("{} is in use by {}; try again, or raise --wait. If that has ended, remove {}", path(),
-                      lock.holder(), lock.path()));
+    LockFile lock(lock_path_);
+    constexpr int attempts_before_notice = 50;  // about a second
+    for (int attempts = 0; !(lacks_locks_ ? lock.try_lock(writing) : lock.is_free()); ++attempts) {
+      const bool goes_on = wait_for_lock(attempts);
+      if (goes_on && attempts != attempts_before_notice) continue;
+      const std::string in_use = fmt::format("{} is in use by {}", path(), lock.holder());
+      const std::string remedy = "If that has ended, remove " + lock_path_;
+      if (!goes_on)
+        throw StoreError(fmt::format("{}; try again, or raise {}. {}", in_use, mention("wait"), remedy));
+      options_.notify(fmt::format("{}; waiting. {}", in_use, remedy));
     }
     work();
   }
@@ -235,7 +246,9 @@ class Store::Connection {
   }
 
   StoreOptions options_;
+  std::string lock_path_;
   std::unique_ptr<SQLite::Database> database_;
+  bool has_written_ = false;
   bool lacks_locks_ = false;
   int busy_errno_ = 0;
   std::int64_t waiting_since_us_ = 0;

@@ -18,7 +18,7 @@ class StoreError : public Error {
 
 enum class Access {
   read,    // never changes the file; an older format is read in place
-  write,   // migrates an older format, and stores what today's rules derive
+  write,   // its first `write` also migrates an older format, and stores what today's rules derive
   create,  // also makes the file if it is missing
 };
 
@@ -28,6 +28,9 @@ struct StoreOptions {
   std::string vfs;      // an SQLite VFS other than the default
   std::span<const MigrationStep> formats = migrations();
   Cancellation* cancellation = nullptr;  // makes `read` and `write` throw Cancelled; must outlive the store
+  /// Gets a sentence for the user, about a migration or a long wait. It runs on the thread that uses the
+  /// store.
+  std::function<void(const std::string&)> notify = [](const std::string&) {};
 };
 
 /// An open store. It holds a lock only inside `read` and `write`. A foreign or newer file is refused

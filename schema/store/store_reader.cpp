@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "schema/base/cancellation.hpp"
 #include "schema/rules/clocks.hpp"
@@ -66,7 +67,8 @@ struct StoreReader::State {
         if (has_only_processors(trial)) return;
         const auto is_processor = [](const ThreadVerdict& one) { return one.role == ThreadRole::processor; };
         const auto& judged = verdicts_on(trial);
-        trial.processors = *trial.threads - std::ssize(judged) + std::ranges::count_if(judged, is_processor);
+        trial.processors =
+            trial.threads.value_or(0) - std::ssize(judged) + std::ranges::count_if(judged, is_processor);
       });
     } catch (const DamagedTrial& error) {
       mark_damaged(trial, error.reason);
@@ -122,15 +124,17 @@ std::vector<Thread> StoreReader::threads(const TrialInfo& trial) {
 const Event& StoreReader::region(std::int64_t id) {
   const StoredEvent& stored = rows().event(id);
   if (!stored.is_sound && !options_.accept_damaged_names) fail_changed("events");
-  if (stored.event.kind != EventKind::region || !state_->has_outdated_names()) return stored.event;
+  if (stored.event.kind == EventKind::path || !state_->has_outdated_names()) return stored.event;
   const auto [renamed, is_new] = state_->renamed_regions.try_emplace(id, stored.event);
   if (is_new) refresh_names(renamed->second);
   return renamed->second;
 }
 
-std::vector<const Event*> StoreReader::regions() {
+std::vector<const Event*> StoreReader::regions(EventKind kind) {
   std::vector<const Event*> found;
-  for (Query query(connection_, "SELECT id FROM main.stored_event WHERE kind = 'region'"); query.next();) {
+  // Spelled out, so that the index of regions applies.
+  const std::string sql = fmt::format("SELECT id FROM main.stored_event WHERE kind = '{}'", word(kind));
+  for (Query query(connection_, sql); query.next();) {
     try {
       found.push_back(&region(query.integer(0)));
     } catch (const DamagedBlock&) {
@@ -147,7 +151,7 @@ std::vector<Event> StoreReader::events(const TrialInfo& trial) {
     std::vector<Event> events = state_->verified().events(trial);
     if (!state_->has_outdated_names()) return events;
     for (Event& event : events) {
-      if (event.kind != EventKind::region) continue;
+      if (event.kind == EventKind::path) continue;
       const Event& renamed = region(event.id);
       event.function = renamed.function;
       event.short_name = renamed.short_name;
@@ -219,6 +223,22 @@ std::vector<double> StoreReader::thread_totals(const TrialInfo& trial, const Sto
   });
 }
 
+RankSpreads StoreReader::spreads(const TrialInfo& trial, MetricIndex metric) {
+  return of_sound_trial(trial, [&] {
+    RankSpreads spreads;
+    for (const BlockEntry& entry : find_blocks(trial, {spreads_kind, metric})) {
+      if (std::cmp_greater_equal(entry.key.last, event_count(trial))) fail_block("it holds unknown events");
+      spreads.merge(read_spreads(block(entry)));
+    }
+    return spreads;
+  });
+}
+
+std::size_t StoreReader::event_count(const TrialInfo& trial) {
+  const auto list = find_blocks(trial, {events_kind});
+  return list.empty() ? 0 : static_cast<std::size_t>(list.front().key.items);
+}
+
 void StoreReader::scan(const TrialInfo& trial, std::int64_t owner, EventKind kind, const ColumnVisitor& visit,
                        const std::vector<EventIndex>* wanted) {
   const auto wants_any = [&](std::int64_t first, std::int64_t last) {
@@ -226,12 +246,11 @@ void StoreReader::scan(const TrialInfo& trial, std::int64_t owner, EventKind kin
     const auto next = std::lower_bound(wanted->begin(), wanted->end(), first);
     return next != wanted->end() && *next <= last;
   };
-  const auto event_list = find_blocks(trial, {events_kind});
+  const std::size_t events = event_count(trial);
   naming_damage(trial, [&] {
     for (const BlockEntry& entry : find_blocks(trial, {word(kind), owner})) {
       if (!wants_any(entry.key.first, entry.key.last)) continue;
-      if (event_list.empty() || entry.key.last >= event_list[0].key.items)
-        fail_block("it holds unknown events");
+      if (std::cmp_greater_equal(entry.key.last, events)) fail_block("it holds unknown events");
       read_columns(block(entry), trial.thread_count(), [&](EventIndex event, const Column& column) {
         if (wants_any(event, event)) visit(event, column);
       });
@@ -242,7 +261,13 @@ void StoreReader::scan(const TrialInfo& trial, std::int64_t owner, EventKind kin
 std::vector<BlockEntry> StoreReader::find_blocks(const TrialInfo& trial, const BlockSearch& search) {
   return of_sound_trial(trial, [&] {
     std::vector<BlockEntry> found;
-    for (const BlockEntry& entry : state_->verified().blocks(trial, search)) {
+    std::span<const BlockEntry> listed = state_->verified().blocks(trial, search);
+    if (search.owner && !search.kind.empty()) {
+      const auto owner_of = [](const BlockEntry& entry) { return entry.key.owner; };
+      listed = {std::ranges::lower_bound(listed, *search.owner, {}, owner_of),
+                std::ranges::upper_bound(listed, *search.owner, {}, owner_of)};
+    }
+    for (const BlockEntry& entry : listed) {
       const BlockKey& key = entry.key;
       if (key.owner == search.owner.value_or(key.owner) && key.level == search.level.value_or(key.level) &&
           key.last >= search.from && key.first <= search.to) {

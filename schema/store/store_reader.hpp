@@ -28,9 +28,10 @@ struct TrialInfo {
   std::string format;
   std::string source;
   std::string content_hash;
-  std::optional<std::int64_t> ranks, threads, processors;  // unknown where there are no threads
-  std::string time_metric;                                 // empty if there is none
-  double runtime_s = unknown;                              // the largest thread total of that metric
+  std::optional<std::int64_t> ranks, threads,
+      processors;              // a trial without threads may still know the others
+  std::string time_metric;     // empty if there is none
+  double runtime_s = unknown;  // the largest thread total of that metric
   CallTree call_tree = CallTree::none;
   bool has_trace = false;
   std::int64_t importer_version = 1;
@@ -109,10 +110,10 @@ class StoreReader {
   std::vector<Gauge> gauges(const TrialInfo& trial);
   std::vector<Counter> counters(const TrialInfo& trial);
 
-  /// A region of any trial, by its id. It lives as long as the reader.
+  /// A region or an overlay of any trial, by its id. It lives as long as the reader.
   const Event& region(std::int64_t id);
   /// The regions of all trials, less any whose name is damaged.
-  std::vector<const Event*> regions();
+  std::vector<const Event*> regions(EventKind kind = EventKind::region);
 
   /// From the statistics table, without touching a block. Means are left unknown.
   std::vector<RegionStatistics> region_statistics(const TrialInfo& trial, MetricIndex metric);
@@ -120,6 +121,8 @@ class StoreReader {
                                                     std::int64_t event_id);
   /// A value a thread, or one value with sums only.
   std::vector<double> thread_totals(const TrialInfo& trial, const StoredMetric& metric);
+  /// Empty unless the metric has sums only, and its source gave each event's range over the ranks.
+  RankSpreads spreads(const TrialInfo& trial, MetricIndex metric);
 
   /// Visits, in event order, the columns of one kind that a metric index or `calls_owner` has.
   /// With `wanted`, which rises, it reads those events' blocks only.
@@ -132,6 +135,9 @@ class StoreReader {
   Block block(const BlockEntry& entry);
   /// Throws DamagedBlock unless there is exactly one.
   Block only_block(const TrialInfo& trial, std::string_view kind, std::int64_t owner);
+
+  /// The length of `events`, without reading them.
+  std::size_t event_count(const TrialInfo& trial);
 
   /// For the store's own code.
   StoredRows& rows();

@@ -250,8 +250,8 @@ class TrialWriter {
   std::unordered_map<std::string_view, std::int64_t> key_ids_;
 };
 
-/// How a user filed the trial is worth more than what a second import would guess.
-void keep_filing(PackedTrial& packed, const TrialInfo& old, Tags old_tags) {
+/// How a user labelled the trial is worth more than what a second import would guess.
+void keep_labels(PackedTrial& packed, const TrialInfo& old, Tags old_tags) {
   packed.info.name = old.name;
   if (old.date_source == "given" && packed.info.date_source != "given") {
     packed.info.started_at = old.started_at;
@@ -284,11 +284,14 @@ Stored write_trial(Store& store, StoreReader& reader, PackedTrial& packed, SameC
       same, [&](const TrialInfo& trial) { return trial.importer_version < packed.info.importer_version; });
   if (old == same.end()) return {same.front(), false};
   if (policy == SameContent::skip) return {.info = *old, .is_new = false, .is_outdated = true};
+  return replace_trial(store, reader, packed, *old);
+}
 
-  keep_filing(packed, *old, reader.tags(*old));
-  remove_own_rows(reader, old->id);
-  TrialWriter(store, reader.rows(), packed).write(old->id);
-  remove_unused_rows(reader);
+Stored replace_trial(Store& store, StoreReader& reader, PackedTrial& packed, const TrialInfo& old) {
+  keep_labels(packed, old, reader.tags(old));
+  remove_own_rows(reader, old.id);
+  reader.forget();
+  TrialWriter(store, reader.rows(), packed).write(old.id);
   return {.info = packed.info, .is_replaced = true};
 }
 
@@ -296,6 +299,7 @@ std::vector<Stored> add_trials(Store& store, std::span<PackedTrial> trials, Same
   return store.write([&](StoreReader& reader) {
     std::vector<Stored> stored;
     for (PackedTrial& packed : trials) stored.push_back(write_trial(store, reader, packed, policy));
+    if (std::ranges::any_of(stored, &Stored::is_replaced)) remove_unused_rows(reader);
     return stored;
   });
 }

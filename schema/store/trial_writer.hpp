@@ -31,6 +31,8 @@ std::vector<Stored> add_trials(Store& store, std::span<PackedTrial> trials,
                                SameContent policy = SameContent::skip);
 /// The same for one trial, inside `store.write`, whose reader this is.
 Stored write_trial(Store& store, StoreReader& reader, PackedTrial& packed, SameContent policy);
+/// Puts it in the place of `old`, likewise. After the last such call, run `remove_unused_rows`.
+Stored replace_trial(Store& store, StoreReader& reader, PackedTrial& packed, const TrialInfo& old);
 
 /// The trials of the same experiment that have the same content, oldest first. A rename can make several.
 std::vector<TrialInfo> trials_with_content(StoreReader& store, const TrialInfo& info);

@@ -188,12 +188,15 @@ TEST_F(Migration, AWriterAppliesEachStepInOrder) {
   Store store(
       with({"CREATE TABLE copy AS SELECT threads FROM trial", "UPDATE copy SET threads = threads * 10"}),
       Access::write);
+  store.write([](StoreReader&) {});
   EXPECT_EQ(number_from(store, "SELECT threads FROM copy"), 20);
   EXPECT_EQ(number_from(store, "PRAGMA user_version"), current + 2);
 }
 
 TEST_F(Migration, AFailedStepChangesNothing) {
-  EXPECT_THROW(Store(with({"DELETE FROM trial", "SELECT nonsense"}), Access::write), StoreError);
+  EXPECT_THROW(
+      Store(with({"DELETE FROM trial", "SELECT nonsense"}), Access::write).write([](StoreReader&) {}),
+      StoreError);
   Store store({vault.store()}, Access::read);
   EXPECT_EQ(number_from(store, "SELECT count(*) FROM trial"), 1);
   EXPECT_EQ(number_from(store, "PRAGMA user_version"), current);
@@ -204,7 +207,8 @@ TEST(Store, AWriterGivesUpAfterItsWait) {
   Store first({vault.store()}, Access::create);
   Store second({vault.store(), 0.02}, Access::write);
   first.write([&](StoreReader&) {
-    EXPECT_THAT([&] { second.write([](StoreReader&) {}); }, ThrowsMessage<StoreError>(HasSubstr("--wait")));
+    EXPECT_THAT([&] { second.write([](StoreReader&) {}); },
+                ThrowsMessage<StoreError>(HasSubstr("is locked")));
   });
 }
 
