@@ -11,6 +11,7 @@
 #include "engine/profile/cell_rows.hpp"
 #include "importers/tau/tau.hpp"
 #include "reports/chrome_trace.hpp"
+#include "reports/folded_stacks.hpp"
 #include "reports/table/render.hpp"
 #include "schema/base/output_file.hpp"
 #include "schema/base/temporary.hpp"
@@ -46,6 +47,12 @@ void to_csv(const Arguments& arguments, const std::string& path) {
 
 void to_chrome_trace(const Arguments& arguments, const std::string& path) {
   read_trial_view(arguments, [&](TrialView& trial) { write_chrome_trace(trial, path); });
+}
+
+void to_folded_stacks(const Arguments& arguments, const std::string& path) {
+  const std::string metric = arguments.text("metric").value_or("");
+  print_notes(
+      read_trial_view(arguments, [&](TrialView& trial) { return write_folded_stacks(trial, metric, path); }));
 }
 
 void copy_to_new_store(const Arguments& arguments, const std::string& path) {
@@ -100,6 +107,7 @@ constexpr std::array export_formats{
     ExportFormat{"ppk", "one trial's profile, for TAU's tools", to_ppk},
     ExportFormat{"csv", "a row for each thread, region and metric", to_csv},
     ExportFormat{"json", "one trial's trace, for Perfetto", to_chrome_trace},
+    ExportFormat{"folded", "one trial's call stacks, for flame graph tools", to_folded_stacks, "collapsed"},
     ExportFormat{"db", "a new store with all that the trials hold", to_store, "sqlite"}};
 
 /// ".ppk, .csv or .db"
@@ -114,6 +122,8 @@ const ExportFormat& export_format(const Arguments& arguments, const std::string&
   const std::string name =
       lower_case(arguments.text("format").value_or(extension.empty() ? "" : extension.substr(1)));
   if (arguments.has("kind") && name != "csv") throw UsageError("--kind goes with CSV only");
+  if (arguments.has("metric") && name != "folded" && name != "collapsed")
+    throw UsageError("--metric goes with folded stacks only");
   for (const ExportFormat& format : export_formats) {
     if (!name.empty() && (name == format.name || name == format.other_name)) return format;
   }
@@ -142,7 +152,8 @@ Command describe_export() {
           .details = details,
           .options = Options{{"output", "FILE", "the file to write; - is standard output", false, 'o'},
                              {"format", "FORMAT", export_format_names("") + ", in place of the extension"},
-                             {"kind", "KIND", "for CSV: region (default), path or overlay"}} +
+                             {"kind", "KIND", "for CSV: region (default), path or overlay"},
+                             {"metric", "METRIC", "for folded stacks: what to count (default: time)"}} +
                      selection_options(),
           .examples = {"perfvault export gromacs/strong/256 -o 256.ppk",
                        "perfvault export gromacs/strong -o for-support.db"},

@@ -11,9 +11,11 @@
 #include "cli/common/scratch_folder.hpp"
 #include "cli/common/shared_options.hpp"
 #include "cli/common/signals.hpp"
+#include "cli/common/table_options.hpp"
 #include "importers/common/input.hpp"
 #include "importers/find_runs.hpp"
 #include "importers/path_tags.hpp"
+#include "schema/base/dates.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -45,7 +47,20 @@ Tags tags_from_path(const std::filesystem::path& source) {
 
 std::optional<double> seconds_per_time_unit(const Arguments& arguments) {
   if (!arguments.has("time-unit")) return std::nullopt;
-  return std::array{1.0, 1e-3, 1e-6, 1e-9}[arguments.choice("time-unit", {"s", "ms", "us", "ns"})];
+  return std::array{1.0, 1e-3, 1e-6, 1e-9, 60.0, 3600.0}[arguments.choice(
+      "time-unit", {"s", "ms", "us", "ns", "min", "h"})];
+}
+
+ImportOptions import_options_of(const Arguments& arguments) {
+  ImportOptions options{.seconds_per_time_unit = seconds_per_time_unit(arguments),
+                        .table = table_options_of(arguments)};
+  if (const auto period = arguments.text("period")) {
+    const double seconds = parse_duration(*period);
+    if (!(seconds > 0 && seconds < 1e6))
+      throw UsageError("--period takes the time of one sample, such as 2ms");
+    options.sample_period_s = seconds;
+  }
+  return options;
 }
 
 class Import {
@@ -53,7 +68,7 @@ class Import {
   explicit Import(const Arguments& arguments)
       : labels_(labels_of(arguments)),
         store_path_(store_options(arguments).path),
-        time_unit_(seconds_per_time_unit(arguments)),
+        options_(import_options_of(arguments)),
         tag_from_path_(arguments.has("tag-from-path")),
         queue_(store_options(arguments),
                arguments.has("replace") ? SameContent::replace_outdated : SameContent::skip) {}
@@ -68,7 +83,8 @@ class Import {
                                  work(&bar.progress);
                                },
                            .make_folder = make_scratch_folder,
-                           .store_path = store_path_};
+                           .store_path = store_path_,
+                           .tries_all_formats = options_.sample_period_s || options_.table != TableOptions{}};
     for (const std::string& path : paths) {
       queue_.keep_storing();
       find_runs(path, search);
@@ -86,8 +102,10 @@ class Import {
     queue_.keep_storing();
     try {
       ProgressBar bar(path);
-      Trial trial = read_source(claim, {time_unit_, &bar.progress});
-      reading(path, [&] { add(std::move(trial), path, origin, labels_); });
+      options_.progress = &bar.progress;
+      NamedRuns found = read_runs(claim, options_);
+      reading(path, [&] { add(found.runs, path, origin); });
+      for (const std::string& note : found.notes) notes_.push_back(fmt::format("{}: {}", path, note));
     } catch (const Error& error) {
       fail(error.what());
     } catch (const std::bad_alloc&) {
@@ -95,13 +113,24 @@ class Import {
     }
   }
 
-  void add(Trial trial, const std::string& path, const Origin& origin, TrialLabels labels) {
-    Tags found = tag_from_path_ ? tags_from_path(origin.source) : Tags{};
-    if (tag_from_path_ && found.empty())
+  /// All of a file's runs or none: they enter the queue together, and so share a transaction.
+  void add(std::vector<NamedRun>& runs, const std::string& path, const Origin& origin) {
+    const Tags of_path = tag_from_path_ ? tags_from_path(origin.source) : Tags{};
+    if (tag_from_path_ && of_path.empty())
       notes_.push_back(path + ": the path spells no tag, such as p27, ranks-4 or compiler=gcc");
-    std::erase_if(found, [&](const auto& tag) { return labels.tags.contains(tag.first); });
-    labels.tags.insert(found.begin(), found.end());
-    queue_.add(path, pack_and_label(std::move(trial), labels, origin), found);
+    std::vector<std::pair<PackedTrial, Tags>> packed;
+    for (NamedRun& run : runs) {
+      Tags found = std::move(run.tags);
+      found.insert(of_path.begin(), of_path.end());
+      std::erase_if(found, [&](const auto& tag) { return labels_.tags.contains(tag.first); });
+      TrialLabels labels = labels_;
+      labels.tags.insert(found.begin(), found.end());
+      Origin own = origin;
+      if (runs.size() > 1) own.name += fmt::format("-{}", run.number);
+      if (!run.name.empty()) own.name = run.name;
+      packed.emplace_back(pack_and_label(std::move(run.trial), labels, own), std::move(found));
+    }
+    for (auto& [trial, found] : packed) queue_.add(path, std::move(trial), found);
   }
 
   void fail(const std::string& message) {
@@ -112,7 +141,7 @@ class Import {
 
   TrialLabels labels_;
   std::string store_path_;
-  std::optional<double> time_unit_;
+  ImportOptions options_;
   bool tag_from_path_;
   std::set<std::string> sources_;
   std::vector<std::string> notes_;
@@ -138,6 +167,8 @@ Command describe_import() {
           "The format is told by content. A file may be compressed by gzip, xz, zstd or bzip2. A folder, or "
           "a tar or zip archive, gives a trial for each run in it. A trial is named after its file or "
           "folder, less the extension.\n"
+          "A table gives a trial for each run in its rows. Usual headings, such as time, rank and region, "
+          "need no option, and the other columns become tags.\n"
           "What the experiment holds already is skipped. A bad path is named and the others are imported.",
       .options =
           label_options() +
@@ -145,11 +176,16 @@ Command describe_import() {
                    "take tags from the names in each path, such as lulesh.p27.size30.r1 or compiler=gcc"},
                   {"replace", "",
                    "store anew what an older perfvault has stored, with the same id, name and tags"},
-                  {"time-unit", "UNIT", "a Paje trace's unit: s, ms, us or ns (default: its producer's)"}},
+                  {"time-unit", "UNIT",
+                   "the unit of a Paje trace or of a table's times: s, ms, us, ns, min or h"},
+                  {"period", "TIME", "the time that one count of folded stacks stands for, such as 2ms"}} +
+          table_options(),
       .examples =
           {"perfvault import --app gromacs --experiment strong runs/*.ppk",
            "perfvault import --app solver --experiment nightly --tag commit=4f2a9c1 hpctoolkit-database",
-           "perfvault import --app lulesh --experiment sweep --tag-from-path runs.tar.gz"},
+           "perfvault import --app lulesh --experiment sweep --tag-from-path runs.tar.gz",
+           "perfvault import --app solver --experiment strong --time-column elapsed --time-unit ms "
+           "times.csv"},
       .run = run_import};
 }
 

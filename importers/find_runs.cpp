@@ -46,7 +46,15 @@ class RunFinder {
   void find(const std::string& path) {
     if (is_the_store(path))
       return search_.on_failure(path + ": it is the store itself; name what to import into it");
+    for (const Importer* importer : search_.importers) {
+      if (search_.tries_all_formats || !importer->is_last_resort) importers_.push_back(importer);
+    }
     visit(path, nullptr, true);
+    if (outcomes_ == 0 && strangers_ > 0 && importers_.size() < search_.importers.size()) {
+      importers_.assign(search_.importers.begin(), search_.importers.end());
+      strangers_ = 0;
+      visit(path, nullptr, true);
+    }
     if (outcomes_ == 0) search_.on_failure(path + ": " + why_unknown_);
     if (outcomes_ == 0 || strangers_ == 0) return;
     search_.on_note(fmt::format("{}: passed over {} of no run, such as {}", path, counted(strangers_, "file"),
@@ -65,7 +73,7 @@ class RunFinder {
     std::optional<Recognised> claim;
     const bool is_readable = attempt(shown_path, [&] {
       source = look_at(path);
-      claim = claim_source(source, search_.importers);
+      claim = claim_source(source, importers_);
     });
     if (!is_readable) return;
     if (claim) return hand_over(*claim, archive);
@@ -145,6 +153,7 @@ class RunFinder {
   }
 
   const RunSearch& search_;
+  std::vector<const Importer*> importers_;
   std::size_t outcomes_ = 0;  // runs and failures
   std::size_t strangers_ = 0;
   std::string first_stranger_;

@@ -24,6 +24,8 @@ struct RunSearch {
   /// The store, which is never opened: closing it would drop this process's lock on it.
   std::string store_path;
   std::span<const Importer* const> importers = all_importers();
+  /// Otherwise the formats of last resort are tried only on a path that holds no other run.
+  bool tries_all_formats = false;
 };
 
 /// The run that `path` is, or else the runs in the folder or archive that it is, at any depth and in the

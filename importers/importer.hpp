@@ -1,6 +1,7 @@
 #pragma once
 
 #include "importers/common/progress.hpp"
+#include "importers/table/options.hpp"
 #include "schema/trial.hpp"
 
 namespace perfvault {
@@ -17,6 +18,21 @@ struct Source {
 struct ImportOptions {
   std::optional<double> seconds_per_time_unit;  // for formats that do not record it
   Progress* progress = nullptr;
+  std::optional<double> sample_period_s;  // of folded stacks
+  TableOptions table;
+};
+
+/// One of the runs in a source, with what the source calls it.
+struct NamedRun {
+  Trial trial;
+  std::string name;        // if empty, it is named after the source
+  std::size_t number = 1;  // its place in the source
+  std::map<std::string, std::string> tags;
+};
+
+struct NamedRuns {
+  std::vector<NamedRun> runs;
+  std::vector<std::string> notes;  // on the source as a whole
 };
 
 struct Importer {
@@ -26,7 +42,11 @@ struct Importer {
   /// archive is unpacked only if no importer claims it.
   bool (*claim)(Source& source);
   /// Throws Error with the place and what to do. Columns may be left unsorted.
-  Trial (*read)(const Source& source, const ImportOptions& options);
+  Trial (*read)(const Source& source, const ImportOptions& options) = nullptr;
+  /// In place of `read`, for a format that holds many runs.
+  NamedRuns (*read_runs)(const Source& source, const ImportOptions& options) = nullptr;
+  /// The format has no signature, so a stray file beside other runs is not taken for it.
+  bool is_last_resort = false;
 };
 
 }  // namespace perfvault

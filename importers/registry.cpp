@@ -5,10 +5,13 @@
 
 #include "importers/common/archive_reader.hpp"
 #include "importers/common/input.hpp"
+#include "importers/folded/importer.hpp"
 #include "importers/hpctoolkit/hpctoolkit.hpp"
 #include "importers/paje/importer.hpp"
 #include "importers/papi/importer.hpp"
 #include "importers/papi/library.hpp"
+#include "importers/perf/importer.hpp"
+#include "importers/table/importer.hpp"
 #include "importers/tau/tau.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -16,10 +19,11 @@
 namespace perfvault {
 namespace {
 
-/// The first to claim a source gets it. PAPI comes last: its output often lies beside another tool's.
+/// The first to claim a source gets it. PAPI comes after those that fill a folder: its output often lies
+/// beside another tool's.
 constexpr std::array registered{
-    &tau::ppk_importer,   &tau::xml_importer, &tau::text_importer,
-    &hpctoolkit_importer, &paje_importer,     &papi_importer,
+    &tau::ppk_importer, &tau::xml_importer, &tau::text_importer, &hpctoolkit_importer, &paje_importer,
+    &papi_importer,     &perf_importer,     &folded_importer,    &table_importer,
 };
 
 }  // namespace
@@ -51,6 +55,9 @@ std::optional<Recognised> claim_source(const Source& source, std::span<const Imp
 
 std::string why_unknown(const Source& source) {
   if (!source.is_folder && source.prefix.empty()) return "it is empty or cut off at its start; copy it again";
+  if (source.prefix.starts_with("PERFILE2"))
+    return "it is perf's binary file; import its text, which `perf script --no-inline -F +pid > run.txt` "
+           "writes";
   const std::string what = source.is_folder            ? "the folder holds"
                            : is_archive(source.prefix) ? "the archive holds"
                                                        : "its content is";
@@ -68,12 +75,26 @@ Recognised recognise(const std::string& path) {
   return claim;
 }
 
+NamedRuns read_runs(const Recognised& claim, const ImportOptions& options) {
+  NamedRuns found;
+  reading(claim.shown_path, [&] {
+    if (claim.importer->read_runs != nullptr) {
+      found = claim.importer->read_runs(claim.source, options);
+    } else {
+      found.runs.push_back({claim.importer->read(claim.source, options)});
+    }
+  });
+  for (NamedRun& run : found.runs) {
+    run.trial.notes.insert(run.trial.notes.end(), claim.notes.begin(), claim.notes.end());
+    papi::describe_metrics(run.trial);
+  }
+  return found;
+}
+
 Trial read_source(const Recognised& claim, const ImportOptions& options) {
-  Trial trial;
-  reading(claim.shown_path, [&] { trial = claim.importer->read(claim.source, options); });
-  trial.notes.insert(trial.notes.end(), claim.notes.begin(), claim.notes.end());
-  papi::describe_metrics(trial);
-  return trial;
+  NamedRuns found = read_runs(claim, options);
+  if (found.runs.size() != 1) throw Error(claim.shown_path + ": it holds several runs, where one is wanted");
+  return std::move(found.runs.front().trial);
 }
 
 }  // namespace perfvault

@@ -29,6 +29,8 @@ std::string why_unknown(const Source& source);
 Recognised recognise(const std::string& path);
 
 /// Throws Error, naming the path.
+NamedRuns read_runs(const Recognised& claim, const ImportOptions& options = {});
+/// Likewise, for a source that is one run.
 Trial read_source(const Recognised& claim, const ImportOptions& options = {});
 
 }  // namespace perfvault

@@ -21,7 +21,7 @@ void import_files(const std::vector<File>& files, const std::string& path) {
   std::filesystem::remove_all(scratch.path("input"));
   for (const File& file : files) scratch.write("input/" + file.name, file.bytes);
   const Recognised claim = recognise(scratch.path("input/" + path));
-  pack(claim.importer->read(claim.source, {}));
+  for (NamedRun& run : read_runs(claim).runs) pack(std::move(run.trial));
 }
 
 std::string join_parts(const std::vector<std::string>& parts) { return join(parts, separator); }
