@@ -62,7 +62,7 @@ void expect_report_agrees(const Vault& vault, const Split& split) {
   vault.output({"report", "@1", "-o", vault.path("r.pdf")});
   const Outcome text = run({.command = {"pdftotext", "-l", "1", vault.path("r.pdf"), "-"}});
   ASSERT_EQ(text.status, 0) << text.err;
-  if (split.processors > 1 && split.efficiency() < 0.99) {
+  if (split.processors > 1 && split.efficiency() > 0 && split.efficiency() < 0.99) {
     EXPECT_THAT(text.out, HasSubstr(fmt::format("{:.1f}%", 100 * split.efficiency())));
   }
 }

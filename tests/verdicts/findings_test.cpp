@@ -67,7 +67,7 @@ TEST(Findings, TasksTooSmallForTheirRuntime) {
     Trial trial = flat_trial({{"gemm", {5, 5}}, {"Overhead", {5, 5}}});
     for (Thread& thread : trial.threads) thread = {.thread = thread.rank, .kind = ThreadKind::worker};
     trial.events[1].activity = Activity::overhead;
-    trial.calls[0].exclusive = {count, count};
+    trial.calls[0].exclusive = trial.calls[1].exclusive = {count, count};
     const Vault vault;
     store_trial(vault, std::move(trial), "a/e/run");
     return findings_in(vault);
