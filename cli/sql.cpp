@@ -14,10 +14,22 @@ int run_sql(const Arguments& arguments) {
   const bool from_input = arguments.operands.empty() || arguments.operands[0] == "-";
   const std::string query =
       from_input ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : arguments.operands[0];
-  const Table table = read_store(
-      arguments, [&](StoreReader& reader) { return run_query(reader, without_byte_order_mark(query)); });
-  if (arguments.has("chart")) save_chart(table_figure(table), arguments);
-  print_table(table, arguments);
+  // The rows wait in a temporary file until the store is let go, so that a pager holds up no writer.
+  std::optional<TableWriter> writer;
+  Table charted;
+  const bool has_chart = arguments.has("chart");
+  const auto start = [&](std::vector<Field> fields) {
+    writer.emplace(fields, table_format(arguments));
+    charted.fields = std::move(fields);
+  };
+  const auto add = [&](std::vector<Value> row) {
+    writer->add(row);
+    if (has_chart) charted.rows.push_back(std::move(row));
+  };
+  read_store(arguments,
+             [&](StoreReader& reader) { run_query(reader, without_byte_order_mark(query), start, add); });
+  if (has_chart) save_chart(table_figure(charted), arguments);
+  print_rows(writer.value());
   return exit_status::done;
 }
 

@@ -50,6 +50,8 @@ void print_table(const Table& table, const Arguments& arguments) {
   print_notes(table.notes);
 }
 
+void print_rows(TableWriter& writer) { writer.finish(output_width(), print_result); }
+
 void save_chart(const Figure& figure, const Arguments& arguments) {
   save_figure(figure, arguments.text("chart").value());
 }

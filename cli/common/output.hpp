@@ -20,6 +20,7 @@ bool for_people(const Arguments& arguments);
 
 /// In the --format asked for; then its notes.
 void print_table(const Table& table, const Arguments& arguments);
+void print_rows(TableWriter& writer);
 /// To the file that --chart names. Ask `arguments.has("chart")` before making the figure.
 /// Call it before printing, which `| head` may cut short.
 void save_chart(const Figure& figure, const Arguments& arguments);

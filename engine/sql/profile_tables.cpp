@@ -80,10 +80,20 @@ class MeasurementRows : public TrialRows {
     }
   }
 
+  std::uint64_t size_in_trial() override {
+    const std::uint64_t most_of_a_block =
+        wanted_.size() * (wanted_thread_ ? 1 : std::max<std::size_t>(trial().info().thread_count(), 1));
+    std::uint64_t cells = 0;
+    for (const auto& block : std::exchange(blocks_, {}))
+      cells += std::min(static_cast<std::uint64_t>(block.second.key.items), most_of_a_block);
+    return cells;
+  }
+
   void find_wanted_events() {
     const auto id = scan().integer("event_id");
     const auto name = scan().text("event");
     const std::vector<Event>& events = trial().events();
+    scan().add_search_work();
     wanted_.clear();
     for (EventIndex index = 0; index < events.size(); ++index) {
       if (events[index].kind != kind_ || (id && events[index].id != *id)) continue;
@@ -134,6 +144,7 @@ class MeasurementRows : public TrialRows {
 
   void decode(const BlockEntry& entry, const ColumnVisitor& visit) {
     const TrialInfo& info = trial().info();
+    scan().add_work(static_cast<std::uint64_t>(entry.key.items + 8 * (entry.key.last - entry.key.first)));
     naming_damage(info, [&] { read_columns(scan().reader().block(entry), info.thread_count(), visit); });
   }
 
@@ -192,15 +203,20 @@ class CounterRows : public TrialRows {
  private:
   void start_trial() override {
     const auto name = scan().text("name");
+    const auto thread = scan().integer("thread_id");
     counters_ = scan().reader().counters(trial().info());
     rows_.clear();
     next_ = 0;
     for (const Counter& counter : counters_) {
+      scan().add_work(4 * (counter.cells.size() + 1));
       if (name && counter.name != *name) continue;
-      for (const auto& values : counter.cells) rows_.emplace_back(&counter, &values);
+      for (const auto& values : counter.cells) {
+        if (!thread || thread_id(values.thread) == Cell(*thread)) rows_.emplace_back(&counter, &values);
+      }
     }
   }
   bool next_in_trial() override { return next_++ < rows_.size(); }
+  std::uint64_t size_in_trial() override { return rows_.size(); }
 
   std::vector<Counter> counters_;
   std::vector<std::pair<const Counter*, const Counter::Cell*>> rows_;
@@ -221,21 +237,22 @@ class TrialEventRows : public TrialRows {
   }
 
  private:
-  void start_trial() override { next_ = 0; }
+  void start_trial() override {
+    next_ = 0;
+    scan().add_search_work();
+  }
+  std::uint64_t size_in_trial() override { return trial().events().size(); }
   bool next_in_trial() override { return next_++ < trial().events().size(); }
 
   EventIndex next_ = 0;
 };
 
-VirtualColumn trial_id_column() { return {"trial_id", "INTEGER", Pushdown::equality, 100}; }
-
 VirtualTable measurement_table(std::string name, EventKind kind) {
-  // One thread's values are spread over all the blocks, so naming a thread saves little.
   std::vector<VirtualColumn> columns{trial_id_column(),
-                                     {"thread_id", "INTEGER", Pushdown::equality, 1.2},
-                                     {"event_id", "INTEGER", Pushdown::equality, 5},
-                                     {"event", "TEXT", Pushdown::equality, 5},
-                                     {"metric", "TEXT", Pushdown::equality, 1.5},
+                                     thread_id_column(),
+                                     {"event_id", "INTEGER", Pushdown::equality, 20},
+                                     {"event", "TEXT", Pushdown::equality, 20},
+                                     {"metric", "TEXT", Pushdown::equality, 2},
                                      {"unit", "TEXT"},
                                      {"calls", "REAL"},
                                      {"subroutine_calls", "REAL"},
@@ -255,8 +272,8 @@ std::vector<VirtualTable> profile_tables() {
       measurement_table("overlay_measurement", EventKind::overlay),
       {"counter",
        {trial_id_column(),
-        {"thread_id", "INTEGER"},
-        {"name", "TEXT", Pushdown::equality, 1.2},
+        thread_id_column(),
+        {"name", "TEXT", Pushdown::equality, 2},
         {"samples", "INTEGER"},
         {"min", "REAL"},
         {"max", "REAL"},

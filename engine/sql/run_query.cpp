@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstring>
 
 #include "engine/nearest_names.hpp"
@@ -53,27 +54,58 @@ class Authoriser {
   sqlite3* connection_;
 };
 
-std::vector<std::string> known_names(sqlite3* connection, bool columns) {
-  const std::string tables =
-      "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 's[qt]*_*' "
-      "UNION SELECT name FROM pragma_module_list WHERE name NOT GLOB '[fr]t[sr]*' AND name NOT GLOB "
-      "'pragma_*'";
-  Query query(connection,
-              columns ? "SELECT c.name FROM (" + tables + ") t, pragma_table_info(t.name) c" : tables);
-  std::vector<std::string> names;
-  while (query.next()) names.push_back(query.text(0));
-  return names;
+constexpr const char* public_tables =
+    "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' AND name "
+    "NOT GLOB 'stored_*' "
+    "UNION SELECT name FROM pragma_module_list WHERE name NOT GLOB '[fr]t[sr]*' AND name NOT GLOB 'pragma_*' "
+    "AND name NOT GLOB 'sqlite_*' AND name <> 'dbstat'";
+
+bool mentions(std::string_view sql, std::string_view name) {
+  const auto is_in_a_name = [&](std::size_t at) {
+    return at < sql.size() && (std::isalnum(static_cast<unsigned char>(sql[at])) != 0 || sql[at] == '_');
+  };
+  for (std::size_t at = sql.find(name); at != std::string_view::npos; at = sql.find(name, at + 1)) {
+    if (!is_in_a_name(at - 1) && !is_in_a_name(at + name.size())) return true;
+  }
+  return false;
 }
 
-std::string explain(sqlite3* connection, const SqliteError& error) {
+std::string advice_on_table(sqlite3* connection, const std::string& typed) {
+  std::vector<std::string> names;
+  for (Query query(connection, public_tables); query.next();) names.push_back(query.text(0));
+  return did_you_mean(typed, names);
+}
+
+/// The tables that have a column of this very name, or else the nearest names in the tables of the query.
+std::string advice_on_column(sqlite3* connection, const std::string& typed, const std::string& sql) {
+  constexpr std::size_t most_tables = 6;
+  std::vector<std::string> tables, names;
+  Query query(connection,
+              fmt::format("SELECT t.name, c.name FROM ({}) t, pragma_table_info(t.name) c", public_tables));
+  while (query.next()) {
+    const bool is_named = mentions(sql, query.bytes(0));
+    if (query.bytes(1) == typed) {
+      tables.insert(is_named ? tables.begin() : tables.end(), query.text(0));
+    } else if (is_named) {
+      names.push_back(query.text(1));
+    }
+  }
+  if (tables.empty()) return did_you_mean(typed, names);
+  const std::size_t more = tables.size() - std::min(tables.size(), most_tables);
+  tables.resize(tables.size() - more);
+  return fmt::format("; there is one in {}{}", join(tables, ", "),
+                     more > 0 ? " and " + counted(more, "more table") : "");
+}
+
+std::string explain(sqlite3* connection, const SqliteError& error, std::string_view sql) {
   std::string message = error.what();
   if (error.code == SQLITE_AUTH || error.code == SQLITE_READONLY || message.starts_with("not authorized")) {
     return read_only_message;
   }
-  const bool is_column = message.starts_with("no such column: ");
-  if (!is_column && !message.starts_with("no such table: ")) return message;
-  return message +
-         did_you_mean(message.substr(message.find_last_of(" .") + 1), known_names(connection, is_column));
+  const std::string typed = lower_case(message.substr(message.find_last_of(" .") + 1));
+  if (message.starts_with("no such column: "))
+    return message + advice_on_column(connection, typed, lower_case(sql));
+  return message.starts_with("no such table: ") ? message + advice_on_table(connection, typed) : message;
 }
 
 Value value_of(const Query& row, int column) {
@@ -115,7 +147,9 @@ std::vector<Value> row_of(const Query& query) {
   return row;
 }
 
-Table run_query(StoreReader& reader, std::string_view sql) {
+void run_query(StoreReader& reader, std::string_view sql,
+               const std::function<void(std::vector<Field>)>& start,
+               const std::function<void(std::vector<Value>)>& add) {
   sqlite3* connection = reader.connection();
   add_sql_features(connection);
   const Authoriser authoriser(connection);
@@ -127,12 +161,11 @@ Table run_query(StoreReader& reader, std::string_view sql) {
     if (Query(connection, sql.substr(std::strlen(sqlite3_sql(query.statement())))).statement() != nullptr) {
       throw Error("sql runs one statement at a time; join them with UNION ALL, or run it again");
     }
-    Table table{fields_of(query)};
-    while (query.next()) table.rows.push_back(row_of(query));
-    return table;
+    start(fields_of(query));
+    while (query.next()) add(row_of(query));
   } catch (const SqliteError& error) {
     if (error.code != SQLITE_ERROR && error.code != SQLITE_AUTH && error.code != SQLITE_READONLY) throw;
-    throw Error(explain(connection, error));
+    throw Error(explain(connection, error, sql));
   }
 }
 

@@ -9,7 +9,10 @@ namespace perfvault {
 void add_sql_features(sqlite3* connection);
 
 /// Runs one statement of the user's, which can only read. Adds the features above to the connection.
-Table run_query(StoreReader& reader, std::string_view sql);
+/// `start` gets the fields, and then `add` each row.
+void run_query(StoreReader& reader, std::string_view sql,
+               const std::function<void(std::vector<Field>)>& start,
+               const std::function<void(std::vector<Value>)>& add);
 
 /// A name that repeats gets ":1", ":2" and so on, since JSON needs every key to differ.
 std::vector<Field> fields_of(const Query& query);

@@ -10,6 +10,16 @@
 namespace perfvault {
 namespace {
 
+/// What every pass over a trial's lines needs, and would take longer to read than a short pass itself.
+struct TrialLines {
+  explicit TrialLines(TrialView& trial)
+      : traces(trial.reader(), trial.info(), trial.events().size()), stacks(trial.events()) {}
+  TraceReader traces;
+  CallStacks stacks;
+  std::vector<Activity> activities;  // once a query has asked
+  std::vector<Gauge> gauges;         // likewise
+};
+
 /// Goes through the wanted lines of each trial, and through their records in the range of `time_ns`.
 class LineRows : public TrialRows {
  public:
@@ -26,10 +36,12 @@ class LineRows : public TrialRows {
   virtual std::vector<std::size_t> wanted_lines() = 0;
   /// Null if the line can be skipped.
   virtual const LineIndex* open_line(std::size_t owner) = 0;
+  virtual std::uint64_t line_records() const = 0;
   virtual std::span<const std::int64_t> open_block(std::size_t number) = 0;
   virtual bool wanted(std::size_t /*step*/) const { return true; }
 
-  const TraceReader& traces() const { return *traces_; }
+  TrialLines& lines() const { return *lines_; }
+  const TraceReader& traces() const { return lines_->traces; }
   std::size_t owner() const { return owners_[next_owner_ - 1]; }
   std::size_t step() const { return next_step_ - 1; }
   std::int64_t time() const { return edges_[step()]; }
@@ -37,12 +49,33 @@ class LineRows : public TrialRows {
   bool is_last_of_line() const { return next_block_ == line_blocks_ && next_step_ + 1 == edges_.size(); }
 
  private:
+  static constexpr std::uint64_t line_work = 1000;
+
   void start_trial() final {
     owners_.clear();
     next_owner_ = 0;
     if (!trial().info().has_trace && scan().reader().gauges(trial().info()).empty()) return;
-    traces_.emplace(scan().reader(), trial().info(), trial().events().size());
+    if (!scan().kept()) {
+      scan().kept() = std::make_shared<TrialLines>(trial());
+      scan().add_work(line_work * trial().info().thread_count());
+    }
+    lines_ = static_cast<TrialLines*>(scan().kept().get());
+    scan().add_search_work();
     owners_ = wanted_lines();
+  }
+
+  std::uint64_t size_in_trial() final {
+    std::uint64_t records = 0;
+    naming_damage(trial().info(), [&] {
+      for (const std::size_t line : owners_) {
+        const LineIndex* const index = open_line(line);
+        if (index == nullptr) continue;
+        const auto [first, end] = blocks_starting_in(*index, first_ns_, last_ns_);
+        records +=
+            std::min<std::uint64_t>((std::max(first, end) - first) * records_per_block, line_records());
+      }
+    });
+    return records;
   }
 
   bool next_in_trial() final {
@@ -56,6 +89,7 @@ class LineRows : public TrialRows {
   }
 
   void start_line() {
+    scan().add_work(line_work);
     const LineIndex* const index = open_line(owners_[next_owner_++]);
     if (index == nullptr) return;
     line_blocks_ = index->blocks();
@@ -64,13 +98,14 @@ class LineRows : public TrialRows {
 
   void start_block() {
     edges_ = open_block(next_block_++);
+    scan().add_work(edges_.size());
     const auto times = edges_.first(edges_.size() - 1);
     next_step_ = static_cast<std::size_t>(std::ranges::lower_bound(times, first_ns_) - times.begin());
     end_step_ = static_cast<std::size_t>(std::ranges::upper_bound(times, last_ns_) - times.begin());
   }
 
   std::int64_t first_ns_ = 0, last_ns_ = 0;
-  std::optional<TraceReader> traces_;
+  TrialLines* lines_ = nullptr;
   std::vector<std::size_t> owners_;
   std::span<const std::int64_t> edges_;
   std::size_t next_owner_ = 0;
@@ -86,7 +121,7 @@ class TraceRows : public LineRows {
   Cell cell(std::size_t column) override {
     const EventIndex index = records_.events[step()];
     const std::vector<Event>& events = trial().events();
-    const EventIndex region = stacks_->region(index);
+    const EventIndex region = lines().stacks.region(index);
     const bool has_path = index != no_event && events[index].kind == EventKind::path;
     switch (column) {
       case trial_id:
@@ -104,8 +139,8 @@ class TraceRows : public LineRows {
       case event:
         return region == no_event ? Cell() : Cell(events[region].name);
       case activity:
-        if (activities_.empty()) activities_ = event_activities(events, {});
-        return word(index == no_event ? Activity::idle : activities_[index]);
+        if (lines().activities.empty()) lines().activities = event_activities(events, {});
+        return word(index == no_event ? Activity::idle : lines().activities[index]);
       case path_id:
         return has_path ? Cell(events[index].id) : Cell();
       default:
@@ -115,8 +150,6 @@ class TraceRows : public LineRows {
 
  private:
   std::vector<std::size_t> wanted_lines() override {
-    stacks_.emplace(trial().events());
-    activities_.clear();
     find_wanted_events();
     const auto id = scan().integer("thread_id");
     std::vector<std::size_t> threads;
@@ -135,7 +168,7 @@ class TraceRows : public LineRows {
     if (!id && !name && !wanted_path) return;
     wanted_.resize(events.size() + 1);
     for (EventIndex index = 0; index < events.size(); ++index) {
-      const Event& region = events[stacks_->region(index)];
+      const Event& region = events[lines().stacks.region(index)];
       wanted_[slot(index)] = (!id || region.id == *id) && (!name || region.name == *name) &&
                              (!wanted_path || events[index].id == *wanted_path);
     }
@@ -151,13 +184,13 @@ class TraceRows : public LineRows {
     return &line_->index().line;
   }
 
+  std::uint64_t line_records() const override { return static_cast<std::uint64_t>(line_->records()); }
+
   std::span<const std::int64_t> open_block(std::size_t number) override {
     records_ = line_->block(number);
     return records_.edges;
   }
 
-  std::optional<CallStacks> stacks_;
-  std::vector<Activity> activities_;
   std::vector<bool> wanted_;  // by `slot`; empty without a condition on events
   std::optional<TraceLine> line_;
   TraceSteps records_;
@@ -170,7 +203,7 @@ class GaugeRows : public LineRows {
   using LineRows::LineRows;
 
   Cell cell(std::size_t column) override {
-    const Gauge& gauge = gauges_[owner()];
+    const Gauge& gauge = lines().gauges[owner()];
     switch (column) {
       case trial_id:
         return number(trial().info().id);
@@ -197,14 +230,14 @@ class GaugeRows : public LineRows {
 
  private:
   std::vector<std::size_t> wanted_lines() override {
-    gauges_ = scan().reader().gauges(trial().info());
+    if (lines().gauges.empty()) lines().gauges = scan().reader().gauges(trial().info());
     const auto id = scan().integer("thread_id");
     const auto wanted_name = scan().text("name");
     const auto wanted_owner = scan().text("owner");
     const auto ready = scan().integer("ready_tasks");
     std::vector<std::size_t> found;
-    for (std::size_t index = 0; index < gauges_.size(); ++index) {
-      const Gauge& gauge = gauges_[index];
+    for (std::size_t index = 0; index < lines().gauges.size(); ++index) {
+      const Gauge& gauge = lines().gauges[index];
       if (traces().has_gauge(index) && (!id || thread_id(gauge.thread) == Cell(*id)) &&
           (!wanted_name || gauge.name == *wanted_name) && (!wanted_owner || gauge.owner == *wanted_owner) &&
           (!ready || *ready == std::int64_t{gauge.ready_tasks})) {
@@ -218,12 +251,13 @@ class GaugeRows : public LineRows {
     return &line_.emplace(traces().gauge(index)).index();
   }
 
+  std::uint64_t line_records() const override { return static_cast<std::uint64_t>(line_->records()); }
+
   std::span<const std::int64_t> open_block(std::size_t number) override {
     values_ = line_->block(number);
     return values_.edges;
   }
 
-  std::vector<Gauge> gauges_;
   std::optional<GaugeLine> line_;
   GaugeSteps values_;
 };
@@ -231,12 +265,10 @@ class GaugeRows : public LineRows {
 }  // namespace
 
 std::vector<VirtualTable> trace_tables() {
-  const VirtualColumn trial_id{"trial_id", "INTEGER", Pushdown::equality, 100};
-  const VirtualColumn thread_id{"thread_id", "INTEGER", Pushdown::equality, 100};
   const VirtualColumn time_ns{"time_ns", "INTEGER", Pushdown::range, 10};
   return {{"trace",
-           {trial_id,
-            thread_id,
+           {trial_id_column(),
+            thread_id_column(),
             time_ns,
             {"offset_s", "REAL"},
             {"duration_ns", "INTEGER"},
@@ -247,8 +279,8 @@ std::vector<VirtualTable> trace_tables() {
             {"path", "TEXT"}},
            [](TableScan& scan) { return std::make_unique<TraceRows>(scan); }},
           {"gauge",
-           {trial_id,
-            thread_id,
+           {trial_id_column(),
+            thread_id_column(),
             {"owner", "TEXT", Pushdown::equality, 4},
             {"rank", "INTEGER"},
             {"name", "TEXT", Pushdown::equality, 4},

@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <sstream>
 
+#include "engine/sql/table_lookup.hpp"
 #include "schema/base/text.hpp"
 #include "schema/store/migrations.hpp"
 #include "schema/store/query.hpp"
@@ -15,16 +16,30 @@ namespace {
 
 using Relation = TableScan::Relation;
 
+/// What the open cursors on a table share. SQLite opens a new one each time that it runs a subquery, and then
+/// closes the last, whose lookup the new one takes over.
+struct SharedByCursors {
+  explicit SharedByCursors(sqlite3* connection)
+      : reader(connection), changes(sqlite3_total_changes(connection)) {}
+  StoreReader reader;
+  int changes;  // by this connection; an open cursor keeps other writers out
+  std::multimap<std::string, std::unique_ptr<TableLookup>, std::less<>> idle_lookups;  // by plan
+  std::map<decltype(RowKey::group), std::uint64_t> group_numbers;                      // for row ids
+};
+
 struct OpenTable : sqlite3_vtab {
   const VirtualTable* definition = nullptr;
   sqlite3* connection = nullptr;
-  std::map<std::pair<TrialId, std::uint64_t>, std::uint64_t> group_numbers;  // for row ids
+  std::weak_ptr<SharedByCursors> shared;
 };
 
 struct OpenCursor : sqlite3_vtab_cursor {
-  explicit OpenCursor(sqlite3* connection) : sqlite3_vtab_cursor{}, scan(connection) {}
-  TableScan scan;
-  std::unique_ptr<Rows> rows;
+  std::shared_ptr<SharedByCursors> shared;
+  decltype(SharedByCursors::idle_lookups)::node_type held;
+  bool has_row = false;
+
+  TableLookup& lookup() const { return *held.mapped(); }
+  void give_back() { shared->idle_lookups.insert(std::exchange(held, {})); }
 };
 
 OpenTable& table_of(sqlite3_vtab* table) { return *static_cast<OpenTable*>(table); }
@@ -54,6 +69,14 @@ void expect_a_readable_store(sqlite3* connection) {
       format.integer(0), migrations().size()));
 }
 
+/// An older SQLite tests a function's arguments after a LEFT JOIN, and so drops rows without a word.
+void expect_sound_joins(const VirtualTable& table) {
+  if (table.columns.back().pushdown != Pushdown::argument || sqlite3_libversion_number() >= 3'032'000) return;
+  throw Error(
+      fmt::format("{}() needs SQLite 3.32 or newer, and this is {}; run the query with 'perfvault sql'",
+                  table.name, sqlite3_libversion()));
+}
+
 int connect(sqlite3* connection, void* data, int, const char* const*, sqlite3_vtab** opened, char**) try {
   const auto* definition = static_cast<const VirtualTable*>(data);
   std::vector<std::string> columns;
@@ -69,9 +92,23 @@ int connect(sqlite3* connection, void* data, int, const char* const*, sqlite3_vt
   return SQLITE_NOMEM;
 }
 
-std::optional<Relation> relation_for(Pushdown pushdown, int operation) {
-  if (pushdown != Pushdown::none && operation == SQLITE_INDEX_CONSTRAINT_EQ) return Relation::equal;
-  if (pushdown != Pushdown::range) return std::nullopt;
+/// Whether a condition is known to be no join's. Each value of an IN list would cost a pass.
+bool is_constant_or_list([[maybe_unused]] sqlite3_index_info* info, [[maybe_unused]] int at) {
+#if SQLITE_VERSION_NUMBER >= 3038000
+  sqlite3_value* value = nullptr;
+  if (sqlite3_libversion_number() >= 3'038'000)
+    return sqlite3_vtab_in(info, at, -1) != 0 || sqlite3_vtab_rhs_value(info, at, &value) == SQLITE_OK;
+#endif
+  return false;
+}
+
+/// None for a condition that is best left to SQLite.
+std::optional<Relation> relation_for(const VirtualColumn& column, sqlite3_index_info* info, int at) {
+  const int operation = info->aConstraint[at].op;
+  if (column.type.empty() || lower_case(sqlite3_vtab_collation(info, at)) != "binary") return std::nullopt;
+  if (column.pushdown == Pushdown::none && is_constant_or_list(info, at)) return std::nullopt;
+  if (operation == SQLITE_INDEX_CONSTRAINT_EQ) return Relation::equal;
+  if (column.pushdown != Pushdown::range) return std::nullopt;
   if (operation == SQLITE_INDEX_CONSTRAINT_GT || operation == SQLITE_INDEX_CONSTRAINT_GE)
     return Relation::at_least;
   if (operation == SQLITE_INDEX_CONSTRAINT_LT || operation == SQLITE_INDEX_CONSTRAINT_LE)
@@ -79,78 +116,134 @@ std::optional<Relation> relation_for(Pushdown pushdown, int operation) {
   return std::nullopt;
 }
 
-/// The plan is two letters for each condition that is passed on: its column and its relation.
+/// A plan's text is the mask of the columns in use, then each term's column and relation.
+LookupPlan read_plan(const std::string& text, std::size_t columns) {
+  std::istringstream numbers(text);
+  std::uint64_t mask = 0;
+  numbers >> mask;
+  LookupPlan plan;
+  for (std::size_t column = 0; column < columns; ++column) {
+    if ((mask >> std::min<std::size_t>(column, 63) & 1) != 0) plan.used_columns.push_back(column);
+  }
+  for (std::size_t column = 0, relation = 0; numbers >> column >> relation;)
+    plan.terms.push_back({column, static_cast<Relation>(relation)});
+  return plan;
+}
+
+/// The costs make a stored table the outer loop where they can, since it then streams. An analysis's result
+/// is small, and is looked up cheaply by any column.
 int choose_plan(sqlite3_vtab* table, sqlite3_index_info* info) {
   bool lacks_an_argument = false;
   const int result = guarded(table, [&] {
-    std::string plan;
-    double cost = 1e12;
-    for (int at = 0; at < info->nConstraint; ++at) {
-      const auto& constraint = info->aConstraint[at];
-      if (constraint.iColumn < 0) continue;
-      const VirtualColumn& column =
-          table_of(table).definition->columns.at(static_cast<std::size_t>(constraint.iColumn));
-      const auto relation = relation_for(column.pushdown, constraint.op);
-      const bool is_argument = column.pushdown == Pushdown::argument;
-      lacks_an_argument = lacks_an_argument || (is_argument && relation && constraint.usable == 0);
-      if (!relation || constraint.usable == 0 || lower_case(sqlite3_vtab_collation(info, at)) != "binary")
-        continue;
-      plan +=
-          {static_cast<char>('0' + constraint.iColumn), static_cast<char>('0' + static_cast<int>(*relation))};
-      info->aConstraintUsage[at] = {static_cast<int>(plan.size() / 2), is_argument};
-      cost /= relation == Relation::equal ? column.saving : std::sqrt(column.saving);
+    const VirtualTable& definition = *table_of(table).definition;
+    expect_sound_joins(definition);
+    std::string plan = std::to_string(info->colUsed);
+    double rows = definition.is_stored() ? 1e12 : 1e4;
+    int terms = 0;
+    for (const bool arguments : {true, false}) {
+      for (int at = 0; at < info->nConstraint; ++at) {
+        const auto& constraint = info->aConstraint[at];
+        if (constraint.iColumn < 0) continue;
+        const VirtualColumn& column = definition.columns.at(static_cast<std::size_t>(constraint.iColumn));
+        const auto relation = relation_for(column, info, at);
+        if (!relation || (column.pushdown == Pushdown::argument) != arguments) continue;
+        lacks_an_argument = lacks_an_argument || (arguments && constraint.usable == 0);
+        if (constraint.usable == 0) continue;
+        plan += fmt::format(" {} {}", constraint.iColumn, static_cast<int>(*relation));
+        info->aConstraintUsage[at] = {++terms, arguments};
+        const double saving = definition.is_stored() ? column.saving : arguments ? 1 : 100;
+        rows /= relation == Relation::equal ? saving : std::sqrt(saving);
+      }
     }
-    info->estimatedCost = cost;
-    info->estimatedRows = static_cast<sqlite3_int64>(std::max(cost / 1e4, 10.0));
+    info->estimatedCost = std::max(rows * (definition.is_stored() ? 1000 : 10), 1.0);
+    info->estimatedRows = static_cast<sqlite3_int64>(std::max(rows, 1.0));
     info->idxStr = sqlite3_mprintf("%s", plan.c_str());
     info->needToFreeIdxStr = 1;
   });
-  return lacks_an_argument ? SQLITE_CONSTRAINT : result;
+  return lacks_an_argument && result == SQLITE_OK ? SQLITE_CONSTRAINT : result;
 }
 
-/// As the column's type would have it. NULL, which skips no rows, where that takes more than it is worth.
+std::string text_of(sqlite3_value* value) {
+  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
+  return text == nullptr ? "" : std::string(text, static_cast<std::size_t>(sqlite3_value_bytes(value)));
+}
+
+/// As a comparison with the column would take it. NULL, which skips no rows, where that depends on the query.
 Value condition_value(sqlite3_value* value, const VirtualColumn& column, Relation relation) {
   const int type = sqlite3_value_type(value);
-  if (column.type == "TEXT") {
-    if (type != SQLITE_TEXT && (column.pushdown != Pushdown::argument || type == SQLITE_NULL)) return {};
-    const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
-    return std::string(text, static_cast<std::size_t>(sqlite3_value_bytes(value)));
-  }
+  if (type == SQLITE_NULL) return {};
+  if (column.type == "TEXT")
+    return type == SQLITE_TEXT || column.pushdown == Pushdown::argument ? text_of(value) : Value();
   if (type == SQLITE_INTEGER) return static_cast<std::int64_t>(sqlite3_value_int64(value));
-  if (type != SQLITE_FLOAT || !(std::abs(sqlite3_value_double(value)) < 0x1p63)) return {};
-  const double real = sqlite3_value_double(value);
-  return static_cast<std::int64_t>(relation == Relation::at_most ? std::ceil(real) : std::floor(real));
+  if (type == SQLITE_TEXT) {
+    const std::unique_ptr<sqlite3_value, void (*)(sqlite3_value*)> copy(sqlite3_value_dup(value),
+                                                                        sqlite3_value_free);
+    if (!copy) throw std::bad_alloc();
+    if (sqlite3_value_numeric_type(copy.get()) == SQLITE_TEXT) return text_of(value);
+    return condition_value(copy.get(), column, relation);
+  }
+  if (type != SQLITE_FLOAT) return {};
+  double real = sqlite3_value_double(value);
+  if (relation != Relation::equal) real = relation == Relation::at_most ? std::ceil(real) : std::floor(real);
+  return fits_an_integer(real) ? Value(static_cast<std::int64_t>(real)) : Value(real);
+}
+
+int open_cursor(sqlite3_vtab* table, sqlite3_vtab_cursor** cursor) {
+  return guarded(table, [&] {
+    OpenTable& self = table_of(table);
+    std::shared_ptr<SharedByCursors> shared = self.shared.lock();
+    if (!shared || shared->changes != sqlite3_total_changes(self.connection)) {
+      expect_a_readable_store(self.connection);
+      self.shared = shared = std::make_shared<SharedByCursors>(self.connection);
+    }
+    *cursor = new OpenCursor{{}, std::move(shared)};
+  });
+}
+
+int close_cursor(sqlite3_vtab_cursor* cursor) {
+  cursor_of(cursor).give_back();
+  delete &cursor_of(cursor);
+  return SQLITE_OK;
+}
+
+int start_pass(sqlite3_vtab_cursor* cursor, int, const char* plan, int count, sqlite3_value** values) {
+  return guarded(cursor->pVtab, [&] {
+    const VirtualTable& definition = *table_of(cursor->pVtab).definition;
+    OpenCursor& self = cursor_of(cursor);
+    if (!self.held || self.held.key() != plan) {
+      self.give_back();
+      auto& idle = self.shared->idle_lookups;
+      auto found = idle.find(plan);
+      if (found == idle.end()) {
+        found = idle.emplace(
+            plan, std::make_unique<TableLookup>(definition, read_plan(plan, definition.columns.size()),
+                                                self.shared->reader));
+      }
+      self.held = idle.extract(found);
+    }
+    self.has_row = false;
+    for (int at = 0; at < count; ++at) {
+      const auto term = static_cast<std::size_t>(at);
+      const auto [index, relation] = self.lookup().plan().terms[term];
+      const VirtualColumn& column = definition.columns[index];
+      if (column.pushdown != Pushdown::argument && sqlite3_value_type(values[at]) == SQLITE_NULL) return;
+      self.lookup().set_value(term, condition_value(values[at], column, relation));
+    }
+    self.has_row = self.lookup().start();
+  });
 }
 
 int advance(sqlite3_vtab_cursor* cursor) {
-  return guarded(cursor->pVtab, [&] {
-    OpenCursor& self = cursor_of(cursor);
-    if (!self.rows->next()) self.rows.reset();
-  });
-}
-
-int start_scan(sqlite3_vtab_cursor* cursor, int, const char* plan, int count, sqlite3_value** values) {
-  const int result = guarded(cursor->pVtab, [&] {
-    const VirtualTable& definition = *table_of(cursor->pVtab).definition;
-    std::vector<TableScan::Condition> conditions;
-    for (int at = 0; at < count; ++at, plan += 2) {
-      const VirtualColumn& column = definition.columns.at(static_cast<std::size_t>(plan[0] - '0'));
-      const auto relation = static_cast<Relation>(plan[1] - '0');
-      conditions.push_back({column.name, relation, condition_value(values[at], column, relation)});
-    }
-    OpenCursor& self = cursor_of(cursor);
-    self.rows.reset();
-    self.scan.start(std::move(conditions));
-    self.rows = definition.open(self.scan);
-  });
-  return result == SQLITE_OK ? advance(cursor) : result;
+  return guarded(cursor->pVtab, [&] { cursor_of(cursor).has_row = cursor_of(cursor).lookup().next(); });
 }
 
 int give_cell(sqlite3_vtab_cursor* cursor, sqlite3_context* context, int column) {
   return guarded(cursor->pVtab, [&] {
-    const Cell cell = cursor_of(cursor).rows->cell(static_cast<std::size_t>(column));
-    if (const auto* integer = std::get_if<std::int64_t>(&cell)) sqlite3_result_int64(context, *integer);
-    if (const auto* real = std::get_if<double>(&cell)) sqlite3_result_double(context, *real);
+    if (!cursor_of(cursor).has_row) return;
+    const Cell cell = cursor_of(cursor).lookup().cell(static_cast<std::size_t>(column));
+    if (const auto* integer = std::get_if<std::int64_t>(&cell))
+      return sqlite3_result_int64(context, *integer);
+    if (const auto* real = std::get_if<double>(&cell)) return sqlite3_result_double(context, *real);
     if (const auto* text = std::get_if<std::string_view>(&cell)) {
       sqlite3_result_text64(context, text->empty() ? "" : text->data(), text->size(), SQLITE_TRANSIENT,
                             SQLITE_UTF8);
@@ -160,8 +253,8 @@ int give_cell(sqlite3_vtab_cursor* cursor, sqlite3_context* context, int column)
 
 int give_row_id(sqlite3_vtab_cursor* cursor, sqlite3_int64* id) {
   return guarded(cursor->pVtab, [&] {
-    const RowKey key = cursor_of(cursor).rows->key();
-    auto& numbers = table_of(cursor->pVtab).group_numbers;
+    const RowKey key = cursor_of(cursor).lookup().key();
+    auto& numbers = cursor_of(cursor).shared->group_numbers;
     *id = static_cast<sqlite3_int64>(numbers.try_emplace(key.group, numbers.size()).first->second << 36 |
                                      key.position);
   });
@@ -172,17 +265,11 @@ const sqlite3_module table_module{
     .xConnect = connect,
     .xBestIndex = choose_plan,
     .xDisconnect = [](sqlite3_vtab* table) { return delete &table_of(table), SQLITE_OK; },
-    .xOpen =
-        [](sqlite3_vtab* table, sqlite3_vtab_cursor** cursor) {
-          return guarded(table, [&] {
-            expect_a_readable_store(table_of(table).connection);
-            *cursor = new OpenCursor(table_of(table).connection);
-          });
-        },
-    .xClose = [](sqlite3_vtab_cursor* cursor) { return delete &cursor_of(cursor), SQLITE_OK; },
-    .xFilter = start_scan,
+    .xOpen = open_cursor,
+    .xClose = close_cursor,
+    .xFilter = start_pass,
     .xNext = advance,
-    .xEof = [](sqlite3_vtab_cursor* cursor) { return cursor_of(cursor).rows ? 0 : 1; },
+    .xEof = [](sqlite3_vtab_cursor* cursor) { return cursor_of(cursor).has_row ? 0 : 1; },
     .xColumn = give_cell,
     .xRowid = give_row_id,
 };
