@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "importers/sampled/launcher_names.hpp"
 #include "schema/base/text.hpp"
+#include "schema/rules/launcher_names.hpp"
 
 namespace perfvault::recorder {
 namespace {
@@ -35,8 +35,8 @@ std::string executable(const std::string& word) {
 Words::const_iterator find_launcher(const Words& command) {
   if (command.size() > 1 && base_name(command[0]) == "flux" && command[1] == "run") return command.begin();
   const auto end = is_prefix(command.front()) ? command.end() : command.begin() + 1;
-  const auto found = std::find_if(
-      command.begin(), end, [](const std::string& word) { return sampled::is_launcher(base_name(word)); });
+  const auto found = std::find_if(command.begin(), end,
+                                  [](const std::string& word) { return is_launcher(base_name(word)); });
   return found == end ? command.end() : found;
 }
 

@@ -2,10 +2,10 @@
 
 #include <glib.h>
 
-#include "importers/sampled/launcher_names.hpp"
 #include "recorder/proc_files.hpp"
 #include "recorder/sampler/sampler.hpp"
 #include "schema/base/dates.hpp"
+#include "schema/rules/launcher_names.hpp"
 
 namespace perfvault::recorder {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 void look_at_processes(pid_t command, Measured& measured) {
   std::size_t running = 0;
   for (const ProcessState& process : process_tree(command)) {
-    if (measured.launcher.empty() && sampled::is_launcher(process.name)) measured.launcher = process.name;
+    if (measured.launcher.empty() && is_launcher(process.name)) measured.launcher = process.name;
     measured.saw_threads |= process.threads > 1;
     running += process.running && process.has_used_cpu;
   }

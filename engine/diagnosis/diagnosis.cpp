@@ -106,6 +106,12 @@ class Examination {
   }
 
   void find_study() {
+    if (!options_.processors_from && !trials_.back().processors) {
+      note(
+          fmt::format("The processors of {} are unknown. If the runs are a scaling study, name the tag that "
+                      "counts them with {}.",
+                      trials_[0].series_name(), mention("processors_from")));
+    }
     const auto differs = [&](const TrialInfo& trial) { return trial.processors != trials_[0].processors; };
     if (!options_.processors_from && std::none_of(trials_.begin(), trials_.end(), differs)) return;
     Scaling found = scaling(reader_, trials_, options_);
@@ -138,7 +144,7 @@ class Examination {
     if (options_.metric.empty()) require_time_or_cycles(measure);
     measure.require_additive("diagnosis");
     if (measure.sums_only()) {
-      note(fmt::format("{} has sums only, so its balance is unknown; {} measures each thread.",
+      note(fmt::format("{} has no times by thread, so its balance is unknown; {} measures each thread.",
                        trial.info().label(), mention_command("record", mention("profile"))));
       return find_in_sums(measure, options_.rules, commands_);
     }

@@ -55,6 +55,6 @@ struct Slowdowns {
 };
 /// `slowdown` and `hidden-slowdown`: those in one experiment's history that still hold.
 Slowdowns find_slowdowns(StoreReader& reader, const std::vector<TrialInfo>& trials,
-                         const AnalysisOptions& options, const Commands& commands);
+                         const ScalingOptions& options, const Commands& commands);
 
 }  // namespace perfvault

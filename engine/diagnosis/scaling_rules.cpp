@@ -57,8 +57,10 @@ std::optional<Finding> find_loss(const Study& study) {
   }
   if (parts.empty() || loss.loss < least_named_share) {
     finding.message +=
-        " The cost summed over threads hardly grows, so the processors are idle outside any region.";
-  } else {
+        largest.threads_used < static_cast<std::size_t>(largest.processors)
+            ? " Not all processors were measured, so the regions cannot show why."
+            : " The cost summed over threads hardly grows, so the processors are idle outside any region.";
+  } else if (loss.rows.size() > 1) {
     finding.event = loss.rows[0].event;
     finding.message += fmt::format(" Summed over threads, the scaling loss is {:.1f}%: {} points.",
                                    100 * loss.loss, list_phrase(parts));
@@ -74,17 +76,13 @@ Finding describe_slowdown(const Study& study, const ScalingPoint& faster, const 
   finding.message =
       fmt::format("{} processors take longer than {}: {} against {}.", slower.processors, faster.processors,
                   amount(study, slower.runtime), amount(study, faster.runtime));
-  const auto before = [&](const StudyRegion& region) {
-    return region.exclusive[0] / static_cast<double>(faster.threads_used);
-  };
-  const auto after = [&](const StudyRegion& region) {
-    return region.exclusive[1] / static_cast<double>(slower.threads_used);
-  };
+  const auto before = [&](const StudyRegion& region) { return faster.mean_of(region.exclusive[0]); };
+  const auto after = [&](const StudyRegion& region) { return slower.mean_of(region.exclusive[1]); };
   const auto regions = study_regions(study.reader, {faster.trial, slower.trial}, study.options);
   const auto grown = std::max_element(regions.begin(), regions.end(), [&](auto& a, auto& b) {
     return after(a) - before(a) < after(b) - before(b);
   });
-  if (grown != regions.end() && after(*grown) > before(*grown)) {
+  if (regions.size() > 1 && after(*grown) > before(*grown)) {
     finding.event = grown->region.name;
     finding.message += fmt::format(" {} grows most, from {} to {} a thread.", grown->label,
                                    amount(study, before(*grown)), amount(study, after(*grown)));
@@ -124,7 +122,7 @@ std::optional<Finding> find_replicated_work(const Study& study, const RunCase& l
   if (study.scaling.weak || point.efficiency >= acceptable_efficiency) return std::nullopt;
   std::map<std::string, double> before;  // a thread's mean, by `match_key`
   for (const StudyRegion& region : study_regions(study.reader, {baseline.trial}, study.options)) {
-    before[match_key(region.region)] = region.exclusive[0] / static_cast<double>(baseline.threads_used);
+    before[match_key(region.region)] = baseline.mean_of(region.exclusive[0]);
   }
   const double ideal_share = 1 / point.ideal_speedup;
   double cost = 0;

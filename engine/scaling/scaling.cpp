@@ -102,6 +102,8 @@ void describe_median_run(ScalingPoint& point, StoreReader& reader, const Scaling
     return add_notes(notes, measure.notes());
   }
   if (measure.sums_only()) {
+    if (std::abs(measure.sum() - point.runtime) <= 1e-9 * point.runtime)
+      point.sum_factor = static_cast<double>(point.processors);
     point.mean_parts.fill(unknown);
     return add_notes(notes, {fmt::format("{} has no times by thread, so its parallel efficiency is unknown.",
                                          point.trial.series_name())});

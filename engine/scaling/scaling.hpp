@@ -34,6 +34,14 @@ struct ScalingPoint {
   bool has_blind_spot = false;
   std::size_t threads_used = 0;                     // for the efficiencies
   std::array<double, activity_count> mean_parts{};  // by Activity: the mean of those threads
+  /// Makes a region's value a sum over processors. It is their number if only the whole run was clocked.
+  double sum_factor = 1;
+
+  /// A region's value for one processor.
+  double mean_of(double value) const {
+    return value * sum_factor /
+           static_cast<double>(threads_used > 0 ? static_cast<std::int64_t>(threads_used) : processors);
+  }
 };
 
 /// One experiment, or one group of it.

@@ -137,7 +137,11 @@ SeriesLoss loss_of(StoreReader& reader, const ScalingSeries& series, const Scali
   const double growth =
       options.weak ? static_cast<double>(largest.processors) / static_cast<double>(baseline.processors) : 1;
   double whole = 0;
-  for (const Costs& row : rows) whole += row.exclusive[1];
+  for (Costs& row : rows) {
+    for (auto* costs : {&row.exclusive, &row.inclusive})
+      *costs = {(*costs)[0] * baseline.sum_factor, (*costs)[1] * largest.sum_factor};
+    whole += row.exclusive[1];
+  }
   for (Costs& row : rows) {
     const double loss = scaling_loss_of(row.exclusive[0] * growth, row.exclusive[1], whole);
     result.loss += loss;

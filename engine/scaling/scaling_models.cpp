@@ -80,7 +80,8 @@ void add_region_models(SeriesModels& result, StoreReader& reader, const ScalingS
     ScalingModel model{region.region.name, region.label, options.weak};
     for (std::size_t run = 0; run < runs.size(); ++run) {
       const auto processors = static_cast<double>(series.points[run].processors);
-      model.measured.push_back({processors, region.exclusive[run] / processors});
+      model.measured.push_back(
+          {processors, region.exclusive[run] * series.points[run].sum_factor / processors});
     }
     fit(model, predict);
     result.models.push_back(std::move(model));

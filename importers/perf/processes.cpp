@@ -5,16 +5,14 @@
 #include <algorithm>
 #include <set>
 
-#include "importers/sampled/launcher_names.hpp"
 #include "schema/base/text.hpp"
+#include "schema/rules/launcher_names.hpp"
 
 namespace perfvault::perf {
 namespace {
 
 /// The kernel's idle task has the id 0.
-bool is_no_work(const SampledThread& thread) {
-  return thread.tid <= 0 || sampled::is_launcher(thread.command);
-}
+bool is_no_work(const SampledThread& thread) { return thread.tid <= 0 || is_launcher(thread.command); }
 
 std::size_t samples_of(const RankThreads& threads) {
   std::size_t samples = 0;
@@ -80,7 +78,7 @@ Job job_of(const std::vector<SampledThread>& threads, bool is_one_rank) {
                      "need not be MPI's order.",
                      job.ranks.size(), program)});
   }
-  const auto launches = [](const SampledThread* thread) { return sampled::is_launcher(thread->command); };
+  const auto launches = [](const SampledThread* thread) { return is_launcher(thread->command); };
   if (!threads.front().pid && std::ranges::any_of(others, launches)) {
     job.notes.push_back(
         {Severity::warning,

@@ -7,17 +7,26 @@
 #include "schema/base/text.hpp"
 #include "schema/rules/activity.hpp"
 #include "schema/rules/clocks.hpp"
+#include "schema/rules/launcher_names.hpp"
 
 namespace perfvault {
 namespace {
 
 /// A thread is quiet if it is busy for at most this share of what its rank's busiest one is.
 constexpr double quiet_share = 0.05;
+/// Up to this share, of that and of its own time, so is a rank's only such thread, as one that writes files.
+/// Several of them are a team that serial work starves.
+constexpr double light_share = 0.25;
 
 /// TAU makes a thread for each queue's records, which runs on no core.
 constexpr std::array<std::string_view, 10> queue_keys{
     "CUDA Device",    "CUDA Context", "CUDA Stream",  "ROCM_GPU_ID",          "ROCM_QUEUE_ID",
     "ROCM_THREAD_ID", "L0_GPU_ID",    "NCCL_RANK_ID", "OpenCL Command Queue", "TAU_TASK_ID"};
+
+/// perf names a thread after its program: "mpirun 2714".
+bool is_of_a_launcher(const Thread& thread) {
+  return is_launcher(std::string_view(thread.name).substr(0, thread.name.find(' ')));
+}
 
 template <class Visit>
 void for_each_cell(const Trial& trial, const MetricValues& time, EventKind kind, Visit visit) {
@@ -52,7 +61,7 @@ class HelperSearch {
       if (!load.is_quiet || load.shares_entry || load.shared_work > load.work / 2) continue;
       trial_.threads[thread].role = ThreadRole::helper;
       trial_.threads[thread].reason = load.in_library > load.total / 2 ? "serving a communication library"
-                                      : load.idle > load.total / 2     ? "asleep or waiting nearly throughout"
+                                      : load.idle > load.total / 2     ? "asleep or waiting most of the time"
                                                                    : "hardly running, and sharing no work";
     }
   }
@@ -87,16 +96,21 @@ class HelperSearch {
       double& most = most_busy[threads[thread].rank];
       if (threads[thread].is_processor()) most = std::max(most, loads_[thread].busy());
     }
-    bool found = false;
+    std::map<std::int64_t, std::vector<ThreadIndex>> light;
     for (ThreadIndex thread = 0; thread < threads.size(); ++thread) {
       const Thread& about = threads[thread];
       const double most = most_busy[about.rank];
-      loads_[thread].is_quiet = about.is_processor() && about.kind == ThreadKind::cpu && most > 0 &&
-                                loads_[thread].busy() <= quiet_share * most &&
-                                !activities_.is_in_openmp_team(thread);
-      found = found || loads_[thread].is_quiet;
+      if (!about.is_processor() || about.kind != ThreadKind::cpu || most <= 0 ||
+          activities_.is_in_openmp_team(thread))
+        continue;
+      Load& load = loads_[thread];
+      load.is_quiet = load.busy() <= quiet_share * most;
+      if (!load.is_quiet && load.busy() <= light_share * std::min(most, load.total))
+        light[about.rank].push_back(thread);
     }
-    return found;
+    for (const auto& [rank, found] : light)
+      loads_[found[0]].is_quiet = found.size() == 1 && !is_main_thread(threads[found[0]]);
+    return std::ranges::any_of(loads_, &Load::is_quiet);
   }
 
   /// A pool's thread that got no work still runs the same function as those that did.
@@ -161,9 +175,13 @@ void assign_roles(Trial& trial, const std::vector<bool>& measured, const MetricV
     if (measured[at] && trial.threads[at].kind != ThreadKind::gpu)
       measured_ranks.insert(measured_ranks.end(), trial.threads[at].rank);
   }
+  const bool has_a_program = !std::ranges::all_of(trial.threads, is_of_a_launcher);
   for (std::size_t at = 0; at < trial.threads.size(); ++at) {
     Thread& thread = trial.threads[at];
-    if (thread.kind == ThreadKind::gpu) {
+    if (has_a_program && is_of_a_launcher(thread)) {
+      thread.role = ThreadRole::helper;
+      thread.reason = "part of the launcher";
+    } else if (thread.kind == ThreadKind::gpu) {
       thread.role = ThreadRole::gpu_stream;
       thread.reason = "a GPU's queue";
     } else if (measured[at] || (is_main_thread(thread) && !measured_ranks.contains(thread.rank))) {

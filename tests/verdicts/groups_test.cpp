@@ -53,5 +53,16 @@ TEST(GroupBy, WithoutItUnlikeRunsAreNamedAndNoStudyIsJudged) {
   EXPECT_EQ(vault.run({"scaling", "a", "--group-by", "compielr"}).status, 1);
 }
 
+TEST(Study, OfRunTimesAloneLosesWhatItsEfficiencySays) {
+  const Vault vault;
+  vault.output({"import", "--app", "a", vault.write("runs.csv", "nodes,time\n1,80\n2,44\n8,20\n")});
+  EXPECT_NEAR(rows(vault, {"scaling", "a", "--by", "event", "--processors-from", "nodes"})
+                  .at(0)
+                  .number("scaling_loss"),
+              1 - 80. / (8 * 20), 1e-9);
+  EXPECT_THAT(vault.run({"diagnose", "a"}).err, HasSubstr("--processors-from"));
+  EXPECT_THAT(findings_in(vault, {"a", "--processors-from", "nodes"}), ElementsAre("scaling-loss 10"));
+}
+
 }  // namespace
 }  // namespace perfvault::testing

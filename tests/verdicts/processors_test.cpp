@@ -43,6 +43,13 @@ TEST(Processors, AFlagChoosesOthers) {
   EXPECT_NEAR(run.scaling("parallel_efficiency", chosen), 15. / 40, 1e-9);
 }
 
+TEST(Processors, OneLightThreadIsAHelperButSeveralAreATeam) {
+  const TimedThread main{0, 0, in_ten_seconds({{"relax", 10}})};
+  const Timers light = in_ten_seconds({{"compress", 2}, {"pthread_cond_wait", 8}});
+  EXPECT_EQ(TimedRun({main, {0, 1, light}}).scaling("processors"), 1);
+  EXPECT_NEAR(TimedRun({main, {0, 1, light}, {0, 2, light}}).efficiency(), 14. / 30, 1e-9);
+}
+
 TEST(Processors, AStarvedOpenMpWorkerIsOne) {
   const std::string loop = "OpenMP_Work_Loop relax [{heat.c} {33, 0}]";
   const TimedRun run(

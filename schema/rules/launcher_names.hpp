@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-namespace perfvault::sampled {
+namespace perfvault {
 
 /// Whether a program of this name starts a job's ranks.
 inline bool is_launcher(std::string_view name) {
@@ -14,4 +14,4 @@ inline bool is_launcher(std::string_view name) {
   return std::ranges::find(names, name.substr(0, name.find('.'))) != names.end();  // mpiexec.hydra
 }
 
-}  // namespace perfvault::sampled
+}  // namespace perfvault
