@@ -115,8 +115,10 @@ std::optional<TrialInfo> StoreReader::trial(TrialId id) {
 std::vector<Thread> StoreReader::threads(const TrialInfo& trial) {
   return of_sound_trial(trial, [&] {
     std::vector<Thread> threads = state_->verified().threads(trial);
-    if (is_outdated(trial) && !has_only_processors(trial))
+    if (is_outdated(trial) &&
+        !(has_only_processors(trial) && std::ranges::all_of(threads, &Thread::is_processor))) {
       apply_verdicts(threads, state_->verdicts_on(trial));
+    }
     return threads;
   });
 }

@@ -14,6 +14,7 @@
 #include "tests/support/flat_trials.hpp"
 #include "tests/support/paje_samples.hpp"
 #include "tests/support/rows.hpp"
+#include "tests/support/sample_stores.hpp"
 #include "tests/support/tau_files.hpp"
 
 namespace perfvault::testing {
@@ -88,6 +89,10 @@ TEST_F(Killed, AMergeIsWholeOrAbsent) {
   EXPECT_GT(at_random_moments({"merge", "other.db"}, SIGKILL, 150), 0);
 }
 TEST_F(Killed, ARemovalIsWholeOrAbsent) { EXPECT_GT(at_random_moments({"remove", "@1"}, SIGKILL, 150), 0); }
+TEST_F(Killed, AMigrationIsWholeOrAbsent) {
+  write_file(vault.store(), released_store("format-1"));
+  EXPECT_GT(at_random_moments({"upgrade"}, SIGKILL, 15), 0);
+}
 TEST_F(Killed, CtrlCLeavesNoJournal) { EXPECT_EQ(at_random_moments({"import", "third.ppk"}, SIGINT, 40), 0); }
 
 TEST_F(Killed, CtrlCEndsAWaitForTheLock) {

@@ -6,6 +6,7 @@
 #include "examples/simulate/simulation.hpp"
 #include "schema/store/upkeep.hpp"
 #include "tests/support/flat_trials.hpp"
+#include "tests/support/sample_stores.hpp"
 
 namespace perfvault::testing {
 namespace {
@@ -128,6 +129,14 @@ TEST(DiskFault, AMerge) {
   fail_each_call(store_of({"old"}), "old ", "old other ", [&](Store& store) {
     add_trial(store,
               source.read([](StoreReader& reader) { return read_packed(reader, reader.trials().at(0)); }));
+  });
+}
+
+/// A fault that lasts leaves the files as a kill at that moment would.
+TEST(DiskFault, AMigrationWithTheFirstWrite) {
+  const std::string old = "hybrid clock unmeasured names ";
+  fail_each_call(released_store("format-1-rules"), old, "new " + old, [](Store& store) {
+    add_trial(store, labelled(flat_trial({{"f", {1}}}), "a/e/new"));
   });
 }
 
