@@ -1,10 +1,12 @@
 #include "cli/common/signals.hpp"
 
+#include <glib.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <vector>
 
+#include "cli/common/output.hpp"
 #include "schema/base/output_file.hpp"
 
 namespace perfvault {
@@ -23,11 +25,15 @@ class SignalCancellation : public Cancellation {
     if (--critical_sections_ == 0 && pending_signal_ != 0) end_process();
   }
 
+  void remove_unfinished_files() const {
+    for (const std::string& path : unfinished_files) unlink(path.c_str());
+  }
+
   std::vector<std::string> unfinished_files;
 
  private:
   void end_process() const {
-    for (const std::string& path : unfinished_files) unlink(path.c_str());
+    remove_unfinished_files();
     std::signal(pending_signal_, SIG_DFL);
     std::raise(pending_signal_);
   }
@@ -42,6 +48,14 @@ SignalCancellation& signal_state() {
   return *state;
 }
 
+/// GLib would abort. Its usual cause is that Pango, which sets a chart's text, can start no thread.
+void end_on_glib_error(const char*, GLogLevelFlags, const char* message, void*) {
+  print_error(std::string(message) +
+              "; under a process limit (ulimit -u), end other programs or add --jobs 1");
+  signal_state().remove_unfinished_files();
+  _exit(exit_status::failed);
+}
+
 }  // namespace
 
 Cancellation& signal_cancellation() { return signal_state(); }
@@ -52,6 +66,8 @@ void remove_unfinished_on_signal(const std::string& output_path) {
 
 void end_cleanly_on_signals() {
   signal_state();  // a handler must not allocate
+  g_log_set_handler("GLib", static_cast<GLogLevelFlags>(G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL),
+                    end_on_glib_error, nullptr);
   // A write past a file size limit then fails like any other. A handler, unlike SIG_IGN, is not inherited.
   std::signal(SIGXFSZ, [](int) {});
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {

@@ -7,7 +7,8 @@
 
 namespace perfvault {
 
-/// Makes SIGINT, SIGTERM, SIGHUP and SIGPIPE remove unfinished output files before they end the process.
+/// Makes SIGINT, SIGTERM, SIGHUP, SIGPIPE and GLib's fatal errors remove unfinished output files before they
+/// end the process.
 void end_cleanly_on_signals();
 /// Names a path that the command may write through an OutputFile. Call it before `end_cleanly_on_signals`.
 void remove_unfinished_on_signal(const std::string& output_path);

@@ -60,22 +60,21 @@ class Loop {
 };
 
 /// oneTBB and OpenMP end the process when they cannot start a thread, which is common under a login node's
-/// process limit. This pool works with those that it gets, or with none.
+/// process limit. This pool then does without any, which leaves room for the user's shell and for Pango.
 class Pool {
  public:
   Pool() {
-    for (const std::size_t wanted = thread_limit(); threads_ < wanted; ++threads_) {
-      std::thread helper = thread_if_possible([this] {
+    for (const std::size_t wanted = thread_limit(); helpers_.size() + 1 < wanted && !is_closed_;) {
+      helpers_.push_back(thread_if_possible([this] {
         std::unique_lock lock(mutex_);
         help_until(lock, nullptr);
-      });
-      if (!helper.joinable()) break;
-      helper.detach();
+      }));
+      if (!helpers_.back().joinable()) give_threads_back();
     }
   }
 
   void run(std::size_t count, const std::function<void(std::size_t)>& work) {
-    Loop loop(count, threads_, work);
+    Loop loop(count, helpers_.size() + 1, work);
     std::unique_lock lock(mutex_);
     loops_.push_back(&loop);
     lock.unlock();
@@ -89,9 +88,20 @@ class Pool {
   }
 
  private:
+  void give_threads_back() {
+    helpers_.pop_back();
+    {
+      const std::lock_guard lock(mutex_);
+      is_closed_ = true;
+    }
+    changed_.notify_all();
+    for (std::thread& helper : helpers_) helper.join();
+    helpers_.clear();
+  }
+
   /// Until `own` is finished, takes part in the loops that began after it, such as those within it.
   void help_until(std::unique_lock<std::mutex>& lock, const Loop* own) {
-    while (own == nullptr || own->helpers > 0) {
+    while (own == nullptr ? !is_closed_ : own->helpers > 0) {
       const auto found = std::find_if(loops_.rbegin(), loops_.rend(),
                                       [&](const Loop* loop) { return loop == own || loop->has_work(); });
       if (found == loops_.rend() || *found == own) {
@@ -110,7 +120,8 @@ class Pool {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<Loop*> loops_;
-  std::size_t threads_ = 1;  // the caller's included
+  std::vector<std::thread> helpers_;
+  bool is_closed_ = false;
 };
 
 }  // namespace

@@ -239,6 +239,7 @@ std::vector<Event> StoredRows::events(EventList list) {
     const StoredEvent& stored = event(list.ids[index]);
     Event& added = events.emplace_back(stored.event);
     added.groups = std::move(list.groups[index]);
+    if (stored.parent_id != 0 && added.kind != EventKind::path) fail_changed("events");
     if (stored.parent_id != 0) added.parent = index_of(stored.parent_id);
     if (added.kind == EventKind::path) added.region = index_of(stored.region_id);
     indexes.emplace(added.id, static_cast<EventIndex>(index));

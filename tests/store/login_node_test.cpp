@@ -35,7 +35,7 @@ std::string small_ppk(const Scratch& scratch, std::uint64_t seed) {
                        tau_ppk(simulation::simulate({.ranks = 2, .seed = seed})));
 }
 
-TEST(Threads, FollowTheTightestQuotaOfAnyControlGroup) {
+TEST(ThreadLimit, FollowTheTightestQuotaOfAnyControlGroup) {
   const Scratch root;
   root.write("user/cpu.max", "250000 100000\n");
   root.write("user/session/cpu.max", "max 100000\n");
@@ -51,7 +51,7 @@ TEST(Threads, FollowTheTightestQuotaOfAnyControlGroup) {
   EXPECT_EQ(cpus("4:cpu,cpuacct:/\n0::/\n"), std::nullopt);
 }
 
-TEST(Threads, AreCappedByAffinityAModestDefaultAndJobs) {
+TEST(ThreadLimit, AreCappedByAffinityAModestDefaultAndJobs) {
   const Vault vault;
   const std::string file = small_ppk(vault, 1);
   const auto started = [&](int cpus, std::vector<std::string> options) {
@@ -74,7 +74,7 @@ TEST(Threads, AreCappedByAffinityAModestDefaultAndJobs) {
   EXPECT_EQ(vault.run({"list", "--jobs", "0"}).status, 2);
 }
 
-TEST(Threads, CommandsWorkWithThoseThatAProcessLimitLeaves) {
+TEST(ThreadLimit, CommandsWorkWithThoseThatAProcessLimitLeaves) {
   for (const char* limit : {"NODE_THREADS=0", "NODE_THREADS=1"}) {
     const Vault vault;
     vault.write("tasks.trace.gz", gzipped(simulated_starpu_trace(2, 50)));
@@ -83,13 +83,24 @@ TEST(Threads, CommandsWorkWithThoseThatAProcessLimitLeaves) {
     for (const std::vector<std::string>& command : std::vector<std::vector<std::string>>{
              {"import", small_ppk(vault, 1), small_ppk(vault, 2), "tasks.trace.gz", "packed.tar"},
              {"check"},
-             {"timeline", "@3", "--chart", "lanes.png"},
-             {"report", "@1", "-o", "report.pdf"}}) {
+             {"timeline", "@3"},
+             {"diagnose", "@1"}}) {
       const Outcome outcome = run(on_node(vault, {"NODE_CPUS=256", limit}, command));
       EXPECT_EQ(outcome.status, 0) << limit << " " << command[0] << ": " << outcome.err;
     }
     EXPECT_EQ(rows(vault, {"list"}).size(), 4U);
   }
+}
+
+TEST(ThreadLimit, AChartWithoutAThreadForPangoFailsCleanly) {
+  const Vault vault;
+  store_trial(vault, flat_trial({{"f", {1}}}), "a/e/n");
+  const std::string chart = vault.write("out/chart.svg", "old");
+  const Outcome outcome = run(on_node(vault, {"NODE_THREADS=0"}, {"top", "@1", "--chart", chart}));
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("process limit"));
+  EXPECT_EQ(read_file(chart), "old");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(vault.path("out")), {}), 1);
 }
 
 class WithoutLocks : public ::testing::TestWithParam<int> {

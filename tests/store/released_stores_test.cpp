@@ -178,7 +178,6 @@ TEST(ReleasedStores, TodaysWriterKeepsAllOfFormat2) {
   store_trial(vault, trial_with_links(), "solver/simulated/links");
   store_trial(vault, trial_with_spreads(), "solver/simulated/spreads");
   expect_format_2_values(vault);
-  if (getenv("KEEP")) write_file(getenv("KEEP"), read_file(vault.store()));
 }
 
 TEST(ReleasedStores, Format2) {
