@@ -5,7 +5,6 @@
 #include <filesystem>
 
 #include "cli/common/shared_options.hpp"
-#include "engine/analyses/study_parameters.hpp"
 #include "reports/table/format.hpp"
 #include "schema/base/text.hpp"
 
@@ -30,29 +29,15 @@ void save_figures(const Document& document, const std::string& folder) {
     save_figure(named.figure, folder + "/" + named.file_name);
 }
 
-Parameters report_parameters() {
-  return Parameters{
-             {"order_by", ParameterType::name, "TAG",
-              "order a history's runs by this tag, in place of their dates"},
-         } +
-         diagnosis_parameters() + metric_parameters() + rule_parameters() + trials_parameters();
-}
-
 int run_report(const Arguments& arguments) {
   const std::string path = output_path(arguments);
   const auto paper = static_cast<Paper>(arguments.choice("paper", {"a4", "letter"}));
-  const ParameterValues values(
-      report_parameters(), named_values(report_parameters(), {{arguments.operands.back()}, arguments.given}));
-  const Selection side_a = selection_of(values, {arguments.operands.front()});
-  const ReportResults results = read_store(arguments, [&](StoreReader& reader) {
-    const std::vector<TrialInfo> baseline =
-        arguments.operands.size() > 1 ? select_trials(reader, side_a) : std::vector<TrialInfo>();
-    AnalysisScope scope(reader, values);
-    const ReportOptions options{diagnosis_options_of(scope), values.text("order_by").value_or(""),
-                                values.texts("group_by")};
-    return gather_report(reader, scope.trials(), baseline, options);
-  });
-  const Document document = report_document(results, paper);
+  std::vector<NamedValue> given =
+      named_values(report_parameters(), {{arguments.operands.back()}, arguments.given});
+  if (arguments.operands.size() > 1) given.push_back({"against", arguments.operands.front()});
+  const ParameterValues values(report_parameters(), given);
+  const auto [document, notes] = report_document(
+      read_store(arguments, [&](StoreReader& reader) { return gather_report(reader, values); }), paper);
   const auto folder = arguments.text("figures");
   if (folder) save_figures(document, *folder);
   const std::size_t pages = document.save(path);
@@ -60,6 +45,7 @@ int run_report(const Arguments& arguments) {
                                          counted(document.figures().size(), "figure"),
                                          folder ? ", also as SVG in " + *folder : "")) +
                "\n");
+  print_notes(notes);
   return exit_status::done;
 }
 
@@ -75,10 +61,14 @@ Command describe_report() {
           "run. With two selections, it compares the second with the first.",
       .options = Options{{"output", "FILE", "the PDF to write", false, 'o'},
                          {"figures", "DIR", "also write each figure there, as SVG"},
-                         {"paper", "SIZE", "a4 (default) or letter"}} +
+                         {.name = "paper",
+                          .value = "SIZE",
+                          .help = "a4 (default) or letter",
+                          .choices = {"a4", "letter"}}} +
                  options_of(report_parameters()),
       .examples = {"perfvault report gromacs/strong -o gromacs.pdf --figures figures",
                    "perfvault report ocean/nightly --last 90 -o nightly.pdf",
+                   "perfvault report lulesh --group-by size --sections summary,scaling -o sizes.pdf",
                    "perfvault report solver/before solver/after -o change.pdf"},
       .run = run_report};
 }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "engine/analyses/study_parameters.hpp"
 #include "engine/processors.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -46,58 +48,123 @@ Trials united(Trials trials, const Trials& more) {
   return trials;
 }
 
-std::map<std::string, Trials> by_experiment(const Trials& trials) {
-  std::map<std::string, Trials> experiments;
-  for (const TrialInfo& trial : trials) experiments[trial.experiment_name()].push_back(trial);
-  return experiments;
+/// The trials of each experiment, or of each group of one. Groups keep the order that they have in `trials`.
+std::vector<Trials> by_series(const Trials& trials) {
+  std::vector<Trials> series;
+  std::map<std::string, std::size_t> places;
+  for (const TrialInfo& trial : trials) {
+    const auto [place, is_new] = places.emplace(trial.series_name(), series.size());
+    if (is_new) series.emplace_back();
+    series[place->second].push_back(trial);
+  }
+  std::ranges::stable_sort(series, {}, [](const Trials& one) { return one.front().experiment_name(); });
+  return series;
 }
 
-void drop_trifles(Top& profile) {
+void omit_small_regions(Top& profile) {
   if (profile.rows.empty() || profile.rows.front().share < least_region_share) return;
   std::erase_if(profile.rows, [](const TopRow& row) { return std::abs(row.share) < least_region_share; });
 }
 
-void drop_trifles(TrialRegionImbalance& trial, double sum) {
+void omit_even_regions(TrialRegionImbalance& trial, double sum) {
   const double least = std::fmax(0.0, least_imbalance_share * sum / static_cast<double>(trial.threads));
   std::erase_if(trial.regions, [&](const UnevenRegion& region) { return !(region.imbalance() > least); });
 }
 
+bool has_several_trials(const Analysis& analysis) {
+  const Parameter* operand = find_parameter(analysis.parameters, "trials");
+  return operand != nullptr && operand->type == ParameterType::trials;
+}
+
+double working_share(const std::vector<ThreadActivity>& processors) {
+  const auto parts = mean_parts(processors);
+  return parts[static_cast<std::size_t>(Activity::working)] /
+         std::accumulate(parts.begin(), parts.end(), 0.0);
+}
+
+/// Leaves out the ratios, and then the regions, that have no value at all.
+void omit_unknown_ratios(CounterProfile& profile) {
+  std::erase_if(profile.ratios, [](const CounterProfile::Ratio& ratio) {
+    return std::ranges::none_of(ratio.values, [](double value) { return std::isfinite(value); });
+  });
+  for (std::size_t row = profile.regions.size(); row-- > 0;) {
+    const auto is_known = [&](const CounterProfile::Ratio& ratio) {
+      return std::isfinite(ratio.values[row]);
+    };
+    if (std::ranges::any_of(profile.ratios, is_known)) continue;
+    const auto at = static_cast<std::ptrdiff_t>(row);
+    profile.regions.erase(profile.regions.begin() + at);
+    profile.shares.erase(profile.shares.begin() + at);
+    for (CounterProfile::Ratio& ratio : profile.ratios) ratio.values.erase(ratio.values.begin() + at);
+  }
+}
+
 class Gatherer {
  public:
-  Gatherer(StoreReader& reader, const ReportOptions& options) : reader_(reader), options_(options) {}
+  Gatherer(StoreReader& reader, const ParameterValues& values)
+      : reader_(reader), values_(values), scope_(reader, values), options_(diagnosis_options_of(scope_)) {}
 
-  ReportResults gather(const Trials& trials, const Trials& baseline) {
-    results_.trials = united(trials, baseline);
+  ReportResults gather() {
+    results_.sections = SectionChoice(values_.texts("sections"));
+    results_.options = options_;
+    results_.group_by = values_.texts("group_by");
+    const Trials baseline = values_.has("against")
+                                ? select_trials(reader_, selection_of(values_, values_.texts("against")))
+                                : Trials();
+    results_.trials = united(scope_.trials(), baseline);
     list_trials();
     const Trials measured = with_the_metric(results_.trials);
-    const auto experiments = by_experiment(measured);
     if (baseline.empty()) {
-      results_.diagnosis = diagnosis_of(measured);
-      gather_studies(experiments);
-      gather_changes(experiments);
-      Trials shown;
-      Trials featured;
-      for (const auto& entry : experiments) {
-        const Trials sizes = one_of_each_size(entry.second);
-        shown.insert(shown.end(), sizes.begin(), sizes.end());
-        featured.push_back(sizes.back());
-      }
-      gather_profiles(shown, featured);
+      gather_series(with_groups(reader_, measured, results_.group_by));
     } else {
-      results_.comparison = compare(reader_, baseline, trials, {options_, top_regions});
-      const TrialInfo& after = largest(results_.comparison->b.trials);
-      results_.diagnosis = diagnosis_of({after});
-      gather_profiles({largest(results_.comparison->a.trials), after}, {after});
+      gather_comparison(baseline);
     }
+    gather_described();
     return std::move(results_);
   }
 
  private:
+  bool shows(Section section) const { return results_.sections.has(section); }
+  /// The first page draws on these.
+  bool needs(Section section) const { return shows(section) || shows(Section::summary); }
+
+  void gather_series(const Trials& trials) {
+    const std::vector<Trials> series = by_series(trials);
+    if (needs(Section::findings) || shows(Section::scaling)) results_.diagnosis = diagnosis_of(trials);
+    gather_studies(series);
+    if (needs(Section::history)) gather_changes(series);
+    Trials shown;
+    Trials featured;
+    for (const Trials& one : series) {
+      const Trials sizes = one_of_each_size(one);
+      shown.insert(shown.end(), sizes.begin(), sizes.end());
+      featured.push_back(sizes.back());
+    }
+    gather_profiles(shown, featured);
+  }
+
+  void gather_comparison(const Trials& baseline) {
+    const Comparisons& compared = results_.comparison.emplace(
+        compare_groups(reader_, baseline, scope_.trials(), results_.group_by, {options_, top_regions}));
+    if (!compared.unlike.empty()) results_.warnings.push_back(compared.unlike);
+    Trials shown;
+    Trials featured;
+    for (const Comparison& comparison : compared.groups) {
+      for (const ComparedSide* side : {&comparison.a, &comparison.b}) {
+        shown.push_back(largest(side->trials));
+        shown.back().group = comparison.group;
+      }
+      featured.push_back(shown.back());
+    }
+    if (needs(Section::findings)) results_.diagnosis = diagnosis_of(featured);
+    gather_profiles(shown, featured);
+  }
+
   /// Nothing if it is not available. The reason is kept if the part has a `name`.
-  template <class Analysis>
-  auto attempt(std::string_view name, const Analysis& analysis) -> std::optional<decltype(analysis())> {
+  template <class Work>
+  auto attempt(std::string_view name, const Work& work) -> std::optional<decltype(work())> {
     try {
-      return analysis();
+      return work();
     } catch (const NotAvailable& reason) {
       if (!name.empty()) add_notes(results_.left_out, {fmt::format("{}: {}.", name, reason.what())});
       return std::nullopt;
@@ -141,15 +208,15 @@ class Gatherer {
   }
 
   /// The diagnosis tells a weak study from a strong one, and the pages must agree with it.
-  void gather_studies(const std::map<std::string, Trials>& experiments) {
+  void gather_studies(const std::vector<Trials>& series) {
     Trials strong;
     Trials weak;
-    for (const auto& entry : experiments) {
-      if (!has_several_sizes(entry.second)) continue;
-      const bool is_weak = options_.weak || (results_.diagnosis.weak &&
-                                             (experiments.size() == 1 || diagnosis_of(entry.second).weak));
+    for (const Trials& one : series) {
+      if (!has_several_sizes(one)) continue;
+      const bool is_weak =
+          options_.weak || (results_.diagnosis.weak && (series.size() == 1 || diagnosis_of(one).weak));
       Trials& kind = is_weak ? weak : strong;
-      kind.insert(kind.end(), entry.second.begin(), entry.second.end());
+      kind.insert(kind.end(), one.begin(), one.end());
     }
     if (!strong.empty()) gather_study(strong, false);
     if (!weak.empty()) gather_study(weak, true);
@@ -161,8 +228,10 @@ class Gatherer {
     Scaling study = attempt("Scaling", [&] { return scaling(reader_, trials, options); }).value_or(Scaling{});
     std::erase_if(study.series, [](const ScalingSeries& series) { return series.points.size() < 2; });
     if (study.series.empty()) return add_notes(results_.left_out, study.notes);
-    StudyResults found{study, attempt("Scaling loss", [&] { return scaling_loss(reader_, study, options); }),
-                       attempt("POP's hierarchy", [&] { return pop(reader_, study, options); })};
+    StudyResults& found = results_.studies.emplace_back(StudyResults{study});
+    if (!shows(Section::scaling)) return;
+    found.loss = attempt("Scaling loss", [&] { return scaling_loss(reader_, study, options); });
+    found.pop = attempt("POP's hierarchy", [&] { return pop(reader_, study, options); });
     ScalingModels models = scaling_models(reader_, study, options, {}, modelled_regions);
     std::erase_if(models.series, [](const SeriesModels& series) { return !series.models.at(0).fits(); });
     if (models.series.empty()) {
@@ -174,31 +243,34 @@ class Gatherer {
       }
       found.models = std::move(models);
     }
-    results_.studies.push_back(std::move(found));
   }
 
   const ScalingSeries* study_of(const TrialInfo& trial) const {
     for (const StudyResults& study : results_.studies) {
       for (const ScalingSeries& series : study.scaling.series) {
-        if (series.application == trial.application && series.experiment == trial.experiment) return &series;
+        if (series.name() == trial.series_name()) return &series;
       }
     }
     return nullptr;
   }
 
-  void gather_changes(const std::map<std::string, Trials>& experiments) {
+  void gather_changes(const std::vector<Trials>& series) {
     Trials runs;
-    for (const auto& entry : experiments) {
+    for (const Trials& one : series) {
       std::map<std::optional<std::int64_t>, std::size_t> counts;
-      for (const TrialInfo& trial : entry.second) ++counts[trial.processors];
-      const std::size_t least =
-          study_of(entry.second.front()) ? least_history_runs_in_study : least_history_runs;
-      std::copy_if(entry.second.begin(), entry.second.end(), std::back_inserter(runs),
-                   [&](const TrialInfo& trial) { return counts[trial.processors] >= least; });
+      for (const TrialInfo& trial : one) ++counts[trial.processors];
+      const std::size_t least = study_of(one.front()) ? least_history_runs_in_study : least_history_runs;
+      std::ranges::copy_if(one, std::back_inserter(runs),
+                           [&](const TrialInfo& trial) { return counts[trial.processors] >= least; });
     }
     if (runs.empty()) return;
-    const HistoryOptions history{options_, "", false, options_.order_by, options_.group_by};
+    const HistoryOptions history{options_, "", false, values_.text("order_by").value_or(""),
+                                 results_.group_by};
     results_.changes = attempt("History", [&] { return changes(reader_, united(runs, {}), {history}); });
+    if (!results_.changes) return;
+    for (const RunSeries& one : results_.changes->history.series) {
+      if (!one.unlike.empty()) results_.warnings.push_back(one.unlike);
+    }
   }
 
   Trials one_of_each_size(const Trials& experiment) const {
@@ -210,41 +282,87 @@ class Gatherer {
   }
 
   void gather_profiles(const Trials& shown, Trials featured) {
-    results_.breakdown = attempt("", [&] { return breakdown(reader_, shown, options_, shared_regions); });
-    results_.imbalance = attempt("Load balance", [&] { return imbalance(reader_, shown, options_); });
-    const auto uses_mpi = [](const TrialBalance& trial) {
-      return trial.categories[static_cast<std::size_t>(Category::mpi)].max > 0;
-    };
-    if (results_.imbalance &&
-        std::none_of(results_.imbalance->trials.begin(), results_.imbalance->trials.end(), uses_mpi)) {
-      results_.imbalance.reset();
-      if (!results_.studies.empty() || largest(shown).ranks > 1) {
-        results_.left_out.emplace_back("The balance of computation and MPI: no time was spent in MPI calls.");
-      }
-    }
+    if (needs(Section::breakdown) || shows(Section::imbalance)) gather_shares(shown);
     if (featured.size() > most_featured) {
-      results_.left_out.push_back(fmt::format("Details of {}: give each a report of its own.",
-                                              counted(featured.size() - most_featured, "more experiment")));
+      results_.left_out.push_back(
+          fmt::format("Details of {}: give each a report of its own.",
+                      counted(featured.size() - most_featured,
+                              results_.group_by.empty() ? "more experiment" : "more group")));
       featured.resize(most_featured);
     }
     for (const TrialInfo& trial : featured) results_.featured.push_back(details_of(trial));
   }
 
+  void gather_shares(const Trials& shown) {
+    const bool is_parallel = largest(shown).processors > 1;
+    results_.breakdown = attempt("", [&] { return breakdown(reader_, shown, options_, shared_regions); });
+    results_.imbalance = attempt(
+        shows(Section::imbalance) && (is_parallel || !largest(shown).processors) ? "Load balance" : "",
+        [&] { return imbalance(reader_, shown, options_); });
+    if (!results_.imbalance) return;
+    for (const TrialBalance& trial : results_.imbalance->trials) {
+      if (!trial.has_blind_spot) continue;
+      results_.has_blind_spot = true;
+      if (results_.breakdown) forget_perfect_share(*results_.breakdown, trial.trial.id);
+    }
+    const auto has = [&](Category category) {
+      return std::ranges::any_of(results_.imbalance->trials, [&](const TrialBalance& trial) {
+        return trial.categories[static_cast<std::size_t>(category)].max > 0;
+      });
+    };
+    if (is_parallel && has(Category::mpi) && has(Category::computation)) return;
+    if (shows(Section::imbalance) && is_parallel && (!results_.studies.empty() || largest(shown).ranks > 1)) {
+      results_.left_out.push_back(
+          fmt::format("The balance of computation and MPI: the measurements hold no {}.",
+                      has(Category::mpi) ? "computation" : "communication"));
+    }
+    results_.imbalance.reset();
+  }
+
+  /// Where waiting could not be seen, "all work" is no measurement.
+  static void forget_perfect_share(Breakdown& shares, TrialId trial) {
+    for (Breakdown::Row& row : shares.rows) {
+      if (row.trial.id == trial && std::isnan(unless_blindly_perfect(row.activities[0], true)))
+        row.activities.fill(unknown);
+    }
+  }
+
   FeaturedTrial details_of(const TrialInfo& info) {
     TrialView trial(reader_, info);
-    FeaturedTrial details{info, facts_of(trial)};
+    FeaturedTrial details{info};
+    if (shows(Section::trials)) {
+      details.facts = attempt("", [&] { return facts_of(trial); }).value_or(std::vector<Fact>());
+    }
+    add_notes(results_.warnings,
+              attempt("", [&] { return trial_warnings(trial); }).value_or(std::vector<std::string>()));
     if (info.has_trace) gather_trace(trial, details);
-    details.top = attempt("Regions", [&] {
-      return top(trial, {options_, TopOrder::usual, top_regions, true});
-    });
+    gather_top(trial, details);
     if (!details.top) return details;
-    drop_trifles(*details.top);
-    if (info.call_tree != CallTree::none) gather_tree(trial, details);
+    if (shows(Section::tree) && info.call_tree != CallTree::none) gather_tree(trial, details);
     // A task runtime gives work to whoever is free, so an uneven task is no fault.
-    if (info.processors > 1 && !details.task_timeline) gather_balance(trial, details.top->sum, details);
-    details.counters = attempt("Counters", [&] { return counter_profile(trial, *details.top); });
-    if (details.counters && details.counters->ratios.empty()) details.counters.reset();
+    if (info.processors > 1 && !details.task_timeline) gather_balance(trial, *details.top, details);
+    if (!shows(Section::counters)) return details;
+    CounterProfile counters =
+        attempt("Counters", [&] { return counter_profile(trial, *details.top); }).value_or(CounterProfile());
+    omit_unknown_ratios(counters);
+    if (!counters.ratios.empty()) details.counters = std::move(counters);
     return details;
+  }
+
+  /// PAPI 6 does not record how regions nest, so it has inclusive values alone.
+  void gather_top(TrialView& trial, FeaturedTrial& details) {
+    for (const TopOrder order : {TopOrder::usual, TopOrder::inclusive}) {
+      auto profile = attempt("Regions", [&] { return top(trial, {options_, order, top_regions, true}); });
+      if (!profile) return;
+      std::erase_if(profile->rows, [&](const TopRow& row) {
+        return !std::isfinite(order == TopOrder::usual ? row.values.exclusive : row.values.inclusive);
+      });
+      if (profile->rows.empty()) continue;
+      omit_small_regions(*profile);
+      details.top = std::move(profile);
+      details.top_order = order;
+      return;
+    }
   }
 
   void gather_tree(TrialView& trial, FeaturedTrial& details) {
@@ -257,21 +375,26 @@ class Gatherer {
     details.tree = std::move(shown);
   }
 
-  void gather_balance(TrialView& trial, double sum, FeaturedTrial& details) {
+  void gather_balance(TrialView& trial, const Top& profile, FeaturedTrial& details) {
     details.uneven_regions = attempt("", [&] {
       return region_imbalance(reader_, {trial.info()}, {options_, false, shared_regions});
     });
     if (!details.uneven_regions) return;
-    drop_trifles(details.uneven_regions->trials.front(), sum);
+    omit_even_regions(details.uneven_regions->trials.front(), profile.sum);
+    std::vector<std::string>& notes = details.uneven_regions->notes;
     Measure measure(trial, options_.metric);
-    details.processors =
-        processor_activity(measure, options_.rules, "imbalance", details.uneven_regions->notes).processors;
-    if (trial.info().ranks > 1) details.groups = attempt("", [&] { return rank_groups(trial, options_); });
+    auto activity =
+        attempt("", [&] { return processor_activity(measure, options_.rules, "imbalance", notes); });
+    if (activity &&
+        !std::isnan(unless_blindly_perfect(working_share(activity->processors), activity->has_blind_spot)))
+      details.processors = std::move(activity->processors);
+    if (shows(Section::groups) && trial.info().ranks > 1)
+      details.groups = attempt("", [&] { return rank_groups(trial, options_); });
     if (details.groups && details.groups->groups.empty()) details.groups.reset();
   }
 
   void gather_trace(TrialView& trial, FeaturedTrial& details) {
-    TimelineOptions options{.rules = options_.rules, .picture = true};
+    TimelineOptions options{.rules = options_.rules, .picture = needs(Section::timeline)};
     details.timeline = attempt("Timeline", [&] { return timeline(trial, options); });
     if (!details.timeline || !details.timeline->of_workers()) return;
     options.colouring = Colouring::task;
@@ -281,16 +404,64 @@ class Gatherer {
     });
   }
 
+  void gather_described() {
+    for (const Analysis& analysis : all_analyses()) {
+      for (const AnalysisView& view : analysis.views) {
+        if (view.report_title.empty() || !results_.sections.has(view.name)) continue;
+        if (has_several_trials(analysis)) {
+          gather_view(analysis, view, nullptr);
+        } else {
+          for (const FeaturedTrial& featured : results_.featured)
+            gather_view(analysis, view, &featured.trial);
+        }
+      }
+    }
+  }
+
+  /// The report's own arguments, as far as the analysis takes them; with a `trial`, that in place of the
+  /// selection.
+  AnalysisRequest request_for(const Analysis& analysis, const TrialInfo* trial) const {
+    const Parameters selection = trials_parameters();
+    AnalysisRequest request{analysis.name};
+    if (trial != nullptr) request.arguments.push_back({"trials", fmt::format("@{}", number(trial->id))});
+    for (const Parameter& parameter : analysis.parameters) {
+      const Parameter* own = find_parameter(values_.parameters(), parameter.name);
+      if (own == nullptr || own->type != parameter.type ||
+          (trial && find_parameter(selection, parameter.name)))
+        continue;
+      for (std::string& value : values_.texts(parameter.name))
+        request.arguments.push_back({parameter.name, std::move(value)});
+    }
+    return request;
+  }
+
+  /// Most views apply to few runs, so the reason for leaving one out is given only to a user who asked.
+  void gather_view(const Analysis& analysis, const AnalysisView& view, const TrialInfo* trial) {
+    bool is_asked_for = results_.sections.names(view.name);
+    for (const Parameter& parameter : analysis.parameters) {
+      if (!parameter.is_required || parameter.is_operand) continue;
+      if (!is_asked_for && !values_.has(parameter.name)) return;
+      is_asked_for = true;
+    }
+    const AnalysisCall call(for_view(request_for(analysis, trial), view),
+                            {.for_people = true, .figure = true});
+    auto result = attempt(is_asked_for ? view.report_title : "", [&] { return call.run(reader_); });
+    if (result && !result->table.rows.empty())
+      results_.described.push_back(
+          {&view, trial ? std::optional(trial->id) : std::nullopt, std::move(*result)});
+  }
+
   StoreReader& reader_;
-  const ReportOptions& options_;
+  const ParameterValues& values_;
+  AnalysisScope scope_;
+  const DiagnosisOptions options_;
   ReportResults results_;
 };
 
 }  // namespace
 
-ReportResults gather_report(StoreReader& reader, const Trials& trials, const Trials& baseline,
-                            const ReportOptions& options) {
-  return Gatherer(reader, options).gather(trials, baseline);
+ReportResults gather_report(StoreReader& reader, const ParameterValues& values) {
+  return Gatherer(reader, values).gather();
 }
 
 }  // namespace perfvault

@@ -10,6 +10,7 @@
 #include "engine/profile/top.hpp"
 #include "engine/regression/changes.hpp"
 #include "engine/regression/compare.hpp"
+#include "engine/report_request.hpp"
 #include "engine/scaling/pop.hpp"
 #include "engine/scaling/scaling_loss.hpp"
 #include "engine/scaling/scaling_models.hpp"
@@ -19,17 +20,14 @@
 
 namespace perfvault {
 
-struct ReportOptions : DiagnosisOptions {
-  std::string order_by;  // of a history, as are the groups
-  std::vector<std::string> group_by;
-};
-
-/// An experiment's largest trial; of several, the median run of a study, or else the newest.
+/// The largest trial of an experiment, or of a group of it; of several, the median run of a study, or else
+/// the newest.
 struct FeaturedTrial {
   TrialInfo trial;
   std::vector<Fact> facts;
   std::optional<Top> top;
-  std::vector<ThreadActivity> processors;  // in the unit of `top`; none if there is just one
+  TopOrder top_order = TopOrder::usual;    // inclusive, where no exclusive value is known
+  std::vector<ThreadActivity> processors;  // in the unit of `top`; none if there is one, or waiting is unseen
   std::optional<RegionImbalance> uneven_regions;
   std::optional<RankGroups> groups;  // only where there are some
   std::optional<CostTree> tree;      // without its smallest contexts
@@ -48,23 +46,35 @@ struct StudyResults {
   std::optional<ScalingModels> models;  // of the series whose run time has a model that fits
 };
 
-/// A part that does not apply, or that the trials lack the data for, is absent.
+/// The result of a view that has a `report_title`.
+struct DescribedSection {
+  const AnalysisView* view = nullptr;
+  std::optional<TrialId> trial;  // a featured one, if the view takes one trial
+  AnalysisResult result;
+};
+
+/// A part that does not apply, that the trials lack the data for, or that no chosen section shows, is absent.
 struct ReportResults {
+  SectionChoice sections;
+  DiagnosisOptions options;
+  std::vector<std::string> group_by;
   std::vector<TrialInfo> trials;  // oldest first
   Table trial_list;               // the newest of them
   Diagnosis diagnosis;            // in a comparison, of side B
-  std::optional<Comparison> comparison;
+  std::optional<Comparisons> comparison;
   std::optional<Changes> changes;
   std::vector<StudyResults> studies;
   std::optional<Breakdown> breakdown;
   std::optional<Imbalance> imbalance;
+  bool has_blind_spot = false;  // in some run that is shown, waiting would pass for work
   std::vector<FeaturedTrial> featured;
+  std::vector<DescribedSection> described;
+  std::vector<std::string> warnings;  // what a reader must know before trusting the first page
   std::vector<std::string> left_out;  // why, for the absent parts that a reader would miss
 };
 
-/// With `baseline`, the report also compares `trials` with those. Throws NotAvailable if no trial has the
-/// metric, or the two sides cannot be compared.
-ReportResults gather_report(StoreReader& reader, const std::vector<TrialInfo>& trials,
-                            const std::vector<TrialInfo>& baseline, const ReportOptions& options);
+/// `values` are of `report_parameters`. Throws NotAvailable if no trial has the metric, or the two sides
+/// cannot be compared.
+ReportResults gather_report(StoreReader& reader, const ParameterValues& values);
 
 }  // namespace perfvault

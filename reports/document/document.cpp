@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/registry/spelling.hpp"
 #include "reports/document/table_pieces.hpp"
 
 namespace perfvault {
@@ -76,7 +77,8 @@ void Document::add_drawing(double space_before, const std::function<double(Canva
 }
 
 void Document::add_lines(std::string_view text, const TextStyle& style, double leading, double space_before) {
-  const std::vector<std::string> lines = wrap_text(text, page_text_width, style);
+  const std::vector<std::string> lines =
+      wrap_text(spelled(text, Spelling::command_line), page_text_width, style);
   for (std::size_t index = 0; index < lines.size(); ++index) {
     add({.height = leading,
          .draw =
@@ -92,7 +94,22 @@ void Document::add_lines(std::string_view text, const TextStyle& style, double l
 void Document::paragraph(std::string_view text) { add_lines(text, {.size = 9.5}, 13.5, 7); }
 
 void Document::note(std::string_view text) {
-  add_lines(text, {.size = 7.5, .colour = colours::muted}, 10, 4);
+  if (!said_.contains(text)) add_lines(text, {.size = 7.5, .colour = colours::muted}, 10, 4);
+}
+
+void Document::note_once(const std::string& text) {
+  note(text);
+  said_.insert(text);
+}
+
+void Document::warning(const std::string& text) {
+  if (!said_.insert(text).second) return;
+  add_drawing(6, [words = spelled(text, Spelling::command_line)](Canvas& canvas) {
+    const TextStyle style{.size = 8.5};
+    const double height = canvas.lines({14, 1}, wrap_text(words, page_text_width - 14, style, 12), style) + 2;
+    canvas.fill({0, 0, 3, height}, colours::worse);
+    return height;
+  });
 }
 
 void Document::terms(const std::vector<Term>& terms) {
@@ -112,7 +129,7 @@ void Document::terms(const std::vector<Term>& terms) {
 }
 
 void Document::table(const Table& table, std::string_view caption) {
-  std::vector<Piece> pieces = table_pieces(table, page_text_width);
+  std::vector<Piece> pieces = table_pieces(spelled(table, Spelling::command_line), page_text_width);
   if (!pieces.empty()) {
     const std::string label = fmt::format("Table {}", ++tables_);
     add_drawing(block_gap, [label, text = std::string(caption)](Canvas& canvas) {
@@ -122,17 +139,19 @@ void Document::table(const Table& table, std::string_view caption) {
     for (Piece& piece : pieces) add(std::move(piece));
   }
   for (const std::string& text : table.notes) {
-    if (!pieces.empty() && &text == &table.notes.front()) pieces_.back().keep_with_next = true;
+    if (!pieces.empty() && &text == &table.notes.front() && !said_.contains(text))
+      pieces_.back().keep_with_next = true;
     note(text);
   }
 }
 
 void Document::figure(Figure figure, std::string_view name, std::string_view caption, double least_scale) {
   const std::size_t number = figures_.size() + 1;
-  Piece piece = measured(block_gap, [figure, number, text = std::string(caption)](Canvas& canvas) {
-    const double top = draw_figure(canvas, figure, page_text_width) + 6;
-    return top + draw_caption(canvas, top, fmt::format("Figure {}", number), text);
-  });
+  Piece piece =
+      measured(block_gap, [figure, number, text = spelled(caption, Spelling::command_line)](Canvas& canvas) {
+        const double top = draw_figure(canvas, figure, page_text_width) + 6;
+        return top + draw_caption(canvas, top, fmt::format("Figure {}", number), text);
+      });
   piece.floats = true;
   piece.least_scale = least_scale;
   add(std::move(piece));

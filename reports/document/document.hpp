@@ -1,7 +1,9 @@
 // A paged PDF, built from top to bottom. It holds no date, so the same calls give the same bytes.
+// Mentions in its texts are spelled as on the command line.
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -49,6 +51,10 @@ class Document {
   void paragraph(std::string_view text);
   /// Small and grey: what was left out or assumed.
   void note(std::string_view text);
+  /// A note about a run, which many results repeat: the same words are not set again.
+  void note_once(const std::string& text);
+  /// Likewise, as large as a paragraph and marked in the margin.
+  void warning(const std::string& text);
   /// Names down the left, each with its text beside it. They stay on one page if they can.
   void terms(const std::vector<Term>& terms);
   /// Numbered, with its notes under it. A table without rows adds only its notes.
@@ -65,6 +71,8 @@ class Document {
   double room_on_first_page() const;
   /// Returns the number of pages.
   std::size_t save(const std::string& path) const;
+  /// Grows with whatever is added.
+  std::size_t size() const { return pieces_.size(); }
   const std::vector<NamedFigure>& figures() const { return figures_; }
 
  private:
@@ -77,6 +85,7 @@ class Document {
   std::vector<Piece> pieces_;
   std::vector<Heading> headings_;
   std::vector<NamedFigure> figures_;
+  std::set<std::string, std::less<>> said_;
   std::optional<std::size_t> contents_at_;
   std::string waiting_section_;
   std::string waiting_subsection_;

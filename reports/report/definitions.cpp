@@ -6,6 +6,9 @@ namespace {
 
 enum class Subject : std::uint8_t {
   always,
+  regions,
+  findings,
+  uneven_regions,
   balance,
   scaling,
   strong,
@@ -25,22 +28,24 @@ constexpr Definition definitions[] = {
     {Subject::always, "Trial",
      "One measured run, filed as application/experiment/name. @12 is the trial with id 12."},
     {Subject::always, "Processors",
-     "The CPU threads and task workers that measured something. GPU streams are not among them."},
-    {Subject::always, "Run time", "The largest total of any one thread."},
-    {Subject::always, "Region", "A function, timer or task, over all its callers."},
-    {Subject::always, "Exclusive, inclusive",
+     "The CPU threads and task workers that share the work. GPU streams and sleeping helper threads are not "
+     "among them."},
+    {Subject::always, "Run time", "The largest total of any one processor."},
+    {Subject::regions, "Region", "A function, timer or task, over all its callers."},
+    {Subject::regions, "Exclusive, inclusive",
      "Exclusive cost is a region's own, so on each thread the regions add up to the total. Inclusive cost "
      "adds what the region calls, and counts a recursion once. A thread that never entered a region counts "
      "as 0."},
-    {Subject::always, "Activity",
-     "Communication is time in or under an MPI call. Idle is waiting for other threads or for a task. "
-     "Overhead is a task runtime's own time. Working is all the rest."},
-    {Subject::always, "Seconds at stake",
+    {Subject::regions, "Activity",
+     "Communication is time in or under a call of MPI or a like library. Idle is waiting for other threads, "
+     "a GPU or a task. "
+     "Overhead is a runtime's own time. Working is all the rest."},
+    {Subject::findings, "Seconds at stake",
      "By how much a run would be shorter, at best, with a finding mended. Those of one run's findings add "
      "up; those of a study or a history overlap with the others."},
-    {Subject::always, "Imbalance time",
+    {Subject::uneven_regions, "Imbalance time",
      "A region's maximum over the processors less its mean. Those of different regions do not add up."},
-    {Subject::always, "Parallel efficiency",
+    {Subject::scaling, "Parallel efficiency",
      "The processors' mean working time over the run time. It is load balance (mean over maximum working "
      "time) times communication efficiency (maximum working time over run time). Above 80% is usually taken "
      "as acceptable."},
@@ -79,44 +84,50 @@ constexpr Definition definitions[] = {
      "One counter's sum over threads divided by another's, or by time. They are never means of ratios."},
 };
 
-bool covers(const ReportResults& results, Subject subject) {
-  const auto any = [&](auto part) {
-    return std::any_of(results.featured.begin(), results.featured.end(),
-                       [&](const FeaturedTrial& featured) { return (featured.*part).has_value(); });
-  };
+bool covers(const Pages& pages, Subject subject) {
+  const ReportResults& results = pages.results;
+  const bool has_summary = pages.has_filled(Section::summary);
+  const bool has_scaling = !results.studies.empty() && (has_summary || pages.has_filled(Section::scaling));
   switch (subject) {
     case Subject::always:
       return true;
+    case Subject::regions:
+      return std::ranges::any_of(results.featured,
+                                 [](const FeaturedTrial& one) { return one.top.has_value(); });
+    case Subject::findings:
+      return !results.diagnosis.findings.empty() && (has_summary || pages.has_filled(Section::findings));
+    case Subject::uneven_regions:
+      return pages.has_filled(Section::imbalance);
     case Subject::balance:
-      return results.imbalance.has_value();
+      return results.imbalance && pages.has_filled(Section::imbalance);
     case Subject::scaling:
-      return !results.studies.empty();
+      return has_scaling;
     case Subject::strong:
-      return !results.studies.empty() && !results.studies.front().scaling.weak;
+      return has_scaling && !results.studies.front().scaling.weak;
     case Subject::history:
       return results.changes.has_value();
     case Subject::comparison:
       return results.comparison.has_value();
     case Subject::groups:
-      return any(&FeaturedTrial::groups);
+      return pages.has_filled(Section::groups);
     case Subject::tree:
-      return any(&FeaturedTrial::tree);
+      return pages.has_filled(Section::tree);
     case Subject::counters:
-      return any(&FeaturedTrial::counters);
+      return pages.has_filled(Section::counters);
   }
   return false;
 }
 
 }  // namespace
 
-void add_definitions(Document& document, const ReportResults& results) {
+void add_definitions(Pages& pages) {
   std::vector<Term> terms;
   for (const Definition& definition : definitions) {
-    if (covers(results, definition.subject))
+    if (covers(pages, definition.subject))
       terms.push_back({std::string(definition.name), std::string(definition.text)});
   }
-  document.section("Definitions");
-  document.terms(terms);
+  pages.document.section("Definitions");
+  pages.document.terms(terms);
 }
 
 }  // namespace perfvault

@@ -5,7 +5,12 @@
 
 namespace perfvault {
 
+struct Report {
+  Document document;
+  std::vector<std::string> notes;  // on the sections that were asked for, and do not apply
+};
+
 /// A first page that stands alone, the contents, the evidence, and a last page of definitions.
-Document report_document(const ReportResults& results, Paper paper = Paper::a4);
+Report report_document(const ReportResults& results, Paper paper = Paper::a4);
 
 }  // namespace perfvault

@@ -14,8 +14,6 @@
 namespace perfvault {
 namespace {
 
-constexpr std::size_t most_rows = 24;
-
 std::vector<Imbalance> by_experiment(const Imbalance& all) {
   std::vector<Imbalance> experiments;
   for (const TrialBalance& trial : all.trials) {
@@ -30,41 +28,53 @@ std::vector<Imbalance> by_experiment(const Imbalance& all) {
 
 }  // namespace
 
-void add_comparison(Document& document, const ReportResults& results) {
-  if (!results.comparison) return;
-  const Comparison& comparison = *results.comparison;
-  document.section("Comparison");
-  document.paragraph(fmt::format("Side A is {}, and side B is {}. Every difference is B less A.",
-                                 comparison.a.label, comparison.b.label));
-  document.keep_with_next();
-  document.table(without_notes(compare_totals_table(comparison)), "The two sides as a whole.");
-  Table regions = compare_table(comparison);
-  std::erase_if(regions.notes, [](const std::string& note) { return note.starts_with("--limit"); });
-  document.table(regions, fmt::format("{} by region, the largest difference first.{}", comparison.quantity,
-                                      comparison.additive ? " The differences add up to the total's." : ""));
-  document.table(first_rows(without_notes(compare_metadata_table(comparison)), most_rows),
-                 "The tags and metadata that differ between the sides.");
+CaptionedFigure history_chart(const Changes& found) {
+  return {
+      history_figure(found), "history",
+      "Each point is a run. A vertical line marks the first run after a lasting change; a run that stands "
+      "out alone is an outlier, not a change."};
 }
 
-void add_history(Document& document, const ReportResults& results) {
-  if (!results.changes) return;
-  const Changes& found = *results.changes;
+std::optional<CaptionedFigure> activities_chart(const ReportResults& results, const Breakdown& breakdown) {
+  const auto not_all_work = [](const Breakdown::Row& row) { return row.activities[0] < 0.9995; };
+  if (std::ranges::none_of(breakdown.rows, not_all_work)) return std::nullopt;
+  return CaptionedFigure{
+      activity_breakdown_figure(breakdown), "activities",
+      fmt::format("Each bar is one run, divided by what its processors did. {}",
+                  results.has_blind_spot
+                      ? "Waiting that was not timed counts as work, so that share is an upper bound."
+                      : "Only the working share advances the computation.")};
+}
+
+CaptionedFigure regions_by_trial_chart(const ReportResults& results, const Breakdown& breakdown) {
+  return {region_breakdown_figure(breakdown), "regions-by-trial",
+          fmt::format("Each bar is one run, divided by exclusive cost in the order of the legend.{}",
+                      results.studies.empty()
+                          ? ""
+                          : " A region that widens as processors are added scales worse than the rest.")};
+}
+
+void add_history(Pages& pages) {
+  if (!pages.results.changes) return;
+  const Changes& found = *pages.results.changes;
+  Document& document = pages.document;
   document.section("History");
   document.paragraph(fmt::format(
       "The {} show {}{}.", counted(found.history.runs.size(), "run"),
       found.changes.empty() ? "no lasting change" : counted(found.changes.size(), "lasting change"),
       found.outliers.empty() ? "" : ", and " + counted(found.outliers.size(), "outlier")));
-  if (!results.studies.empty()) document.figure(history_figure(found), "history", history_caption);
-  document.table(
-      first_rows(changes_table(found), most_rows),
+  if (!pages.on_first_page.history) history_chart(found).add_to(document);
+  add_table_of_runs(
+      document, first_rows(changes_table(found), most_table_rows),
       "Each change, at the first run after it. The smaller p is, the less likely that it is noise.");
-  document.table(first_rows(without_notes(causes_table(found)), most_rows),
+  document.table(first_rows(without_notes(causes_table(found)), most_table_rows),
                  "The regions that account for each change.");
-  document.table(first_rows(without_notes(changed_metadata_table(found)), most_rows),
+  document.table(first_rows(without_notes(changed_metadata_table(found)), most_table_rows),
                  "The tags and metadata that changed at the same run.");
 }
 
-void add_study(Document& document, const StudyResults& study) {
+void add_study(Pages& pages, const StudyResults& study) {
+  Document& document = pages.document;
   const Scaling& scaling = study.scaling;
   document.section(scaling.weak ? "Weak scaling" : "Strong scaling");
   document.subsection(scaling.weak ? "Run time and efficiency" : "Speedup and efficiency");
@@ -76,7 +86,7 @@ void add_study(Document& document, const StudyResults& study) {
                   scaling.weak ? ""
                                : "A level Karp-Flatt fraction points to serial work, and a rising one "
                                  "to overhead that grows with the processors. "));
-  document.table(scaling_table(scaling), "Each row is the median run on that many processors.");
+  add_table_of_runs(document, scaling_table(scaling), "Each row is the median run on that many processors.");
   if (study.pop) {
     document.subsection("Why efficiency falls");
     document.figure(
@@ -103,28 +113,23 @@ void add_study(Document& document, const StudyResults& study) {
   }
 }
 
-void add_breakdown(Document& document, const ReportResults& results) {
+void add_breakdown(Pages& pages) {
+  const ReportResults& results = pages.results;
   if (!results.breakdown || results.breakdown->rows.size() < 2) return;
   const Breakdown& breakdown = *results.breakdown;
+  Document& document = pages.document;
   document.section("Where the time goes");
-  const auto not_all_work = [](const Breakdown::Row& row) { return row.activities[0] < 0.9995; };
-  if (std::any_of(breakdown.rows.begin(), breakdown.rows.end(), not_all_work)) {
-    document.figure(
-        activity_breakdown_figure(breakdown), "activities",
-        "Each bar is one run. Only the working share advances the computation; the rest is the price of "
-        "running in parallel.");
-  }
-  document.figure(
-      region_breakdown_figure(breakdown), "regions-by-trial",
-      fmt::format("Each bar is one run, divided by exclusive cost in the order of the legend.{}",
-                  results.studies.empty()
-                      ? ""
-                      : " A region that widens as processors are added scales worse than the rest."));
-  for (const std::string& note : breakdown.notes) document.note(note);
+  const auto activities =
+      pages.on_first_page.activities ? std::nullopt : activities_chart(results, breakdown);
+  if (activities) activities->add_to(document);
+  if (!pages.on_first_page.regions_by_trial) regions_by_trial_chart(results, breakdown).add_to(document);
+  for (const std::string& note : breakdown.notes) document.note_once(note);
 }
 
-void add_imbalance(Document& document, const ReportResults& results) {
+void add_imbalance(Pages& pages) {
+  const ReportResults& results = pages.results;
   if (!results.imbalance) return;
+  Document& document = pages.document;
   document.section("Load balance");
   bool study = false;
   for (const Imbalance& experiment : by_experiment(*results.imbalance)) {
@@ -142,8 +147,9 @@ void add_imbalance(Document& document, const ReportResults& results) {
                     "differ: those that compute least wait for those that compute most.");
   }
   const bool few = !study && results.imbalance->trials.size() <= 2;
-  document.table(
-      few ? imbalance_table(*results.imbalance, std::nullopt)
+  add_table_of_runs(
+      document,
+      few ? known_rows(imbalance_table(*results.imbalance, std::nullopt))
           : without(imbalance_table(*results.imbalance), {"trial_id", "category"}),
       fmt::format("The share of each thread's time that is {}. Load balance is mean / max; 100% is even.",
                   few ? "computation or MPI" : "kernel computation"));

@@ -1,12 +1,9 @@
 // The first page, which stands alone: the verdict, the main figures, the top findings and one chart.
 #include <fmt/core.h>
 
+#include "engine/registry/spelling.hpp"
 #include "reports/figures/activity_figure.hpp"
-#include "reports/figures/compare_figure.hpp"
-#include "reports/figures/history_figure.hpp"
-#include "reports/figures/profile_figures.hpp"
 #include "reports/figures/scaling_figures.hpp"
-#include "reports/figures/timeline_figure.hpp"
 #include "reports/figures/wording.hpp"
 #include "reports/report/sections.hpp"
 #include "reports/table/format.hpp"
@@ -16,11 +13,10 @@ namespace perfvault {
 namespace {
 
 constexpr double width = page_text_width;
-constexpr double finding_gap = 6;
-constexpr double heading_room = 31;
 constexpr double caption_room = 42;
 constexpr double most_chart_room = 360;
-constexpr std::size_t most_top_findings = 6;
+constexpr std::size_t most_warnings = 4;
+constexpr std::size_t most_main_figures = 4;
 constexpr std::size_t summary_regions = 6;
 
 std::string scope_of(const std::vector<TrialInfo>& trials) {
@@ -39,55 +35,108 @@ std::string scope_of(const std::vector<TrialInfo>& trials) {
   return scope + ", " + first + (first == last ? "" : " to " + last);
 }
 
-void add_title(Document& document, const ReportResults& results) {
-  document.add_drawing(
-      0, [name = common_name(results.trials), scope = scope_of(results.trials)](Canvas& canvas) {
-        TextStyle large{.size = 21, .bold = true};
-        if (fit_text(name, width, large) != name) large.size = 16;
-        canvas.text({0, 0}, "Performance report", {.size = 11, .colour = colours::accent, .bold = true});
-        const double y = 15 + canvas.lines({0, 15}, wrap_text(name, width, large, 2), large);
-        return y + canvas.paragraph({0, y}, width, scope, {.size = 9.5, .colour = colours::muted});
-      });
+/// What the user changed from the usual, which a reader of the PDF alone could not know.
+std::vector<std::string> settings_of(const ReportResults& results) {
+  std::vector<std::string> settings;
+  const AnalysisOptions& options = results.options;
+  if (!results.group_by.empty()) settings.push_back("grouped by " + join(results.group_by, " and "));
+  if (!options.metric.empty()) settings.push_back("metric " + options.metric);
+  const auto add_rule = [&](const char* what, const std::optional<std::string>& pattern) {
+    if (pattern) settings.push_back(fmt::format("{} '{}'", what, *pattern));
+  };
+  add_rule("communication is", options.rules.communication);
+  add_rule("idle is", options.rules.idle);
+  add_rule("processors are", options.rules.processors);
+  return settings;
+}
+
+std::string processors_in_words(std::int64_t count) {
+  return counted(static_cast<std::size_t>(count), "processor");
 }
 
 /// Each name is a figure, and its text says of what.
-std::vector<Term> main_figures(const ReportResults& results) {
-  std::vector<Term> figures;
-  const auto add = [&](std::string figure, std::string what) {
-    if (figure != no_value) figures.push_back({std::move(figure), std::move(what)});
-  };
-  if (results.comparison) {
-    const Comparison& comparison = *results.comparison;
-    add(format_quantity(comparison.judged.a, comparison.unit), comparison.judged_quantity + " of A");
-    add(format_quantity(comparison.judged.b, comparison.unit), comparison.judged_quantity + " of B");
-    add(format_change(comparison.judged.change()), "B against A");
-  } else if (results.studies.size() == 1 && results.featured.size() == 1) {
-    const ScalingSeries& study = results.studies.front().scaling.series.front();
+class MainFigures {
+ public:
+  explicit MainFigures(const ReportResults& results) : results_(results) {
+    if (results.comparison) {
+      add_sides(results.comparison->groups);
+    } else if (results.studies.size() == 1 &&
+               results.studies[0].scaling.series.size() == results.featured.size()) {
+      add_studies(results.studies[0].scaling.series);
+    } else if (results.featured.size() == 1) {
+      add_run(results.featured.front().trial);
+    }
+  }
+
+  const std::vector<Term>& terms() const { return terms_; }
+
+ private:
+  void add(std::string figure, std::string what) {
+    if (figure != no_value && terms_.size() < most_main_figures)
+      terms_.push_back({std::move(figure), std::move(what)});
+  }
+
+  void add_sides(const std::vector<Comparison>& groups) {
+    if (groups.size() > most_main_figures) return;
+    for (const Comparison& group : groups) {
+      if (groups.size() == 1) {
+        add(format_quantity(group.judged.a, group.unit), group.judged_quantity + " of A");
+        add(format_quantity(group.judged.b, group.unit), group.judged_quantity + " of B");
+      }
+      add(format_change(group.judged.change()),
+          "B against A" + (group.group.empty() ? "" : ", " + group.group));
+    }
+  }
+
+  void add_studies(const std::vector<ScalingSeries>& studies) {
+    if (studies.size() == 1) return add_study(studies.front());
+    if (studies.size() > most_main_figures) return;
+    for (const ScalingSeries& study : studies) {
+      const ScalingPoint& last = study.points.back();
+      const bool by_group =
+          !last.trial.group.empty() && !results_.studies[0].scaling.has_several_experiments();
+      add(format_percent(last.efficiency),
+          fmt::format("Efficiency on {}, {}", processors_in_words(last.processors),
+                      by_group ? last.trial.group : study.name()));
+    }
+  }
+
+  void add_study(const ScalingSeries& study) {
     const ScalingPoint& last = study.points.back();
-    const std::string size = counted(static_cast<std::size_t>(last.processors), "processor");
     add(format_quantity(last.runtime, study.unit),
-        (study.unit == "s" ? "Run time" : study.metric) + " on " + size);
+        (study.unit == "s" ? "Run time" : study.metric) + " on " + processors_in_words(last.processors));
     if (std::isfinite(last.speedup)) {
       add(format_number(last.speedup, 3) + "×",
           fmt::format("Speedup, of an ideal {}×", format_number(last.ideal_speedup, 3)));
     }
     add(format_percent(last.efficiency),
-        "Efficiency against " +
-            counted(static_cast<std::size_t>(study.points[study.baseline].processors), "processor"));
-    add(format_percent(last.efficiencies.load_balance), "Load balance");
-  } else if (results.featured.size() == 1) {
-    add(format_quantity(results.featured.front().trial.runtime_s, "s"),
-        results.trials.size() > 1 ? "Run time of the newest run" : "Run time");
-    if (results.changes) add(std::to_string(results.changes->changes.size()), "Lasting changes");
-    for (std::size_t part = 0; results.breakdown && part < activity_count && figures.size() < 4; ++part) {
-      const double share = results.breakdown->rows.back().activities[part];
-      if (share >= 0.0005 && share < 0.9995)
-        add(format_percent(share),
-            std::array{"Time working", "Time communicating", "Time idle", "Time in the task runtime"}[part]);
+        "Efficiency against " + processors_in_words(study.points[study.baseline].processors));
+    add(format_percent(unless_blindly_perfect(last.efficiencies.load_balance, last.has_blind_spot)),
+        last.has_blind_spot ? "Load balance, at most" : "Load balance");
+  }
+
+  void add_run(const TrialInfo& trial) {
+    add(format_quantity(trial.runtime_s, "s"),
+        results_.trials.size() > 1 ? "Run time of " + trial.name : "Run time");
+    if (results_.changes) add(std::to_string(results_.changes->changes.size()), "Lasting changes");
+    if (!results_.breakdown || results_.breakdown->rows.back().trial.id != trial.id) return;
+    const Breakdown& breakdown = *results_.breakdown;
+    const std::string whole = breakdown.unit == "s" ? "Time" : breakdown.metric;
+    constexpr std::array<const char*, activity_count> parts{" working", " communicating", " idle",
+                                                            " in overhead"};
+    for (std::size_t part = 0; part < activity_count; ++part) {
+      const double share = breakdown.rows.back().activities[part];
+      // One processor has no other to wait for, so its share of work says nothing.
+      const bool says_nothing = part == 0 && trial.processors == 1 && share >= 0.99;
+      if (!(share >= 0.0005 && share < 0.9995) || says_nothing) continue;
+      add(format_percent(share),
+          whole + parts[part] + (part == 0 && results_.has_blind_spot ? ", at most" : ""));
     }
   }
-  return figures;
-}
+
+  const ReportResults& results_;
+  std::vector<Term> terms_;
+};
 
 void add_main_figures(Document& document, const std::vector<Term>& figures) {
   if (figures.size() < 2) return;
@@ -107,72 +156,77 @@ void add_main_figures(Document& document, const std::vector<Term>& figures) {
   });
 }
 
-struct MainChart {
-  Figure figure;
-  std::string_view name;
-  std::string caption;
-};
+CaptionedFigure profile_chart(Pages& pages, const FeaturedTrial& featured, Top few, bool is_alone) {
+  pages.on_first_page.all_regions = is_alone && few.rows.size() <= summary_regions;
+  few.rows.resize(std::min(few.rows.size(), summary_regions));
+  CaptionedFigure chart = top_chart(few, featured.top_order);
+  chart.name = "summary";
+  if (!is_alone || featured.processors.empty()) return chart;
+  pages.on_first_page.processors = true;
+  chart.figure.subtitle.clear();
+  return {grid_figure("Where the time goes", featured.trial.full_name(),
+                      {activity_figure(featured.processors, few.metric, few.unit), chart.figure}, 1),
+          "summary",
+          "Above, each column is a processor, divided by what it did. Below are the regions that cost most, "
+          "each with its share of the total."};
+}
 
-std::optional<MainChart> main_chart(const ReportResults& results) {
+std::optional<CaptionedFigure> main_chart(Pages& pages) {
+  const ReportResults& results = pages.results;
+  auto& shown = pages.on_first_page;
   if (results.comparison) {
-    return MainChart{compare_figure(*results.comparison), "comparison",
-                     "Each bar is side B less side A: the total first, then the regions that differ most."};
+    shown.comparison = true;
+    return comparison_chart(*results.comparison);
   }
   if (!results.studies.empty()) {
-    return MainChart{
+    return CaptionedFigure{
         scaling_summary_figure(results.studies.front().scaling), "summary",
         "The dashed line is perfect scaling. At 50% efficiency, a run uses twice the processor time that the "
         "baseline does for the same work."};
   }
-  if (results.changes)
-    return MainChart{history_figure(*results.changes), "history", std::string(history_caption)};
+  for (const DescribedSection& described : results.described) {
+    if (auto chart = !described.trial ? described_chart(described) : std::nullopt) {
+      shown.described = &described;
+      return chart;
+    }
+  }
+  if (results.changes) {
+    shown.history = true;
+    return history_chart(*results.changes);
+  }
   if (results.breakdown && results.breakdown->rows.size() > 1) {
-    return MainChart{activity_breakdown_figure(*results.breakdown), "summary",
-                     "Each bar is one run, divided by what its processors did."};
+    const auto activities = activities_chart(results, *results.breakdown);
+    (activities ? shown.activities : shown.regions_by_trial) = true;
+    return activities ? activities : regions_by_trial_chart(results, *results.breakdown);
   }
   if (results.featured.empty()) return std::nullopt;
   const FeaturedTrial& featured = results.featured.front();
-  if (featured.timeline && featured.task_timeline && opens_with_one_trial(results)) {
-    return MainChart{timeline_figure(*featured.timeline), "timeline", timeline_caption(*featured.timeline)};
+  const bool is_alone = results.featured.size() == 1;
+  if (featured.timeline && featured.task_timeline && is_alone) {
+    shown.timeline = true;
+    return timeline_chart(*featured.timeline);
   }
   if (!featured.top) return std::nullopt;
-  Top few = *featured.top;
-  few.rows.resize(std::min(few.rows.size(), summary_regions));
-  if (opens_with_one_trial(results) && !featured.processors.empty()) {
-    Figure regions = top_figure(few);
-    regions.subtitle.clear();
-    return MainChart{
-        grid_figure("Where the time goes", featured.trial.full_name(),
-                    {activity_figure(featured.processors, few.metric, few.unit), regions}, 1),
-        "summary",
-        "Above, each column is a processor, and only its green part advances the computation. Below are the "
-        "parts of the program that cost most, each with its share of the total."};
-  }
-  return MainChart{top_figure(few), "summary",
-                   few.additive ? "The parts of the program that cost most, each with its share of the total."
-                                : "The values in the parts of the program that cost most."};
+  return profile_chart(pages, featured, *featured.top, is_alone);
 }
 
-std::string verdict_on(const Comparison& comparison) {
-  const MeanDifference& judged = comparison.judged;
-  std::string sides = fmt::format("A is {}, and B is {}.", comparison.a.label, comparison.b.label);
-  const double change = judged.change();
-  if (!std::isfinite(change)) return sides;
-  if (std::abs(change) < 0.0005)
-    return fmt::format("{} is the same in B as in A. {}", comparison.judged_quantity, sides);
-  const std::string_view certainty = std::isnan(judged.low) ? "with one run on each side, that may be noise"
-                                     : judged.low <= 0 && judged.high >= 0
-                                         ? "that is within the noise of the runs"
-                                         : "that is beyond the noise of the runs";
-  return fmt::format("{} is {} {} in B than in A; {}. {}", comparison.judged_quantity,
-                     format_percent(std::abs(change)),
-                     (change > 0) == comparison.higher_is_better ? "better" : "worse", certainty, sides);
+/// Where the diagnosis could judge nothing, its notes say why.
+void add_warnings(Pages& pages) {
+  const Diagnosis& diagnosis = pages.results.diagnosis;
+  std::vector<std::string> warnings = pages.results.warnings;
+  if (!pages.results.comparison && diagnosis.findings.empty() && diagnosis.examined.empty())
+    add_notes(warnings, {diagnosis.notes.rbegin(), diagnosis.notes.rend()});
+  for (std::size_t at = 0; at < std::min(warnings.size(), most_warnings); ++at)
+    pages.document.warning(warnings[at]);
+  if (warnings.size() > most_warnings)
+    pages.document.note(
+        fmt::format("The pages that follow have {}.", counted(warnings.size() - most_warnings, "more note")));
 }
 
-void add_verdict(Document& document, const std::string& verdict) {
-  document.add_drawing(14, [verdict](Canvas& canvas) {
+void add_verdict(Document& document, const std::string& text) {
+  document.add_drawing(14, [verdict = spelled(text, Spelling::command_line)](Canvas& canvas) {
     const TextStyle style{.size = 11.5};
-    const std::vector<std::string> lines = wrap_text(verdict, width - 26, style, 6);
+    const std::vector<std::string> lines = wrap_text(verdict, width - 26, style, 9);
     const double height = style.line_height() * static_cast<double>(lines.size()) + 20;
     canvas.fill({0, 0, width, height}, colours::wash);
     canvas.fill({0, 0, 3, height}, colours::accent);
@@ -181,91 +235,39 @@ void add_verdict(Document& document, const std::string& verdict) {
   });
 }
 
-/// What is at stake, and beside it the evidence.
-double draw_finding(Canvas& canvas, const Finding& finding, bool with_command) {
-  constexpr double left = 74;
-  const bool timed = std::isfinite(finding.seconds);
-  canvas.line({0, 0}, {width, 0}, {colours::grid, 0.6});
-  canvas.text({0, 5}, timed ? format_quantity(finding.seconds, "s") : format_percent(finding.share),
-              {.size = 11, .colour = colours::worse, .bold = true});
-  canvas.text({0, 19.5}, timed ? format_percent(finding.share) + " of the run" : "of the run",
-              {.size = 7, .colour = colours::muted});
-  double y = 6 + canvas.paragraph({left, 6}, width - left, finding.message, {.size = 9});
-  if (with_command) {
-    y += 2 + canvas.paragraph({left, y + 2}, width - left, command_line(finding.command),
-                              {.size = 7, .colour = colours::muted, .monospace = true});
-  }
-  return std::max(y, 29.0);
-}
-
-void add_finding(Document& document, const Finding& finding, bool with_command) {
-  document.add_drawing(finding_gap, [finding, with_command](Canvas& canvas) {
-    return draw_finding(canvas, finding, with_command);
-  });
-}
-
-/// Where the report is of several experiments or sides, each says which run it is about.
-std::vector<Finding> findings_of(const ReportResults& results) {
-  std::vector<Finding> findings = results.diagnosis.findings;
-  if (results.featured.size() <= 1 && !results.comparison) return findings;
-  for (Finding& finding : findings) finding.message = finding.trial.full_name() + ": " + finding.message;
-  return findings;
-}
-
-/// As many as fit in `room`.
-void add_top_findings(Document& document, const ReportResults& results, double room) {
-  const std::vector<Finding> findings = findings_of(results);
-  std::size_t count = 0;
-  for (Canvas measuring; count < std::min(findings.size(), most_top_findings); ++count) {
-    room -= finding_gap + draw_finding(measuring, findings[count], false);
-    if (room < heading_room) break;
-  }
-  if (count == 0) return;
-  const bool overlap = std::any_of(findings.begin(), findings.end(), [&](const Finding& finding) {
-    return count > 1 && finding.scope != Scope::run;
-  });
-  const std::string heading =
-      (count < findings.size() ? fmt::format("The top {} of {} findings", count, findings.size())
-                               : counted(count, "finding")) +
-      (results.comparison ? " in B" : "") + ", by what is at stake" + (overlap ? " (they overlap)" : "");
-  document.add_drawing(16, [heading](Canvas& canvas) {
-    return canvas.paragraph({0, 0}, width, heading, {.size = 11, .colour = colours::accent, .bold = true});
-  });
-  for (std::size_t index = 0; index < count; ++index) add_finding(document, findings[index], false);
-}
-
 }  // namespace
-
-bool opens_with_one_trial(const ReportResults& results) {
-  return !results.comparison && !results.changes && results.studies.empty() && results.featured.size() == 1;
-}
 
 bool has_recorded_dates(const std::vector<TrialInfo>& trials) {
   return std::none_of(trials.begin(), trials.end(),
                       [](const TrialInfo& trial) { return trial.date_source == "file"; });
 }
 
-void add_summary(Document& document, const ReportResults& results) {
-  add_title(document, results);
-  add_verdict(document, results.comparison ? verdict_on(*results.comparison) : results.diagnosis.verdict);
-  add_main_figures(document, main_figures(results));
-  const std::optional<MainChart> chart = main_chart(results);
+void add_title(Pages& pages) {
+  std::vector<std::string> scope = settings_of(pages.results);
+  scope.insert(scope.begin(), scope_of(pages.results.trials));
+  pages.document.add_drawing(
+      0, [name = common_name(pages.results.trials), line = join(scope, "; ")](Canvas& canvas) {
+        TextStyle large{.size = 21, .bold = true};
+        if (fit_text(name, width, large) != name) large.size = 16;
+        canvas.text({0, 0}, "Performance report", {.size = 11, .colour = colours::accent, .bold = true});
+        const double y = 15 + canvas.lines({0, 15}, wrap_text(name, width, large, 2), large);
+        return y + canvas.paragraph({0, y}, width, line, {.size = 9.5, .colour = colours::muted});
+      });
+}
+
+void add_summary(Pages& pages) {
+  const ReportResults& results = pages.results;
+  Document& document = pages.document;
+  add_verdict(document,
+              results.comparison ? comparison_verdict(*results.comparison) : results.diagnosis.verdict);
+  add_warnings(pages);
+  add_main_figures(document, MainFigures(results).terms());
+  const std::optional<CaptionedFigure> chart = main_chart(pages);
   // The chart gives way: a little for one more finding, and further if it is tall.
   const double chart_room =
       chart ? std::min(0.9 * figure_height(chart->figure, width), most_chart_room) + caption_room : 0;
-  add_top_findings(document, results, document.room_on_first_page() - chart_room);
-  if (chart) document.figure(chart->figure, chart->name, chart->caption, 0.5);
-}
-
-void add_findings(Document& document, const ReportResults& results) {
-  const Diagnosis& diagnosis = results.diagnosis;
-  if (diagnosis.findings.empty()) return;
-  document.section("Findings");
-  document.paragraph(
-      "Each has the time that mending it would save at best, the evidence, and the command that shows more.");
-  document.keep_with_next();
-  for (const Finding& finding : findings_of(results)) add_finding(document, finding, true);
-  for (const std::string& note : diagnosis.notes) document.note(note);
+  add_top_findings(pages, document.room_on_first_page() - chart_room);
+  if (chart) chart->add_to(document, 0.5);
 }
 
 }  // namespace perfvault

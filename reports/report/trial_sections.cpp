@@ -14,17 +14,13 @@
 namespace perfvault {
 namespace {
 
-constexpr std::size_t most_trial_rows = 24;
 constexpr std::size_t most_metadata = 20;
 constexpr double least_timeline_scale = 0.75;  // it is tall, and would often leave half a page empty
 
-void add_regions(Document& document, const FeaturedTrial& featured) {
+void add_regions(Document& document, const FeaturedTrial& featured, bool drawn_already) {
   if (!featured.top) return;
   document.subsection("Top regions");
-  document.figure(
-      top_figure(*featured.top), "top-regions",
-      fmt::format("Each bar is a region's own value, without what it calls.{}",
-                  featured.top->additive ? " Beside it are that value and its share of the total." : ""));
+  if (!drawn_already) top_chart(*featured.top, featured.top_order).add_to(document);
   document.table(top_table(*featured.top),
                  "The regions that cost most. Inclusive cost adds what a region calls.");
 }
@@ -32,10 +28,9 @@ void add_regions(Document& document, const FeaturedTrial& featured) {
 void add_processors(Document& document, const FeaturedTrial& featured) {
   if (!featured.top || featured.processors.empty()) return;
   document.subsection("Processors");
-  document.figure(
-      activity_figure(featured.processors, featured.top->metric, featured.top->unit), "processors",
-      "Each column is a processor. The run can end no sooner than the one with the most work, so a ragged "
-      "green edge is time that the others spend waiting.");
+  document.figure(activity_figure(featured.processors, featured.top->metric, featured.top->unit),
+                  "processors",
+                  "Each column is a processor. The run can end no sooner than the one with the most work.");
 }
 
 void add_uneven_regions(Document& document, const FeaturedTrial& featured) {
@@ -49,7 +44,7 @@ void add_uneven_regions(Document& document, const FeaturedTrial& featured) {
       "that evening it out could save. An uneven wait is the result of uneven work elsewhere.");
   Table table = region_imbalance_table(*featured.uneven_regions);
   table.rows.resize(std::min<std::size_t>(table.rows.size(), 5));
-  document.table(table, "The most uneven regions, and the threads that have the most of each.");
+  add_table_of_runs(document, table, "The most uneven regions, and the threads that have the most of each.");
 }
 
 void add_groups(Document& document, const FeaturedTrial& featured) {
@@ -59,7 +54,8 @@ void add_groups(Document& document, const FeaturedTrial& featured) {
       rank_groups_figure(*featured.groups), "rank-groups",
       "Each column is a rank and each row a region; darker is more. Ranks are sorted into groups that do "
       "the same kind of work, so a group shows as a block.");
-  document.table(rank_groups_table(*featured.groups), "The groups, and the regions that set each apart.");
+  add_table_of_runs(document, rank_groups_table(*featured.groups),
+                    "The groups, and the regions that set each apart.");
 }
 
 /// A chain needs no tree drawn beside it, and a long one loses its middle.
@@ -75,8 +71,8 @@ Table hot_path_table(const CostTree& path) {
     table.rows.push_back({count_value(node.depth + 1), (node.estimated ? "~" : "") + path.code(node).label,
                           node.inclusive, node.inclusive / path.total, node.exclusive});
   }
-  if (table.rows.size() > most_trial_rows) {
-    const std::size_t half = most_trial_rows / 2;
+  if (table.rows.size() > most_table_rows) {
+    const std::size_t half = most_table_rows / 2;
     table.notes.push_back(fmt::format("Depths {} to {} are not shown.", half + 1, table.rows.size() - half));
     table.rows.erase(table.rows.begin() + half, table.rows.end() - half);
   }
@@ -85,15 +81,30 @@ Table hot_path_table(const CostTree& path) {
 
 void add_call_tree(Document& document, const FeaturedTrial& featured) {
   if (!featured.tree || !featured.hot_path) return;
-  document.subsection("Flame graph and hot path");
+  document.subsection(featured.hot_path->nodes.size() < 2 ? "Flame graph" : "Flame graph and hot path");
   document.figure(
       flame_figure(*featured.tree), "flame-graph",
       "Each box is a function under its caller, as wide as its inclusive cost over all threads. Left to "
       "right is by size, not by time.");
+  if (featured.hot_path->nodes.size() < 2) {
+    for (const std::string& note : tree_table(*featured.hot_path).notes) document.note(note);
+    return;
+  }
   document.table(
       hot_path_table(*featured.hot_path),
       "The hot path: each row is the costliest callee of the row above, for as long as it holds half of "
       "that row's cost. Values are sums over all threads.");
+}
+
+/// Without the columns of a kind of worker that ran no task.
+Table without_absent_devices(Table tasks) {
+  for (const std::string device : {"cpu", "gpu"}) {
+    const auto calls = static_cast<std::size_t>(
+        std::ranges::find(tasks.fields, device + "_calls", &Field::key) - tasks.fields.begin());
+    if (std::ranges::none_of(tasks.rows, [&](const auto& row) { return as_number(row.at(calls)) > 0; }))
+      tasks = without(std::move(tasks), {device + "_calls", device + "_sum"});
+  }
+  return tasks;
 }
 
 void add_timeline(Document& document, const FeaturedTrial& featured, bool shown_already) {
@@ -101,25 +112,25 @@ void add_timeline(Document& document, const FeaturedTrial& featured, bool shown_
   const Timeline& timeline = *featured.timeline;
   const bool workers = timeline.of_workers();
   document.subsection(workers ? "Workers and tasks" : "Timeline");
-  // Workers have a table, which carries the notes.
-  const std::string notes = workers ? "" : " " + join(timeline.notes, " ");
-  if (!shown_already) {
-    document.figure(timeline_figure(timeline), "timeline", timeline_caption(timeline) + notes,
-                    least_timeline_scale);
+  if (!shown_already) timeline_chart(timeline).add_to(document, least_timeline_scale);
+  if (!workers) {
+    for (const std::string& note : timeline.notes) document.note_once(note);
+    return;
   }
-  if (!workers) return;
-  document.table(
-      first_rows(timeline_table(timeline), most_trial_rows),
-      "Each worker's time. Idle time with no task ready is due to the task graph, and with tasks waiting "
-      "to the scheduler.");
-  document.table(first_rows(without_notes(timeline_queue_table(timeline)), most_trial_rows),
+  document.table(first_rows(timeline_table(timeline), most_table_rows),
+                 timeline.queues.empty() ? "Each worker's time."
+                                         : "Each worker's time. Idle time with no task ready is due to the "
+                                           "task graph or to the program that "
+                                           "submits the tasks, and with tasks waiting to the scheduler.");
+  document.table(first_rows(without_notes(timeline_queue_table(timeline)), most_table_rows),
                  "The number of tasks that were ready to run.");
   if (featured.task_timeline) {
     document.figure(timeline_figure(*featured.task_timeline), "tasks",
                     "Each lane is a worker, and its working time is coloured by task.");
   }
   if (featured.tasks_by_device) {
-    document.table(*featured.tasks_by_device, "Each task's count and mean duration, by kind of worker.");
+    document.table(without_absent_devices(*featured.tasks_by_device),
+                   "Each task's count and mean duration, by kind of worker.");
   }
 }
 
@@ -145,7 +156,7 @@ Table metrics_table(const std::vector<Fact>& facts) {
   for (const Fact& fact : facts) {
     if (fact.section == "metric") table.rows.push_back({fact.key, shown(fact), fact.detail});
   }
-  return first_rows(std::move(table), most_trial_rows);
+  return first_rows(std::move(table), most_table_rows);
 }
 
 /// Switches such as TAU_THROTTLE, of which a tool records dozens, give way to the other entries.
@@ -171,53 +182,84 @@ void add_metadata(Document& document, const FeaturedTrial& featured) {
     terms.push_back({fact->key, shown(*fact) + (fact->detail.empty() ? "" : " (" + fact->detail + ")")});
   document.terms(terms);
   if (entries.size() < all) {
-    document.note(fmt::format("'perfvault show @{}' lists all {} entries.", number(featured.trial.id), all));
+    document.note(fmt::format("{} lists all {} entries.",
+                              mention_command("show", fmt::format("@{}", number(featured.trial.id))), all));
   }
 }
 
 }  // namespace
 
-std::string timeline_caption(const Timeline& timeline) {
-  return fmt::format(
-      "Each lane is a {}, and time runs to the right. A colour shows what filled most of that moment.{}",
-      timeline.of_workers() ? "worker" : "thread",
-      timeline.queues.empty() ? ""
-                              : " Idle workers above an empty queue lack ready tasks; above a full one, they "
-                                "were not given any.");
+CaptionedFigure top_chart(const Top& profile, TopOrder order) {
+  const std::string caption = order == TopOrder::inclusive
+                                  ? "Each bar is a region's value with all that it calls, so the bars "
+                                    "overlap: their own values are unknown."
+                                  : fmt::format("Each bar is a region's own value, without what it calls.{}",
+                                                profile.additive && std::isfinite(profile.sum)
+                                                    ? " Beside it are that value and its share of the total."
+                                                    : "");
+  return {top_figure(profile, order), "top-regions", caption};
 }
 
-void add_featured_trial(Document& document, const FeaturedTrial& featured, bool on_first_page) {
-  document.section("Inside " + featured.trial.full_name());
-  add_regions(document, featured);
-  if (!on_first_page) add_processors(document, featured);
-  add_uneven_regions(document, featured);
-  add_groups(document, featured);
-  add_call_tree(document, featured);
-  add_timeline(document, featured, on_first_page && featured.task_timeline);
-  add_counters(document, featured);
+CaptionedFigure timeline_chart(const Timeline& timeline) {
+  double untraced = 0, traced = 0;
+  for (const Timeline::Lane& lane : timeline.lanes) {
+    untraced += lane.untraced_s;
+    for (const double seconds : lane.activity_s) traced += seconds;
+  }
+  const std::string whole =
+      untraced < 0.01 * traced
+          ? ""
+          : fmt::format(" The legend's shares are of the whole picture, of which {} is untraced.",
+                        format_percent(untraced / (untraced + traced)));
+  return {timeline_figure(timeline), "timeline",
+          fmt::format("Each lane is a {}, and time runs to the right. A colour shows what filled most of "
+                      "that moment.{}{}",
+                      timeline.of_workers() ? "worker" : "thread", whole,
+                      timeline.queues.empty()
+                          ? ""
+                          : " Idle workers above an empty queue lack ready tasks; above a full one, they "
+                            "were not given any.")};
 }
 
-void add_trials(Document& document, const ReportResults& results) {
+void add_featured_trial(Pages& pages, const FeaturedTrial& featured) {
+  Document& document = pages.document;
+  const auto& shown = pages.on_first_page;
+  document.section("Inside " + report_name(featured.trial));
+  pages.section(Section::top, [&] { add_regions(document, featured, shown.all_regions); });
+  if (!shown.processors) pages.section(Section::activity, [&] { add_processors(document, featured); });
+  pages.section(Section::imbalance, [&] { add_uneven_regions(document, featured); });
+  pages.section(Section::groups, [&] { add_groups(document, featured); });
+  pages.section(Section::tree, [&] { add_call_tree(document, featured); });
+  pages.section(Section::timeline, [&] { add_timeline(document, featured, shown.timeline); });
+  pages.section(Section::counters, [&] { add_counters(document, featured); });
+  for (const DescribedSection& described : pages.results.described) {
+    if (described.trial == featured.trial.id) add_described(pages, described);
+  }
+}
+
+void add_trials(Pages& pages) {
+  const ReportResults& results = pages.results;
+  Document& document = pages.document;
   document.section("What was measured");
   document.subsection("Trials");
   document.table(results.trial_list, "The trials of this report. Times are in UTC.");
   if (!has_recorded_dates(results.trials))
     document.note("Where no start was recorded, the time is that of the imported file.");
   for (const FeaturedTrial& featured : results.featured) {
-    document.subsection("Metadata of " + featured.trial.full_name());
+    document.subsection("Metadata of " + report_name(featured.trial));
     add_metadata(document, featured);
+    const auto is_a_warning_above = [&](const Fact& note) {
+      const std::string text = shown(note);
+      return std::ranges::any_of(results.warnings, [&](const std::string& warning) {
+        return warning.find(text) != std::string::npos;
+      });
+    };
     Table metrics = metrics_table(featured.facts);
     for (const Fact& fact : featured.facts) {
-      if (fact.section == "note" && metrics.notes.size() < most_trial_rows)
+      if (fact.section == "note" && !is_a_warning_above(fact) && metrics.notes.size() < most_table_rows)
         metrics.notes.push_back("At import: " + shown(fact));
     }
     document.table(metrics, "The metrics of this trial.");
-  }
-  document.subsection("Left out of this report");
-  for (const std::string& reason : results.left_out) document.paragraph(reason);
-  if (results.diagnosis.findings.empty()) {
-    document.subsection("Notes on the diagnosis");
-    for (const std::string& note : results.diagnosis.notes) document.paragraph(note);
   }
 }
 

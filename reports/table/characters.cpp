@@ -37,13 +37,15 @@ bool is_plain_ascii(std::string_view text) {
 bool is_control(char32_t code) {
   const bool reorders = code == 0x061C || code == 0x200E || code == 0x200F ||
                         (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-  const bool forbidden_in_xml = code == 0xFFFE || code == 0xFFFF;
-  return code < 0x20 || (code >= 0x7F && code < 0xA0) || reorders || forbidden_in_xml;
+  // cairo refuses Unicode's noncharacters, and XML some of them.
+  const bool is_noncharacter = (code & 0xFFFEU) == 0xFFFE || (code >= 0xFDD0 && code <= 0xFDEF);
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || reorders || is_noncharacter;
 }
 
 std::string spelled_out(const Character& character) {
   if (!is_control(character.code)) return std::string(character.bytes);
   const auto code = static_cast<unsigned>(character.code);
+  if (code > 0xFFFF) return fmt::format("\\U{:08x}", code);
   return code < 0x100 ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
 }
 

@@ -67,8 +67,9 @@ void append_json_text(std::string& out, std::string_view text) {
   } else {
     for (const Character& character : characters(text)) {
       if (character.code == '"' || character.code == '\\') out += '\\';
-      out += is_control(character.code) ? fmt::format("\\u{:04x}", static_cast<unsigned>(character.code))
-                                        : std::string(character.bytes);
+      out += is_control(character.code) && character.code <= 0xFFFF
+                 ? fmt::format("\\u{:04x}", static_cast<unsigned>(character.code))
+                 : std::string(character.bytes);
     }
   }
   out += '"';

@@ -1,0 +1,117 @@
+// A report of two selections.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "reports/figures/compare_figure.hpp"
+#include "reports/report/sections.hpp"
+#include "reports/table/format.hpp"
+#include "schema/base/text.hpp"
+
+namespace perfvault {
+namespace {
+
+constexpr std::size_t most_groups_in_detail = 6;
+
+bool may_be_noise(const MeanDifference& judged) { return !(judged.low > 0 || judged.high < 0); }
+
+/// "10.0% worse"
+std::string change_in_words(const Comparison& comparison) {
+  const double change = comparison.judged.change();
+  const std::string_view direction = !comparison.direction_known ? (change > 0 ? "higher" : "lower")
+                                     : (change > 0) == comparison.higher_is_better ? "better"
+                                                                                   : "worse";
+  return fmt::format("{} {}", format_percent(std::abs(change)), direction);
+}
+
+std::string_view certainty_of(const Comparisons& compared, const MeanDifference& judged) {
+  if (!compared.unlike.empty()) return "but the runs of a side are not alike, so that mean may mislead";
+  if (std::isnan(judged.low)) return "with one run on each side, that may be noise";
+  return may_be_noise(judged) ? "that is within the noise of the runs"
+                              : "that is beyond the noise of the runs";
+}
+
+/// The group in which B does worst, or else differs most.
+const Comparison& worst_group(const Comparisons& compared) {
+  return *std::ranges::max_element(compared.groups, {}, [](const Comparison& comparison) {
+    const double change = comparison.judged.change();
+    if (std::isnan(change)) return -HUGE_VAL;
+    return !comparison.direction_known ? std::abs(change) : comparison.higher_is_better ? -change : change;
+  });
+}
+
+void add_sides(Document& document, const Comparison& comparison) {
+  document.paragraph(fmt::format("Side A is {}, and side B is {}. Every difference is B less A.",
+                                 comparison.a.label, comparison.b.label));
+  document.keep_with_next();
+  document.table(known_rows(without_notes(compare_totals_table(comparison))), "The two sides as a whole.");
+  Table regions = known_rows(compare_table(comparison));
+  // A report has no limit to lift.
+  std::erase_if(regions.notes,
+                [](const std::string& note) { return note.starts_with(mention("limit", "0")); });
+  add_table_of_runs(document, regions,
+                    fmt::format("{} by region, the largest difference first.{}", comparison.quantity,
+                                comparison.additive ? " The differences add up to the total's." : ""));
+  document.table(first_rows(without_notes(compare_metadata_table(comparison)), most_table_rows),
+                 "The tags and metadata that differ between the sides.");
+}
+
+}  // namespace
+
+std::string comparison_verdict(const Comparisons& compared) {
+  const Comparison& comparison = worst_group(compared);
+  const bool several = compared.groups.size() > 1;
+  const std::string where = comparison.group.empty() ? "" : " at " + comparison.group;
+  std::string sides =
+      fmt::format("{}A is {}, and B is {}.", several ? "There " : "", comparison.a.label, comparison.b.label);
+  const double change = comparison.judged.change();
+  if (!std::isfinite(change)) return sides;
+  const std::string among =
+      !several ? ""
+               : fmt::format("Of {} groups, B {}{}. ", compared.groups.size(),
+                             comparison.direction_known ? "does least well" : "differs most", where);
+  const std::string subject = comparison.judged_quantity + (several ? " there" : where);
+  if (std::abs(change) < 0.0005)
+    return fmt::format("{}{} is the same in B as in A. {}", among, subject, sides);
+  return fmt::format("{}{} is {} in B than in A; {}. {}", among, subject, change_in_words(comparison),
+                     certainty_of(compared, comparison.judged), sides);
+}
+
+CaptionedFigure comparison_chart(const Comparisons& compared) {
+  if (compared.groups.size() == 1) {
+    return {compare_figure(compared.groups.front()), "comparison",
+            "Each bar is side B less side A: the total first, then the regions that differ most."};
+  }
+  Comparisons pairs = compared;
+  pairs.paired = true;
+  return {comparisons_figure(pairs), "comparison",
+          "Each bar is the change from side A to side B in one group."};
+}
+
+void add_comparison(Pages& pages) {
+  if (!pages.results.comparison) return;
+  const Comparisons& compared = *pages.results.comparison;
+  Document& document = pages.document;
+  document.section("Comparison");
+  if (!pages.on_first_page.comparison) {
+    document.paragraph(comparison_verdict(compared));
+    comparison_chart(compared).add_to(document);
+  }
+  if (!compared.unpaired.empty())
+    document.paragraph(fmt::format("Not compared: {}.", join(compared.unpaired, "; ")));
+  if (compared.groups.size() == 1) return add_sides(document, compared.groups.front());
+  document.table(first_rows(without_notes(compare_pairs_table(compared, std::nullopt)), most_table_rows),
+                 "Each group's two sides.");
+  const Comparison& worst = worst_group(compared);
+  if (compared.groups.size() > most_groups_in_detail)
+    document.note(fmt::format("Of so many groups, only {} is shown by region.", worst.group));
+  for (const Comparison& comparison : compared.groups) {
+    if (compared.groups.size() > most_groups_in_detail && &comparison != &worst) continue;
+    document.subsection(comparison.group);
+    comparison_chart({.groups = {comparison}}).add_to(document);
+    add_sides(document, comparison);
+  }
+}
+
+}  // namespace perfvault
