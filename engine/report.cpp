@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "engine/analyses/study_parameters.hpp"
+#include "engine/like_notes.hpp"
 #include "engine/processors.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -74,12 +74,6 @@ void omit_even_regions(TrialRegionImbalance& trial, double sum) {
 bool has_several_trials(const Analysis& analysis) {
   const Parameter* operand = find_parameter(analysis.parameters, "trials");
   return operand != nullptr && operand->type == ParameterType::trials;
-}
-
-double working_share(const std::vector<ThreadActivity>& processors) {
-  const auto parts = mean_parts(processors);
-  return parts[static_cast<std::size_t>(Activity::working)] /
-         std::accumulate(parts.begin(), parts.end(), 0.0);
 }
 
 /// Leaves out the ratios, and then the regions, that have no value at all.
@@ -282,6 +276,12 @@ class Gatherer {
   }
 
   void gather_profiles(const Trials& shown, Trials featured) {
+    for (const TrialInfo& info : shown) {
+      TrialView trial(reader_, info);
+      add_notes(results_.warnings,
+                attempt("", [&] { return trial_warnings(trial); }).value_or(std::vector<std::string>()));
+    }
+    merge_like_notes(results_.warnings);
     if (needs(Section::breakdown) || shows(Section::imbalance)) gather_shares(shown);
     if (featured.size() > most_featured) {
       results_.left_out.push_back(
@@ -300,11 +300,6 @@ class Gatherer {
         shows(Section::imbalance) && (is_parallel || !largest(shown).processors) ? "Load balance" : "",
         [&] { return imbalance(reader_, shown, options_); });
     if (!results_.imbalance) return;
-    for (const TrialBalance& trial : results_.imbalance->trials) {
-      if (!trial.has_blind_spot) continue;
-      results_.has_blind_spot = true;
-      if (results_.breakdown) forget_perfect_share(*results_.breakdown, trial.trial.id);
-    }
     const auto has = [&](Category category) {
       return std::ranges::any_of(results_.imbalance->trials, [&](const TrialBalance& trial) {
         return trial.categories[static_cast<std::size_t>(category)].max > 0;
@@ -319,22 +314,12 @@ class Gatherer {
     results_.imbalance.reset();
   }
 
-  /// Where waiting could not be seen, "all work" is no measurement.
-  static void forget_perfect_share(Breakdown& shares, TrialId trial) {
-    for (Breakdown::Row& row : shares.rows) {
-      if (row.trial.id == trial && std::isnan(unless_blindly_perfect(row.activities[0], true)))
-        row.activities.fill(unknown);
-    }
-  }
-
   FeaturedTrial details_of(const TrialInfo& info) {
     TrialView trial(reader_, info);
     FeaturedTrial details{info};
     if (shows(Section::trials)) {
       details.facts = attempt("", [&] { return facts_of(trial); }).value_or(std::vector<Fact>());
     }
-    add_notes(results_.warnings,
-              attempt("", [&] { return trial_warnings(trial); }).value_or(std::vector<std::string>()));
     if (info.has_trace) gather_trace(trial, details);
     gather_top(trial, details);
     if (!details.top) return details;
@@ -385,8 +370,8 @@ class Gatherer {
     Measure measure(trial, options_.metric);
     auto activity =
         attempt("", [&] { return processor_activity(measure, options_.rules, "imbalance", notes); });
-    if (activity &&
-        !std::isnan(unless_blindly_perfect(working_share(activity->processors), activity->has_blind_spot)))
+    if (activity && !std::isnan(unless_blindly_perfect(efficiencies_of(activity->processors).parallel,
+                                                       activity->has_blind_spot)))
       details.processors = std::move(activity->processors);
     if (shows(Section::groups) && trial.info().ranks > 1)
       details.groups = attempt("", [&] { return rank_groups(trial, options_); });

@@ -66,7 +66,6 @@ struct ReportResults {
   std::vector<StudyResults> studies;
   std::optional<Breakdown> breakdown;
   std::optional<Imbalance> imbalance;
-  bool has_blind_spot = false;  // in some run that is shown, waiting would pass for work
   std::vector<FeaturedTrial> featured;
   std::vector<DescribedSection> described;
   std::vector<std::string> warnings;  // what a reader must know before trusting the first page

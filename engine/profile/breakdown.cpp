@@ -16,21 +16,23 @@ struct RegionShares {
   double largest = 0;
 };
 
-std::array<double, activity_count> activity_shares(Measure& measure, const ActivityRules& rules,
-                                                   std::vector<std::string>& notes) {
-  std::array<double, activity_count> shares{};
-  double total = 0;
-  try {
-    for (const ThreadActivity& thread :
-         processor_activity(measure, rules, "a division by activity", notes).processors) {
-      total += thread.total;
-      for (std::size_t part = 0; part < activity_count; ++part) shares[part] += thread.parts[part];
-    }
-  } catch (const NotAvailable&) {
-    total = unknown;
+/// A processor that ends early is idle for the rest of the run, so the working share is the parallel
+/// efficiency.
+void add_activities(Breakdown::Row& row, Measure& measure, const ActivityRules& rules,
+                    std::vector<std::string>& notes) try {
+  const ProcessorActivity activity = processor_activity(measure, rules, "a division by activity", notes);
+  double runtime = 0, mean_total = 0;
+  for (const ThreadActivity& thread : activity.processors) {
+    runtime = std::max(runtime, thread.total);
+    mean_total += thread.total / static_cast<double>(activity.processors.size());
   }
-  for (double& share : shares) share /= total;
-  return shares;
+  row.activities = mean_parts(activity.processors);
+  row.activities[static_cast<std::size_t>(Activity::idle)] += std::max(0.0, runtime - mean_total);
+  for (double& share : row.activities) share /= runtime;
+  row.has_blind_spot = activity.has_blind_spot;
+  if (std::isnan(unless_blindly_perfect(row.activities[0], row.has_blind_spot))) row.activities.fill(unknown);
+} catch (const NotAvailable&) {
+  row.activities.fill(unknown);
 }
 
 }  // namespace
@@ -51,7 +53,7 @@ Breakdown breakdown(StoreReader& reader, const std::vector<TrialInfo>& trials, c
       shares.largest = std::max(shares.largest, shares.by_row[result.rows.size()] += summary.exclusive / sum);
     }
     std::vector<std::string> notes = measure.notes();
-    result.rows.push_back({trial.info(), activity_shares(measure, options.rules, notes)});
+    add_activities(result.rows.emplace_back(Breakdown::Row{trial.info()}), measure, options.rules, notes);
     result.metric = measure.name();
     result.unit = measure.unit();
     add_notes(result.notes, notes);

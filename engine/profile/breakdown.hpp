@@ -8,8 +8,9 @@ namespace perfvault {
 struct Breakdown {
   struct Row {
     TrialInfo trial;
-    std::array<double, activity_count> activities{};  // shares of the processors' total; unknown without any
+    std::array<double, activity_count> activities{};  // shares of processors x run time; may be unknown
     std::vector<double> regions;                      // shares of all threads' total, as `Breakdown::regions`
+    bool has_blind_spot = false;                      // then the working share is an upper bound
   };
   std::string metric, unit;
   std::vector<std::string> regions;  // labels of those with the largest share in any trial, largest first

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "engine/processors.hpp"
 #include "reports/chart/bars.hpp"
 #include "reports/figures/processor_axis.hpp"
 #include "reports/figures/wording.hpp"
@@ -49,7 +50,11 @@ Plot statistic_plot(const BySize& sizes, const Statistic& statistic) {
     plot.series.push_back(category_series(category));
     for (const auto& [size, runs] : sizes) {
       std::vector<double> values;
-      for (const TrialBalance* run : runs) values.push_back(run->categories[category].*statistic.member);
+      for (const TrialBalance* run : runs) {
+        const bool is_verdict = statistic.member == &Balance::load_balance;
+        values.push_back(unless_blindly_perfect(run->categories[category].*statistic.member,
+                                                is_verdict && run->has_blind_spot));
+      }
       plot.series.back().points.push_back({size, quantile(values, 0.5)});
     }
   }
@@ -86,8 +91,10 @@ Figure at_one_size(const TrialBalance& trial) {
   for (std::size_t category = 0; category < category_names.size(); ++category) {
     const Balance& balance = trial.categories[category];
     bars.labels.emplace_back(category_names[category]);
-    bars.notes.push_back(
-        std::isnan(balance.load_balance) ? "none" : "load balance " + format_percent(balance.load_balance));
+    const double shown = unless_blindly_perfect(balance.load_balance, trial.has_blind_spot);
+    bars.notes.push_back(std::isnan(balance.load_balance) ? "none"
+                         : std::isnan(shown)              ? "load balance unknown"
+                                                          : "load balance " + format_percent(shown));
     bars.series[0].values.push_back(balance.mean);
     bars.series[0].whiskers.push_back({balance.min, balance.max});
     bars.series[0].row_colours.push_back(

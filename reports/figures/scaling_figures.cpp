@@ -77,15 +77,30 @@ Plot efficiency_plot(const Scaling& result) {
   return plot;
 }
 
+template <double Efficiencies::*factor>
+double shown_factor(const ScalingPoint& point) {
+  return unless_blindly_perfect(point.efficiencies.*factor, point.has_blind_spot);
+}
+
+constexpr std::array<std::pair<const char*, Reading>, 3> plotted_factors{{
+    {"Load balance", shown_factor<&Efficiencies::load_balance>},
+    {"Communication efficiency", shown_factor<&Efficiencies::communication>},
+    {"Parallel efficiency", shown_factor<&Efficiencies::parallel>},
+}};
+
+/// On one processor the factors are 100% by their definition.
+bool is_measured(const Scaling& result, Reading read) {
+  return std::ranges::any_of(result.series, [&](const ScalingSeries& study) {
+    return std::ranges::any_of(study.points, [&](const ScalingPoint& point) {
+      return point.threads_used > 1 && std::isfinite(read(point));
+    });
+  });
+}
+
 std::vector<Figure> pop_panels(const Scaling& result) {
-  static constexpr std::array<std::pair<const char*, Reading>, 3> factors{{
-      {"Load balance", [](const ScalingPoint& point) { return point.efficiencies.load_balance; }},
-      {"Communication efficiency",
-       [](const ScalingPoint& point) { return point.efficiencies.communication; }},
-      {"Parallel efficiency", [](const ScalingPoint& point) { return point.efficiencies.parallel; }},
-  }};
   std::vector<Figure> panels;
-  for (const auto& [name, read] : factors) {
+  for (const auto& [name, read] : plotted_factors) {
+    if (!is_measured(result, read)) continue;
     Plot plot = plot_of(result, name, {.unit = "%", .high = 1}, read);
     plot.height = 62;
     panels.push_back(plot_figure(std::move(plot)));
@@ -117,11 +132,13 @@ Figure scaling_figure(const Scaling& result) {
     panels.push_back(plot_figure(plot_of(result, "Karp-Flatt (lower is better)", {"Serial fraction", "%"},
                                          [](const ScalingPoint& point) { return point.karp_flatt; })));
   }
-  return titled(result,
-                {grid_figure("", "", std::move(panels), 2),
-                 grid_figure("", "POP's factors (higher is better)", pop_panels(result), 3)},
-                1, runtime_plot(result));
+  std::vector<Figure> rows{grid_figure("", "", std::move(panels), 2)};
+  if (std::vector<Figure> factors = pop_panels(result); !factors.empty())
+    rows.push_back(grid_figure("", "POP's factors (higher is better)", std::move(factors), 3));
+  return titled(result, std::move(rows), 1, runtime_plot(result));
 }
+
+bool shows_pop_factors(const Scaling& result) { return pop_panels(result).size() == plotted_factors.size(); }
 
 Figure scaling_summary_figure(const Scaling& result) {
   if (result.series.empty()) return plot_figure({.title = "Scaling"});

@@ -12,4 +12,7 @@ Figure scaling_figure(const Scaling& result);
 /// Speedup (for a weak study, run time) and efficiency alone.
 Figure scaling_summary_figure(const Scaling& result);
 
+/// Whether `scaling_figure` has all three of POP's factors. It leaves out those that were not measured.
+bool shows_pop_factors(const Scaling& result);
+
 }  // namespace perfvault

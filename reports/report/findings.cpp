@@ -83,7 +83,7 @@ void add_findings(Pages& pages) {
     document.keep_with_next();
   }
   for (std::size_t index = shown; index < findings.size(); ++index) add_finding(document, findings[index]);
-  for (const std::string& note : pages.results.diagnosis.notes) document.note_once(note);
+  add_notes_on_runs(document, pages.results.diagnosis.notes);
 }
 
 }  // namespace perfvault

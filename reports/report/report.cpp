@@ -66,9 +66,15 @@ Table known_rows(Table table) {
   return table;
 }
 
+void add_notes_on_runs(Document& document, const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) {
+    if (!is_warning(note)) document.note_once(note);
+  }
+}
+
 void add_table_of_runs(Document& document, const Table& table, std::string_view caption) {
   document.table(without_notes(table), caption);
-  for (const std::string& note : table.notes) document.note_once(note);
+  add_notes_on_runs(document, table.notes);
 }
 
 Table without(Table table, const std::vector<std::string_view>& keys) {

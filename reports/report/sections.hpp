@@ -58,7 +58,7 @@ struct CaptionedFigure {
 CaptionedFigure comparison_chart(const Comparisons& compared);
 CaptionedFigure history_chart(const Changes& found);
 /// Nothing unless some run is known to do more than work.
-std::optional<CaptionedFigure> activities_chart(const ReportResults& results, const Breakdown& breakdown);
+std::optional<CaptionedFigure> activities_chart(const Breakdown& breakdown);
 CaptionedFigure regions_by_trial_chart(const ReportResults& results, const Breakdown& breakdown);
 /// Nothing if the view has no figure.
 std::optional<CaptionedFigure> described_chart(const DescribedSection& described);
@@ -79,7 +79,10 @@ Table known_rows(Table table);
 Table first_rows(Table table, std::size_t most);
 inline constexpr std::size_t most_table_rows = 24;
 
-/// For a table whose notes are about runs, and so recur in other tables.
+/// Whether it is one of `trial_warnings`, which open the report.
+inline bool is_warning(std::string_view note) { return note.starts_with("Warning for "); }
+/// For notes that are about runs, and so recur in other results; and for a table that has such notes.
+void add_notes_on_runs(Document& document, const std::vector<std::string>& notes);
 void add_table_of_runs(Document& document, const Table& table, std::string_view caption);
 
 }  // namespace perfvault

@@ -35,15 +35,16 @@ CaptionedFigure history_chart(const Changes& found) {
       "out alone is an outlier, not a change."};
 }
 
-std::optional<CaptionedFigure> activities_chart(const ReportResults& results, const Breakdown& breakdown) {
+std::optional<CaptionedFigure> activities_chart(const Breakdown& breakdown) {
   const auto not_all_work = [](const Breakdown::Row& row) { return row.activities[0] < 0.9995; };
   if (std::ranges::none_of(breakdown.rows, not_all_work)) return std::nullopt;
   return CaptionedFigure{
       activity_breakdown_figure(breakdown), "activities",
-      fmt::format("Each bar is one run, divided by what its processors did. {}",
-                  results.has_blind_spot
-                      ? "Waiting that was not timed counts as work, so that share is an upper bound."
-                      : "Only the working share advances the computation.")};
+      fmt::format(
+          "Each bar is one run, divided by what its processors did; one that is not running is idle. {}",
+          std::ranges::any_of(breakdown.rows, &Breakdown::Row::has_blind_spot)
+              ? "Waiting that was not timed counts as work, so that share is an upper bound."
+              : "Only the working share advances the computation.")};
 }
 
 CaptionedFigure regions_by_trial_chart(const ReportResults& results, const Breakdown& breakdown) {
@@ -80,12 +81,14 @@ void add_study(Pages& pages, const StudyResults& study) {
   document.subsection(scaling.weak ? "Run time and efficiency" : "Speedup and efficiency");
   document.figure(
       scaling_figure(scaling), "scaling",
-      fmt::format("The dashed line is perfect scaling, and the gap to it is time lost. {}In the bottom row, "
-                  "load balance times communication efficiency is parallel efficiency: the lower of the two "
-                  "is the larger problem.",
+      fmt::format("The dashed line is perfect scaling, and the gap to it is time lost.{}{}",
                   scaling.weak ? ""
-                               : "A level Karp-Flatt fraction points to serial work, and a rising one "
-                                 "to overhead that grows with the processors. "));
+                               : " A level Karp-Flatt fraction points to serial work, and a rising one "
+                                 "to overhead that grows with the processors.",
+                  shows_pop_factors(scaling)
+                      ? " In the bottom row, load balance times communication efficiency is parallel "
+                        "efficiency: the lower of the two is the larger problem."
+                      : ""));
   add_table_of_runs(document, scaling_table(scaling), "Each row is the median run on that many processors.");
   if (study.pop) {
     document.subsection("Why efficiency falls");
@@ -119,11 +122,10 @@ void add_breakdown(Pages& pages) {
   const Breakdown& breakdown = *results.breakdown;
   Document& document = pages.document;
   document.section("Where the time goes");
-  const auto activities =
-      pages.on_first_page.activities ? std::nullopt : activities_chart(results, breakdown);
+  const auto activities = pages.on_first_page.activities ? std::nullopt : activities_chart(breakdown);
   if (activities) activities->add_to(document);
   if (!pages.on_first_page.regions_by_trial) regions_by_trial_chart(results, breakdown).add_to(document);
-  for (const std::string& note : breakdown.notes) document.note_once(note);
+  add_notes_on_runs(document, breakdown.notes);
 }
 
 void add_imbalance(Pages& pages) {

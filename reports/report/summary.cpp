@@ -16,7 +16,7 @@ constexpr double width = page_text_width;
 constexpr double caption_room = 42;
 constexpr double most_chart_room = 360;
 constexpr std::size_t most_warnings = 4;
-constexpr std::size_t most_main_figures = 4;
+constexpr std::size_t most_main_figures = 5;
 constexpr std::size_t summary_regions = 6;
 
 std::string scope_of(const std::vector<TrialInfo>& trials) {
@@ -121,16 +121,16 @@ class MainFigures {
     if (results_.changes) add(std::to_string(results_.changes->changes.size()), "Lasting changes");
     if (!results_.breakdown || results_.breakdown->rows.back().trial.id != trial.id) return;
     const Breakdown& breakdown = *results_.breakdown;
+    const Breakdown::Row& row = breakdown.rows.back();
     const std::string whole = breakdown.unit == "s" ? "Time" : breakdown.metric;
     constexpr std::array<const char*, activity_count> parts{" working", " communicating", " idle",
                                                             " in overhead"};
     for (std::size_t part = 0; part < activity_count; ++part) {
-      const double share = breakdown.rows.back().activities[part];
-      // One processor has no other to wait for, so its share of work says nothing.
+      const double share = row.activities[part];
+      // One processor has no other to wait for, so that its working throughout says nothing.
       const bool says_nothing = part == 0 && trial.processors == 1 && share >= 0.99;
       if (!(share >= 0.0005 && share < 0.9995) || says_nothing) continue;
-      add(format_percent(share),
-          whole + parts[part] + (part == 0 && results_.has_blind_spot ? ", at most" : ""));
+      add(format_percent(share), whole + parts[part] + (part == 0 && row.has_blind_spot ? ", at most" : ""));
     }
   }
 
@@ -195,7 +195,7 @@ std::optional<CaptionedFigure> main_chart(Pages& pages) {
     return history_chart(*results.changes);
   }
   if (results.breakdown && results.breakdown->rows.size() > 1) {
-    const auto activities = activities_chart(results, *results.breakdown);
+    const auto activities = activities_chart(*results.breakdown);
     (activities ? shown.activities : shown.regions_by_trial) = true;
     return activities ? activities : regions_by_trial_chart(results, *results.breakdown);
   }
@@ -210,12 +210,13 @@ std::optional<CaptionedFigure> main_chart(Pages& pages) {
   return profile_chart(pages, featured, *featured.top, is_alone);
 }
 
-/// Where the diagnosis could judge nothing, its notes say why.
+/// Where the diagnosis could judge nothing, its last note says why.
 void add_warnings(Pages& pages) {
   const Diagnosis& diagnosis = pages.results.diagnosis;
   std::vector<std::string> warnings = pages.results.warnings;
-  if (!pages.results.comparison && diagnosis.findings.empty() && diagnosis.examined.empty())
-    add_notes(warnings, {diagnosis.notes.rbegin(), diagnosis.notes.rend()});
+  if (!pages.results.comparison && diagnosis.findings.empty() && diagnosis.examined.empty() &&
+      !diagnosis.notes.empty())
+    add_notes(warnings, {diagnosis.notes.back()});
   for (std::size_t at = 0; at < std::min(warnings.size(), most_warnings); ++at)
     pages.document.warning(warnings[at]);
   if (warnings.size() > most_warnings)

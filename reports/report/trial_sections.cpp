@@ -114,7 +114,7 @@ void add_timeline(Document& document, const FeaturedTrial& featured, bool shown_
   document.subsection(workers ? "Workers and tasks" : "Timeline");
   if (!shown_already) timeline_chart(timeline).add_to(document, least_timeline_scale);
   if (!workers) {
-    for (const std::string& note : timeline.notes) document.note_once(note);
+    add_notes_on_runs(document, timeline.notes);
     return;
   }
   document.table(first_rows(timeline_table(timeline), most_table_rows),
