@@ -69,6 +69,7 @@ Command describe_report() {
       .examples = {"perfvault report gromacs/strong -o gromacs.pdf --figures figures",
                    "perfvault report ocean/nightly --last 90 -o nightly.pdf",
                    "perfvault report lulesh --group-by size --sections summary,scaling -o sizes.pdf",
+                   "perfvault report gromacs/strong --within do_md -o loop.pdf",
                    "perfvault report solver/before solver/after -o change.pdf"},
       .run = run_report};
 }

@@ -102,12 +102,13 @@ class Gatherer {
     results_.sections = SectionChoice(values_.texts("sections"));
     results_.options = options_;
     results_.group_by = values_.texts("group_by");
-    const Trials baseline = values_.has("against")
-                                ? select_trials(reader_, selection_of(values_, values_.texts("against")))
-                                : Trials();
+    const Trials baseline =
+        values_.has("against")
+            ? scope_.focused(select_trials(reader_, selection_of(values_, values_.texts("against"))))
+            : Trials();
     results_.trials = united(scope_.trials(), baseline);
     list_trials();
-    const Trials measured = with_the_metric(results_.trials);
+    const Trials measured = measurable(results_.trials);
     if (baseline.empty()) {
       gather_series(with_groups(reader_, measured, results_.group_by));
     } else {
@@ -169,7 +170,7 @@ class Gatherer {
     const auto found = attempt("Findings", [&] { return diagnose(reader_, trials, options_); });
     return found.value_or(Diagnosis{
         .verdict = fmt::format("The metric {} gives no verdict; the pages that follow show its values.",
-                               options_.metric)});
+                               options_.metric_or_time())});
   }
 
   void list_trials() {
@@ -183,8 +184,9 @@ class Gatherer {
     }
   }
 
-  Trials with_the_metric(const Trials& trials) {
-    if (options_.metric.empty()) return trials;
+  /// Those that have the metric and the focus.
+  Trials measurable(const Trials& trials) {
+    if (options_.metric.empty() && options_.focus.empty()) return trials;
     Trials kept;
     for_each_available(reader_, trials, results_.left_out, [&](TrialView& trial) {
       const Measure measure(trial, options_.metric);
@@ -314,12 +316,17 @@ class Gatherer {
     results_.imbalance.reset();
   }
 
+  std::vector<Fact> whole_run_facts(TrialInfo info) {
+    info.focus.reset();
+    TrialView whole(reader_, std::move(info));
+    return facts_of(whole);
+  }
+
   FeaturedTrial details_of(const TrialInfo& info) {
     TrialView trial(reader_, info);
     FeaturedTrial details{info};
-    if (shows(Section::trials)) {
-      details.facts = attempt("", [&] { return facts_of(trial); }).value_or(std::vector<Fact>());
-    }
+    if (shows(Section::trials)) details.facts = whole_run_facts(info);
+    if (!options_.focus.empty()) add_notes(results_.warnings, Measure(trial, options_.metric).notes());
     if (info.has_trace) gather_trace(trial, details);
     gather_top(trial, details);
     if (!details.top) return details;

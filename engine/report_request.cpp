@@ -91,8 +91,8 @@ Parameters report_parameters() {
               .in_commands = false},
              {"order_by", ParameterType::name, "KEY",
               "order a history's runs by this tag or metadata, in place of their dates"}} +
-         diagnosis_parameters() + parameters_of_sections() + metric_parameters() + rule_parameters() +
-         trials_parameters();
+         diagnosis_parameters() + parameters_of_sections() + metric_parameters() + focus_parameters() +
+         rule_parameters() + trials_parameters();
 }
 
 }  // namespace perfvault

@@ -98,7 +98,10 @@ Table first_rows(Table table, std::size_t most) {
 }
 
 Report report_document(const ReportResults& results, Paper paper) {
-  Report report{Document("Performance report: " + common_name(results.trials), paper)};
+  const std::string focus = results.options.focus.phrase();
+  Report report{Document(fmt::format("Performance report: {}{}{}", common_name(results.trials),
+                                     focus.empty() ? "" : ", ", focus),
+                         paper)};
   Document& document = report.document;
   Pages pages(results, document);
   if (results.sections.has(Section::summary)) document.bookmark("Summary");

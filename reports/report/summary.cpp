@@ -254,6 +254,12 @@ void add_title(Pages& pages) {
         const double y = 15 + canvas.lines({0, 15}, wrap_text(name, width, large, 2), large);
         return y + canvas.paragraph({0, y}, width, line, {.size = 9.5, .colour = colours::muted});
       });
+  const FocusRequest& focus = pages.results.options.focus;
+  if (focus.empty()) return;
+  pages.document.add_drawing(
+      6, [line = "Times and shares count only what lies " + focus.phrase() + "."](Canvas& canvas) {
+        return canvas.paragraph({0, 0}, width, line, {.size = 10.5, .bold = true});
+      });
 }
 
 void add_summary(Pages& pages) {

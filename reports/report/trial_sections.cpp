@@ -259,7 +259,8 @@ void add_trials(Pages& pages) {
       if (fact.section == "note" && !is_a_warning_above(fact) && metrics.notes.size() < most_table_rows)
         metrics.notes.push_back("At import: " + shown(fact));
     }
-    document.table(metrics, "The metrics of this trial.");
+    document.table(metrics, results.options.focus.empty() ? "The metrics of this trial."
+                                                          : "The metrics of this trial, over the whole run.");
   }
 }
 

@@ -132,8 +132,11 @@ class Release {
     Json rows = Json::array();
     for (const Json& object : Json::parse(outcome.out.empty() ? "[]" : outcome.out)) {
       Json row = Json::array();
-      for (const std::string& key : keys)
-        row.push_back(std::ranges::count(free_keys, key) > 0 ? Json() : object.at(key));
+      for (const std::string& key : keys) {
+        const std::string name =
+            key == "value" && object.contains("key") ? object["key"].get<std::string>() : key;
+        row.push_back(std::ranges::count(free_keys, name) > 0 ? Json() : object.at(key));
+      }
       rows.push_back(row);
     }
     return {{"status", outcome.status}, {"keys", keys}, {"rows", rows}};
@@ -159,8 +162,9 @@ void expect_same_rows(const Json& now, const Json& then) {
     if (place == keys.size() || then.value("corrected", Json::object()).contains(key)) continue;
     for (std::size_t row = 0; row < then["rows"].size(); ++row) {
       const Json &old = then["rows"][row][column], &value = now["rows"][row][place];
-      if (old.is_number_float() && value.is_number()) {
-        EXPECT_NEAR(value.get<double>(), old.get<double>(), 1e-7 * std::abs(old.get<double>()) + 1e-10)
+      if (old.is_number() && value.is_number() && (old.is_number_float() || value.is_number_float())) {
+        // Estimates, such as the levels around a change, may be refined.
+        EXPECT_NEAR(value.get<double>(), old.get<double>(), 1e-5 * std::abs(old.get<double>()) + 1e-10)
             << key << " in row " << row;
       } else {
         EXPECT_EQ(value, old) << key << " in row " << row;

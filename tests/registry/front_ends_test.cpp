@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <regex>
 #include <set>
+#include <sstream>
 
 #include "engine/registry/analysis.hpp"
 #include "engine/registry/spelling.hpp"
@@ -220,8 +221,9 @@ TEST(Spelling, EachFrontEndHasItsOwn) {
 
 TEST(Spelling, TheEngineNamesNoFlagOrCommandLine) {
   const std::regex flag(R"re("[^"]*(--[a-z]|'perfvault [a-z]))re");
+  const auto is_front_end = [](const std::string& folder) { return folder == "registry" || folder == "sql"; };
   for (const auto& entry : std::filesystem::recursive_directory_iterator(source_path("engine"))) {
-    if (!entry.is_regular_file() || entry.path().parent_path().filename() == "registry") continue;
+    if (!entry.is_regular_file() || is_front_end(entry.path().parent_path().filename())) continue;
     std::istringstream text(read_file(entry.path()));
     for (std::string line; std::getline(text, line);) {
       if (line.find("--") == std::string::npos && line.find("'perfvault ") == std::string::npos) continue;

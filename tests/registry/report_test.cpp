@@ -6,6 +6,8 @@
 
 #include "tests/support/flat_trials.hpp"
 #include "tests/support/paje_samples.hpp"
+#include "tests/support/papi_samples.hpp"
+#include "tests/support/rows.hpp"
 
 namespace perfvault::testing {
 namespace {
@@ -124,6 +126,112 @@ TEST(Report, OfATaskTraceHasItsWorkersQueueAndTasks) {
   EXPECT_THAT(
       report_text(vault, {"@1"}),
       AllOf(HasSubstr("Workers and tasks"), HasSubstr("were ready to run"), HasSubstr("by kind of worker")));
+}
+
+std::size_t occurrences(const std::string& text, const std::string& words) {
+  std::size_t count = 0;
+  for (std::size_t at = text.find(words); at != std::string::npos; at = text.find(words, at + 1)) ++count;
+  return count;
+}
+
+TEST(Report, SaysEachFindingOnce) {
+  const Vault vault;
+  for (const char* experiment : {"a", "b", "c", "d"}) store_study(vault, std::string("app/") + experiment);
+  const std::string text = report_text(vault, {"app", "--sections", "summary,findings"});
+  const std::vector<Row> findings = rows(vault, {"diagnose", "app"});
+  ASSERT_GT(findings.size(), 6U) << "more than the first page holds";
+  for (const Row& finding : findings) {
+    const std::string start =
+        fmt::format("/{}: {}", finding.text("trial"), finding.text("message").substr(0, 40));
+    EXPECT_EQ(occurrences(text, start), 4U) << "one for each experiment: " << start;
+  }
+  EXPECT_THAT(text, HasSubstr("Further findings"));
+}
+
+TEST(Report, HasOnlyTheSectionsThatAreAskedFor) {
+  const Vault vault;
+  store_study(vault, "app/strong");
+  EXPECT_THAT(report_text(vault, {"app", "--sections", "Scaling, top"}),
+              AllOf(HasSubstr("4 runs on 1 to 8 processors"), HasSubstr("Speedup and efficiency"),
+                    HasSubstr("Top regions"), Not(HasSubstr("at stake")), Not(HasSubstr("Definitions")),
+                    Not(HasSubstr("Kernel MPI")), Not(HasSubstr("Contents"))));
+  const std::string path = vault.path("r.pdf");
+  EXPECT_THAT(
+      vault.run({"report", "app", "-o", path, "--sections", "diagnose", "--sections", "timeline"}).err,
+      HasSubstr("nothing for the section timeline."));
+  const Outcome mistyped = vault.run({"report", "app", "-o", path, "--sections", "scalling"});
+  EXPECT_EQ(mistyped.status, 2);
+  EXPECT_THAT(mistyped.err, HasSubstr("--sections takes summary, findings"));
+}
+
+TEST(Report, KeepsGroupsApartInTheOrderOfTheirValues) {
+  const Vault vault;
+  for (const int size : {128, 64}) {
+    for (const std::size_t ranks : {1U, 4U}) {  // `size` s that scale, and 16 s that do not
+      const double work = size / static_cast<double>(ranks);
+      for (const auto& [side, factor] : {std::pair("old", 1.0), std::pair("new", size == 64 ? 1.5 : 1.0)}) {
+        store_trial(vault,
+                    flat_trial({{"solve", std::vector(ranks, work * factor)},
+                                {"MPI_Bcast()", std::vector(ranks, 16.0)}}),
+                    fmt::format("app/{}/{}-{}", side, size, ranks), {{"size", std::to_string(size)}});
+      }
+    }
+  }
+  const std::vector<std::string> pages = report_pages(vault, {"app/old", "--group-by", "size"});
+  // 80 / (4 x 32) and 144 / (4 x 48)
+  EXPECT_THAT(pages.at(0),
+              AllOf(HasSubstr("grouped by size"), HasSubstr("62.5% 75.0%"), HasSubstr("size=64 size=128")));
+  EXPECT_THAT(pages.at(1),
+              ::testing::ContainsRegex("Inside app/old/64-4 .size=64.*Inside app/old/128-4 .size=128"));
+  // 48 + 64 s against 64 + 16 s on one rank
+  EXPECT_THAT(report_pages(vault, {"app/old/*-1", "app/new/*-1", "--group-by", "size"}).at(0),
+              HasSubstr("Of 2 groups, B does least well at size=64. Run time there is 40.0% worse"));
+}
+
+TEST(Report, StatesItsFocusOnEveryPage) {
+  const Vault vault;
+  vault.output({"import", vault.write("tasks.trace", simulated_starpu_trace(2, 50))});
+  const std::vector<std::string> pages = report_pages(vault, {"@1", "--from", "10ms", "--to", "30ms"});
+  EXPECT_THAT(pages.at(0),
+              AllOf(HasSubstr("count only what lies from 0.01 s to 0.03 s"), HasSubstr("20.0 ms 60.0%")));
+  for (const std::string& page : pages) EXPECT_THAT(page, HasSubstr("from 0.01 s to 0.03 s"));
+  EXPECT_THAT(report_pages(vault, {"@1", "--within", "gemm"}).at(0), HasSubstr("what lies within gemm"));
+  EXPECT_EQ(vault.run({"report", "@1", "-o", vault.path("r.pdf"), "--within", "nowhere"}).status, 1);
+}
+
+TEST(Report, ClaimsNoPerfectionWhereWaitingWasNotTimed) {
+  const Vault vault;
+  for (const std::size_t ranks : {2U, 4U}) {
+    store_trial(vault, flat_trial({{"solve", std::vector(ranks, 10 + 40.0 / static_cast<double>(ranks))}}),
+                fmt::format("app/strong/{}", ranks));
+  }
+  for (const char* selection : {"app", "@2"}) {
+    EXPECT_THAT(
+        report_text(vault, {selection, "--sections", "summary,scaling,breakdown,imbalance,activity"}),
+        AllOf(Not(HasSubstr("No waste")), Not(HasSubstr("Load balance")), Not(HasSubstr("Time working")),
+              Not(HasSubstr("What each processor did")), Not(HasSubstr("Share by activity")),
+              Not(HasSubstr("not available")), HasSubstr("no communication call was timed")));
+  }
+}
+
+TEST(Report, CountsAProcessorThatEndsEarlyAsIdle) {
+  const Vault vault;
+  store_trial(vault, flat_trial({{"solve", {9, 1}}, {"MPI_Bcast()", {1, 1}}}), "app/e/run");
+  // Of 2 x 10 s, 10 are work and 2 in MPI.
+  EXPECT_THAT(report_pages(vault, {"app"}).at(0), HasSubstr("10.0 s 50.0% 10.0% 40.0%"));
+}
+
+TEST(Report, OfPapi6DrawsInclusiveValues) {
+  const Vault vault;
+  vault.output({"import", vault.write("papi/rank_000000", papi6_output({{{"main", -1, 4'000'000}}}))});
+  EXPECT_THAT(report_pages(vault, {"@1"}).at(0),
+              AllOf(HasSubstr("Time, inclusive"), Not(HasSubstr("main - "))));
+}
+
+TEST(Report, SpellsOutNoncharactersInNames) {
+  const Vault vault;
+  store_trial(vault, flat_trial({{"a\uFDD0b\U0001FFFE", {3}}}), "app/e/n");
+  EXPECT_THAT(report_text(vault, {"app"}), HasSubstr("a\\ufdd0b\\U0001fffe"));
 }
 
 TEST(Report, RefusesWrongRequestsAndKeepsTheOldFile) {
