@@ -217,6 +217,10 @@ void add_warnings(Pages& pages) {
   if (!pages.results.comparison && diagnosis.findings.empty() && diagnosis.examined.empty() &&
       !diagnosis.notes.empty())
     add_notes(warnings, {diagnosis.notes.back()});
+  // Without findings, the verdict says this itself.
+  if (!diagnosis.findings.empty() && !diagnosis.blind_spot.empty())
+    warnings.insert(warnings.begin(),
+                    "There may be more waste than these pages show: " + diagnosis.blind_spot + ".");
   for (std::size_t at = 0; at < std::min(warnings.size(), most_warnings); ++at)
     pages.document.warning(warnings[at]);
   if (warnings.size() > most_warnings)

@@ -60,7 +60,7 @@ void write_inputs(const Vault& vault) {
   }
   for (int night = 10; night < 30; ++night) {
     write(fmt::format("n{}", night), 0,
-          {{"solve", (night < 20 ? 10 : 13) + 0.01 * (night * night % 7)}, {"read", 5}});
+          {{"solve", (night < 20 ? 10 : 13) + 0.001 * (night * 17 % 41)}, {"read", 5}});
   }
 }
 

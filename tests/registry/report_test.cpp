@@ -210,7 +210,7 @@ TEST(Report, ClaimsNoPerfectionWhereWaitingWasNotTimed) {
         report_text(vault, {selection, "--sections", "summary,scaling,breakdown,imbalance,activity"}),
         AllOf(Not(HasSubstr("No waste")), Not(HasSubstr("Load balance")), Not(HasSubstr("Time working")),
               Not(HasSubstr("What each processor did")), Not(HasSubstr("Share by activity")),
-              Not(HasSubstr("not available")), HasSubstr("no communication call was timed")));
+              Not(HasSubstr("not available")), HasSubstr("would count as work")));
   }
 }
 
