@@ -162,11 +162,10 @@ class ScriptTrial {
                        counted(samples_ / ranks_, "sample")));
     }
     if (clock_ && !real_time_ && most_sampled_s_ < 0.9 * longest_span_s_) {
-      warn(
-          fmt::format("The samples span {:.3g} s, but no thread has more than {:.3g} s of them. Time off a "
-                      "CPU is not in the "
-                      "trial; perf record --switch-events and perf script --show-switch-events add it.",
-                      longest_span_s_, most_sampled_s_));
+      warn(fmt::format(
+          "The samples span {:.3g} s, but no thread has more than {:.3g} s of them, so waits "
+          "may be missing. perf record --switch-events and perf script --show-switch-events add them.",
+          longest_span_s_, most_sampled_s_));
     }
     const auto lacks_period = [](const SampledEvent& event) { return !event.has_period; };
     if (std::ranges::all_of(reader_.events(), lacks_period))

@@ -55,6 +55,12 @@ bool read_thread(std::string_view text, Heading& heading) {
   }
   if (consists_of(word, "KUHGgMESp")) word = take_last_word(text);
   if (word.starts_with('[') && word.ends_with(']')) word = take_last_word(text);
+  // With -L the CPU is a bare number, in a field that is narrower than an id's.
+  const std::string_view before = text.substr(0, text.find_last_not_of(' ') + 1);
+  if (is_decimal(word) && word.size() + (text.size() - before.size()) == 4 &&
+      consists_of(before.substr(before.rfind(' ') + 1), "0123456789/")) {
+    word = take_last_word(text);
+  }
   const std::size_t slash = word.find('/');
   const auto tid = parse_integer(word.substr(slash + 1));
   if (slash != none) heading.pid = parse_integer(word.substr(0, slash));

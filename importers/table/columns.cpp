@@ -86,6 +86,7 @@ class ColumnFinder {
     const std::vector<std::string>& headings = grid_.headings();
     auto match = std::ranges::find(headings, name);
     if (match == headings.end()) match = std::ranges::find(headings, words_of(name), words_of);
+    if (match == headings.end()) match = std::ranges::find(headings, name, without_unit);
     if (match == headings.end())
       throw Error(fmt::format("it has no column {}; its columns are {}", excerpt(name), all_headings()));
     const auto column = static_cast<std::size_t>(match - headings.begin());
@@ -207,6 +208,13 @@ std::string heading_key(std::string_view heading) {
   if (words.size() > 1 && unit_in_heading(heading)) words.pop_back();
   if (words.size() > 1 && words.back() == "in") words.pop_back();
   return join(words, "");
+}
+
+std::string_view without_unit(std::string_view heading) {
+  const std::vector<std::string> words = words_of(heading);
+  if (words.size() < 2 || !unit_in_heading(heading)) return heading;
+  heading = heading.substr(0, lower_case(heading).rfind(words.back()));
+  return heading.substr(0, heading.find_last_not_of(" ([_-/.,") + 1);
 }
 
 bool names_the_time(std::string_view heading) {

@@ -8,6 +8,8 @@ namespace perfvault::table {
 
 /// A heading's words in lower case, joined, less a unit of time: "walltime" from "Wall time (ms)".
 std::string heading_key(std::string_view heading);
+/// "Solve" from "Solve (ms)" or "Solve_ms".
+std::string_view without_unit(std::string_view heading);
 /// Whether a column under this heading is taken for the time, unless the user names another.
 bool names_the_time(std::string_view heading);
 

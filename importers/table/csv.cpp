@@ -8,6 +8,8 @@
 #include <tuple>
 
 #include "importers/common/lines.hpp"
+#include "importers/table/columns.hpp"
+#include "importers/table/numbers.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
 
@@ -77,6 +79,22 @@ Record as_headings(Record cells) {
   return cells;
 }
 
+/// If `cells` are a row of units, such as "-,-,ms", adds those of time to the headings above.
+bool take_units(const Record& cells, Record& headings) {
+  const auto unit_of = [](std::string_view cell) {
+    const bool has_brackets = cell.size() > 2 && cell.find_first_of("([") == 0;
+    return has_brackets ? cell.substr(1, cell.size() - 2) : cell;
+  };
+  const auto is_of_time = [&](const std::string& cell) { return seconds_in_unit(unit_of(cell)).has_value(); };
+  if (cells.size() != headings.size() || has_figure(cells) || std::ranges::none_of(cells, is_of_time))
+    return false;
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    if (is_of_time(cells[column]) && without_unit(headings[column]) == headings[column])
+      headings[column] += fmt::format(" ({})", unit_of(cells[column]));
+  }
+  return true;
+}
+
 struct HeadingRow {
   Record headings;
   CsvRecords rest;
@@ -102,6 +120,11 @@ std::optional<HeadingRow> find_heading_row(std::string_view text, const HeadingT
       if (is_record && filled_cells(cells) == 0) continue;
       ++seen;
       if (!is_record) continue;
+      if (previous && filled_cells(previous->headings) == cells.size() &&
+          take_units(cells, previous->headings)) {
+        previous->rest = records;
+        continue;
+      }
       if (previous) previous->has_data = cells.size() == previous->headings.size() && has_figure(cells);
       consider();
       if (previous && previous->is_wanted && previous->has_data) break;

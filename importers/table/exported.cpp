@@ -72,15 +72,13 @@ class ExportedTrial {
   ExportedTrial(const Grid& grid, const ExportColumns& columns, const NumberReader& numbers, Trial& trial)
       : grid_(grid), columns_(columns), numbers_(numbers), trial_(trial), catalog_(trial.events) {}
 
-  void read(const RunRows& rows) {
-    const auto is_path = [&](std::size_t row) {
-      return grid_.cell(row, columns_.event).find(chain_separator) != std::string_view::npos;
-    };
-    if (std::ranges::any_of(rows, is_path)) trial_.call_tree = CallTree::complete;
+  /// Returns false if the events are to be paths, but are no whole tree.
+  bool read(const RunRows& rows, CallTree tree) {
+    trial_.call_tree = tree;
     add_threads(rows);
     for (const std::size_t row : rows) add_row(row);
-    if (trial_.call_tree == CallTree::complete) {
-      expect_whole_tree(rows.front());
+    if (tree == CallTree::complete) {
+      if (!is_whole_tree()) return false;
       derive_regions(trial_);
     }
     for (MetricValues& values : trial_.metrics) {
@@ -95,6 +93,7 @@ class ExportedTrial {
            "A CSV export does not say which threads are helpers or GPU streams, so the balance "
            "may differ from the original's. An export to .db keeps all."});
     }
+    return true;
   }
 
  private:
@@ -198,20 +197,17 @@ class ExportedTrial {
   }
 
   /// The regions follow from the paths only if those hold each cost once. TAU's chains do not.
-  void expect_whole_tree(std::size_t row) const {
+  bool is_whole_tree() const {
     for (const MetricValues& values : trial_.metrics) {
       double roots = 0;
       for (const auto& [event, column] : values.cells) {
         if (trial_.events[event].parent == no_event)
           roots = std::accumulate(column.inclusive.begin(), column.inclusive.end(), roots);
       }
-      if (!values.metric.additive || !(std::abs(sum_of(values, EventKind::path) - roots) > 1e-6 * roots))
-        continue;
-      throw Error(
-          fmt::format("the call paths of {} are no whole tree, so its regions do not follow from them; "
-                      "export it without --kind, or to .db",
-                      excerpt(grid_.cell(row, columns_.trial))));
+      if (values.metric.additive && std::abs(sum_of(values, EventKind::path) - roots) > 1e-6 * roots)
+        return false;
     }
+    return true;
   }
 
   const Grid& grid_;
@@ -226,6 +222,24 @@ class ExportedTrial {
   std::unordered_map<std::uint64_t, std::size_t> metric_of_calls_;  // by event and thread
 };
 
+/// The file does not say which --kind it was written with, and a region's own name may hold " => ".
+Trial exported_trial(const Grid& grid, const ExportColumns& columns, const NumberReader& numbers,
+                     const RunRows& rows) {
+  const auto chains = std::ranges::count_if(rows, [&](std::size_t row) {
+    return grid.cell(row, columns.event).find(chain_separator) != std::string_view::npos;
+  });
+  Trial paths, regions;
+  if (chains > 0 && ExportedTrial(grid, columns, numbers, paths).read(rows, CallTree::complete)) return paths;
+  if (2 * chains > std::ssize(rows)) {
+    throw Error(
+        fmt::format("the call paths of {} are no whole tree, so its regions do not follow from them; "
+                    "export it without --kind, or to .db",
+                    excerpt(grid.cell(rows.front(), columns.trial))));
+  }
+  ExportedTrial(grid, columns, numbers, regions).read(rows, CallTree::none);
+  return regions;
+}
+
 }  // namespace
 
 std::optional<NamedRuns> read_export(const Grid& grid, const TableOptions& options) {
@@ -239,10 +253,10 @@ std::optional<NamedRuns> read_export(const Grid& grid, const TableOptions& optio
   NamedRuns result{
       .notes = {"a CSV export holds values only; one to .db keeps dates, tags, metadata and traces too"}};
   for (const RunRows& rows : trials) {
-    NamedRun run{.trial = {.format = "csv-export"},
+    NamedRun run{.trial = exported_trial(grid, columns, numbers, rows),
                  .name = std::string(unguarded(grid.cell(rows.front(), columns.trial))),
                  .number = result.runs.size() + 1};
-    ExportedTrial(grid, columns, numbers, run.trial).read(rows);
+    run.trial.format = "csv-export";
     result.runs.push_back(std::move(run));
   }
   return result;

@@ -82,7 +82,11 @@ class TimerTable {
 
   void find_regions() {
     if (has_region_columns()) {
-      for (const ValueColumn& time : columns_.times) add_region(heading(time.column));
+      std::set<std::string_view> names;
+      for (const ValueColumn& time : columns_.times) names.insert(without_unit(heading(time.column)));
+      for (const ValueColumn& time : columns_.times)
+        add_region(names.size() == columns_.times.size() ? without_unit(heading(time.column))
+                                                         : heading(time.column));
     }
     for (const RunRows& rows : found_.runs) {
       for (const std::size_t row : rows) {
@@ -322,6 +326,14 @@ class TimerTable {
     if (!without_time.empty()) {
       notes.push_back(fmt::format("left out {} without a time, the first in {}",
                                   counted(without_time.size(), "run"), grid_.place(without_time.front())));
+    }
+    std::map<std::string, std::string_view> spellings;
+    for (const std::string& region : regions_) {
+      const auto [first, is_new] = spellings.try_emplace(lower_case(region), region);
+      if (is_new) continue;
+      notes.push_back(fmt::format("kept {} and {} apart, which differ in letter case only",
+                                  excerpt(first->second), excerpt(region)));
+      break;
     }
     if (varying_tags_.empty()) return;
     notes.push_back(
