@@ -40,13 +40,13 @@ bool is_folded(std::string_view prefix) {
     const auto folded = parse_folded_line(line);
     // "gcc; 4; 12" is a table's row.
     const bool fits = folded && !folded->stack.ends_with(';') && !folded->stack.ends_with(',') &&
-                      line.find('\0') == std::string_view::npos;
+                      line.find_first_of(std::string_view("\t\0", 2)) == std::string_view::npos;
     // A table's heading has separators, and no count.
-    if (!fits && fitting == 0 && line.find(';') != std::string_view::npos) return false;
+    if (!fits && fitting == 0 && line.find_first_of(";\t|") != std::string_view::npos) return false;
     ++(fits ? fitting : others);
     if (fits && folded->stack.find(';') != std::string_view::npos) ++calls;
   }
-  return calls > 0 && fitting >= others;
+  return calls > 0 && (others == 0 || (fitting >= others && 2 * calls >= fitting));
 }
 
 /// Without a single call only the name can tell it from any list of words and numbers.

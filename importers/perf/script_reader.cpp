@@ -23,7 +23,9 @@ Recording ScriptReader::read(const std::string& path, Progress* progress) {
 
   Recording& recording = file_.recording;
   if (std::ranges::none_of(recording.threads, [](const SampledThread& thread) { return thread.samples > 0; }))
-    throw Error("it holds no samples; record a longer run, or raise the frequency with perf record -F");
+    throw Error(is_cut
+                    ? "it is cut off within its first sample; copy it again"
+                    : "it holds no samples; record a longer run, or raise the frequency with perf record -F");
   recording.hash = lines.hash;
   recording.has_rising_times = file_.steps_back <= file_.records / 100;
   add_warnings(is_cut);

@@ -14,6 +14,7 @@ namespace {
 
 constexpr Limit most_columns{1000, "columns"};
 constexpr Limit most_cells{1U << 27, "cells in one table"};
+constexpr Limit most_text{1U << 31, "bytes in one table's cells"};
 
 }  // namespace
 
@@ -27,8 +28,11 @@ Grid::Grid(std::vector<std::string> headings, char separator)
   }
 }
 
+void Grid::expect_rows(std::size_t rows) const { most_cells.check(rows * headings_.size()); }
+
 void Grid::add_row(std::span<const std::string> cells, std::size_t number) {
-  most_cells.check(ends_.size() + cells.size());
+  expect_rows(rows() + 1);
+  most_text.check(text_.size());
   for (const std::string& cell : cells) {
     limits::line_bytes.check(cell.size());
     ends_.push_back(text_.append(trim(cell)).size());

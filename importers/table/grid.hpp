@@ -13,6 +13,8 @@ class Grid {
   /// `separator` is 0 for JSON. Throws Error if two columns have one heading.
   Grid(std::vector<std::string> headings, char separator);
 
+  /// Throws Error if so many rows would be over the limit.
+  void expect_rows(std::size_t rows) const;
   /// A cell for each heading. `number` is that of the row's line, or of a JSON record.
   void add_row(std::span<const std::string> cells, std::size_t number);
 

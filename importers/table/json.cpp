@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <set>
+#include <optional>
 #include <sstream>
 
 #include "importers/common/lines.hpp"
@@ -28,9 +28,8 @@ std::vector<Json> parse_documents(std::string_view text) {
     const std::string_view read = text.substr(0, static_cast<std::size_t>(stream.tellg()));
     // The library counts lines from the start of the document, which need not be the file's.
     std::string_view cause = error.what();
-    cause.remove_prefix(std::min(cause.find(": "), cause.rfind(']')) + 1);
-    if (const std::size_t colon = cause.find(": "); colon != std::string_view::npos)
-      cause.remove_prefix(colon + 1);
+    cause.remove_prefix(cause.find(']') + 1);
+    if (cause.starts_with(" parse error")) cause.remove_prefix(cause.find(':') + 1);
     throw Error(fmt::format("line {}: it is not JSON ({}); check that the file is whole",
                             std::ranges::count(read, '\n') + 1, valid_utf8(trim(cause.substr(0, 200)))));
   }
@@ -41,46 +40,65 @@ bool is_list_of_objects(const Json& value) {
   return value.is_array() && !value.empty() && value.front().is_object();
 }
 
-struct JsonRow {
-  const Json* own = nullptr;
-  const Json* shared = nullptr;
-};
-
-void add_rows(const Json& document, std::vector<JsonRow>& rows) {
-  const Json* list = document.is_array() ? &document : nullptr;
-  if (document.is_object()) {
-    for (const auto& member : document.items()) {
-      if (!is_list_of_objects(member.value())) continue;
-      if (list != nullptr)
-        throw Error(
-            fmt::format("{} is a second list of objects; keep only the rows'", excerpt(member.key())));
-      list = &member.value();
-    }
+/// The list of rows that a document is or holds; nothing if it is one row itself.
+const Json* list_in(const Json& document) {
+  if (!document.is_object()) return document.is_array() ? &document : nullptr;
+  const Json* list = nullptr;
+  for (const auto& member : document.items()) {
+    if (!is_list_of_objects(member.value())) continue;
+    if (list != nullptr)
+      throw Error(fmt::format("{} is a second list of objects; keep only the rows'", excerpt(member.key())));
+    list = &member.value();
   }
-  if (list == nullptr) return rows.push_back({&document});
-  for (const Json& row : *list) rows.push_back({&row, list == &document ? nullptr : &document});
+  return list;
 }
 
-/// Calls `visit` with each member that is not a list, by its heading. Those of lists go into `lists`.
-template <class Visit>
-void for_each_member(const Json& object, std::set<std::string>& lists, const Visit& visit) {
-  constexpr std::size_t longest_heading = 200;
-  std::vector<std::pair<std::string, const Json*>> waiting{{"", &object}};
-  while (!waiting.empty()) {
-    const std::pair<std::string, const Json*> outer = std::move(waiting.back());
-    waiting.pop_back();
-    for (const auto& member : outer.second->items()) {
-      const std::string heading = outer.first + std::string(trim(member.key()));
-      if (member.value().is_object() && heading.size() < longest_heading) {
-        waiting.emplace_back(heading + ".", &member.value());
-      } else if (member.value().is_structured()) {
-        lists.insert(heading);
-      } else {
-        visit(heading, member.value());
+/// The cells of one object, each with its column.
+using JsonCells = std::vector<std::pair<std::size_t, std::string>>;
+
+class JsonColumns {
+ public:
+  JsonCells cells_of(const Json& object, bool is_row) {
+    constexpr std::size_t longest_heading = 200;
+    JsonCells cells;
+    std::vector<std::pair<std::string, const Json*>> waiting{{"", &object}};
+    while (!waiting.empty()) {
+      const std::pair<std::string, const Json*> outer = std::move(waiting.back());
+      waiting.pop_back();
+      for (const auto& member : outer.second->items()) {
+        const std::string heading = outer.first + std::string(trim(member.key()));
+        const Json& value = member.value();
+        if (value.is_object() && heading.size() < longest_heading) {
+          waiting.emplace_back(heading + ".", &value);
+        } else if (!value.is_structured()) {
+          cells.emplace_back(column(heading), value.is_string() ? value.get<std::string>()
+                                              : value.is_null() ? ""
+                                                                : value.dump());
+        } else if (is_row && !first_list) {
+          first_list = heading;
+        }
       }
     }
+    return cells;
   }
-}
+
+  std::vector<std::string> headings;
+  std::optional<std::string> first_list;  // within a row
+
+ private:
+  std::size_t column(const std::string& heading) {
+    const auto [entry, is_new] = columns_.try_emplace(heading, headings.size());
+    if (is_new) headings.push_back(heading);
+    return entry->second;
+  }
+
+  std::map<std::string, std::size_t> columns_;
+};
+
+struct JsonDocument {
+  JsonCells shared;  // by all its rows
+  std::vector<JsonCells> rows;
+};
 
 }  // namespace
 
@@ -91,42 +109,46 @@ bool looks_like_json(std::string_view prefix) {
 }
 
 Grid read_json(std::string_view text) {
-  const std::vector<Json> documents = parse_documents(text);
-  std::vector<JsonRow> rows;
-  for (const Json& document : documents) add_rows(document, rows);
+  JsonColumns columns;
+  std::vector<JsonDocument> documents;
+  std::size_t records = 0;
+  for (const Json& json : parse_documents(text)) {
+    JsonDocument& document = documents.emplace_back();
+    const auto add_row = [&](const Json& row) {
+      ++records;
+      if (!row.is_object()) {
+        throw Error(fmt::format(
+            R"(record {}: it is no object; write each row as {{"ranks": 4, "time": 1.5}})", records));
+      }
+      document.rows.push_back(columns.cells_of(row, true));
+    };
+    const Json* list = list_in(json);
+    if (list == nullptr) {
+      add_row(json);
+      continue;
+    }
+    if (list != &json) document.shared = columns.cells_of(json, false);
+    for (const Json& row : *list) add_row(row);
+  }
+  if (columns.headings.empty()) {
+    throw Error(R"(it has no rows; write a list of objects, such as [{"ranks": 4, "time": 1.5}], )"
+                "as pandas does with orient='records'");
+  }
 
-  std::set<std::string> lists, outer_lists;
-  const auto for_each_cell = [&](const JsonRow& row, const auto& visit) {
-    if (row.shared != nullptr) for_each_member(*row.shared, outer_lists, visit);
-    for_each_member(*row.own, lists, visit);
-  };
-  std::vector<std::string> headings;
-  std::map<std::string, std::size_t> columns;
-  for (std::size_t at = 0; at < rows.size(); ++at) {
-    if (!rows[at].own->is_object())
-      throw Error(fmt::format(R"(record {}: it is no object; write each row as {{"ranks": 4, "time": 1.5}})",
-                              at + 1));
-    for_each_cell(rows[at], [&](const std::string& heading, const Json&) {
-      if (columns.try_emplace(heading, headings.size()).second) headings.push_back(heading);
-    });
+  Grid grid(std::move(columns.headings), 0);
+  grid.expect_rows(records);
+  for (const JsonDocument& document : documents) {
+    for (const JsonCells& row : document.rows) {
+      std::vector<std::string> cells(grid.headings().size());
+      for (const JsonCells* part : {&document.shared, &row}) {
+        for (const auto& [column, cell] : *part) cells[column] = cell;
+      }
+      grid.add_row(cells, grid.rows() + 1);
+    }
   }
-  if (headings.empty()) {
-    throw Error(
-        R"(it has no rows; write a list of objects, such as [{"ranks": 4, "time": 1.5}], as pandas does )"
-        "with orient='records'");
-  }
-
-  Grid grid(std::move(headings), 0);
-  for (const JsonRow& row : rows) {
-    std::vector<std::string> cells(columns.size());
-    for_each_cell(row, [&](const std::string& heading, const Json& value) {
-      if (!value.is_null())
-        cells[columns.at(heading)] = value.is_string() ? value.get<std::string>() : value.dump();
-    });
-    grid.add_row(cells, grid.rows() + 1);
-  }
-  if (!lists.empty())
-    grid.notes.push_back(fmt::format("left out the lists within rows, such as {}", excerpt(*lists.begin())));
+  if (columns.first_list)
+    grid.notes.push_back(
+        fmt::format("left out the lists within rows, such as {}", excerpt(*columns.first_list)));
   return grid;
 }
 

@@ -44,6 +44,7 @@ TEST(FoldedStacks, RefusesWhatItWouldMisread) {
   EXPECT_THAT(refusal_of("apples 3\npears 4\n"), HasSubstr("none of what perfvault reads"));
   EXPECT_EQ(refusal_of("apples 3\npears 4\n", {}, "flat.folded"), "it was accepted");
   EXPECT_EQ(trial_in("compiler; time\ngcc; 12\n").format, "table");
+  EXPECT_EQ(trial_in("flags\ttime\n-O2;-g\t12\n").format, "table");
 }
 
 TEST(FoldedStacks, FilesOfRanksWithAPeriodGiveTimesByRank) {

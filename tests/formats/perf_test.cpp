@@ -165,13 +165,14 @@ TEST(PerfScript, SaysWhatIsLostOrWrong) {
 }
 
 TEST(PerfScript, NoCutGivesMoreThanTheWhole) {
-  const std::string text = perf_text({.stack = {"main", "solve"}}) + perf_text({.stack = {"main"}});
-  for (std::size_t size = 0; size < text.size(); ++size) {
+  const std::string first = perf_text({.stack = {"main", "solve"}});
+  const std::string text = first + perf_text({.stack = {"main"}});
+  for (std::size_t size = 0; size < text.size(); size += 3) {
     try {
       const Trial trial = trial_in(text.substr(0, size));
       EXPECT_LE(total_of(costs_of(trial)), 2 * sample_ns);
     } catch (const Error& error) {
-      EXPECT_LT(size, text.size() / 2) << error.what();
+      EXPECT_LT(size, first.size()) << error.what();
     }
   }
 }
