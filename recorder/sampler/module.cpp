@@ -36,6 +36,24 @@ bool holds_any(Dwarf_Die* unit, const Search& search) {
   return false;
 }
 
+/// A function's first instruction often belongs to one that was inlined, so the line table comes second. It
+/// serves what a compiler has made, such as an OpenMP body.
+void set_source(Dwarf_Die* entry, Dwarf_Addr start, sampled::Function& function) {
+  Dwarf_Die unit{};
+  if (dwarf_diecu(entry, &unit, nullptr, nullptr) == nullptr) return;
+  const char* file = dwarf_decl_file(entry);
+  int line = 0;
+  if (dwarf_decl_line(entry, &line) != 0) {
+    Dwarf_Line* row = dwarf_getsrc_die(&unit, start);
+    file = dwarf_lineno(row, &line) == 0 ? dwarf_linesrc(row, nullptr, nullptr) : nullptr;
+  } else if (file == nullptr) {
+    file = dwarf_diename(&unit);  // DWARF 5 gives that file the number 0, which older libdw takes for none
+  }
+  if (file == nullptr) return;
+  function.file = file;
+  function.line = line;
+}
+
 }  // namespace
 
 Module::Module(std::string path, int descriptor) : path_(std::move(path)), session_(dwfl_begin(&callbacks)) {
@@ -53,6 +71,7 @@ Module::Module(std::string path, int descriptor) : path_(std::move(path)), sessi
   for (int index = 0; gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
     if (segment.p_type == PT_LOAD) segments_.push_back(segment);
   }
+  imports_ = Imports(elf);
   read_symbols();
 }
 
@@ -62,16 +81,14 @@ void Module::read_symbols() {
     GElf_Sym symbol{};
     GElf_Addr start = 0;
     const char* name = dwfl_module_getsym_info(module_, index, &symbol, &start, nullptr, nullptr, nullptr);
-    const bool is_code =
-        GELF_ST_TYPE(symbol.st_info) == STT_FUNC || GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE;
+    const int type = GELF_ST_TYPE(symbol.st_info);
+    const bool is_code = type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
     if (name != nullptr && is_code && symbol.st_size > 0 && symbol.st_shndx != SHN_UNDEF)
       symbols_.push_back({start, symbol.st_size, name});
   }
   std::sort(symbols_.begin(), symbols_.end(), [](const Symbol& first, const Symbol& second) {
     return first.start != second.start ? first.start < second.start : is_plainer(first.name, second.name);
   });
-  const auto is_alias = [](const Symbol& first, const Symbol& second) { return first.start == second.start; };
-  symbols_.erase(std::unique(symbols_.begin(), symbols_.end(), is_alias), symbols_.end());
 }
 
 std::optional<std::uint64_t> Module::address_at(std::uint64_t file_offset) const {
@@ -89,8 +106,25 @@ bool Module::follows_system_call(std::uint64_t file_offset) const {
 const Module::Symbol* Module::symbol_at(std::uint64_t address) const {
   const auto after = std::ranges::upper_bound(symbols_, address, {}, &Symbol::start);
   if (after == symbols_.begin()) return nullptr;
-  const Symbol& symbol = *std::prev(after);
+  const Symbol& symbol = *std::ranges::lower_bound(symbols_, std::prev(after)->start, {}, &Symbol::start);
   return address - symbol.start < symbol.size ? &symbol : nullptr;
+}
+
+std::string_view Module::import_called_before(std::uint64_t file_offset) const {
+  const std::optional<std::uint64_t> address = address_at(file_offset);
+  return address ? imports_.called_before(*address - bias_, file_offset) : std::string_view();
+}
+
+const Module::Symbol* Module::exported(std::string_view name, const Symbol* other) {
+  const auto [entry, is_new] = exports_.try_emplace(name);
+  std::vector<const Symbol*>& versions = entry->second;
+  for (std::size_t at = 0; is_new && at < symbols_.size(); ++at) {
+    const char* text = symbols_[at].name;
+    if (std::strncmp(text, name.data(), name.size()) == 0 &&
+        (text[name.size()] == '\0' || text[name.size()] == '@'))
+      versions.push_back(symbol_at(symbols_[at].start));
+  }
+  return versions.empty() || std::ranges::find(versions, other) != versions.end() ? nullptr : versions.back();
 }
 
 Dwarf_Frame* Module::frame_at(std::uint64_t address) {
@@ -110,17 +144,12 @@ Dwarf_Frame* Module::frame_at(std::uint64_t address) {
 }
 
 void Module::find_sources(const std::map<std::uint64_t, sampled::Function*>& functions) const {
-  // The line table will not do: a function's first instruction often belongs to one that was inlined.
   const auto visit = [](Dwarf_Die* function, void* argument) -> int {
     const auto& [wanted, bias] = *static_cast<const Search*>(argument);
     Dwarf_Addr base = 0, start = 0, end = 0;
     for (std::ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;) {
-      const auto entry = wanted.find(start + bias);
-      const char* file = entry == wanted.end() ? nullptr : dwarf_decl_file(function);
-      int line = 0;
-      if (file == nullptr || dwarf_decl_line(function, &line) != 0) continue;
-      entry->second->file = file;
-      entry->second->line = line;
+      if (const auto entry = wanted.find(start + bias); entry != wanted.end())
+        set_source(function, start, *entry->second);
     }
     return DWARF_CB_OK;
   };

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "importers/sampled/stack_profile.hpp"
+#include "recorder/sampler/imports.hpp"
 
 namespace perfvault::recorder {
 
@@ -32,6 +33,10 @@ class Module {
   bool follows_system_call(std::uint64_t file_offset) const;
   /// The function that holds an address, or null.
   const Symbol* symbol_at(std::uint64_t address) const;
+  /// The name of the imported function that was called before a return address, or "".
+  std::string_view import_called_before(std::uint64_t file_offset) const;
+  /// The function that this module exports under a name. Null if there is none, or if it is `other`.
+  const Symbol* exported(std::string_view name, const Symbol* other);
   /// The rules to find the caller's registers, or null. They are valid until the next call.
   Dwarf_Frame* frame_at(std::uint64_t address);
   /// Sets the file and line of functions, given by their first addresses, where there is debug information.
@@ -51,7 +56,10 @@ class Module {
   std::string_view bytes_;
   std::uint64_t bias_ = 0;
   std::vector<GElf_Phdr> segments_;
-  std::vector<Symbol> symbols_;  // by start; libdw's own look-up is a linear search
+  std::vector<Symbol> symbols_;  // by start, the plainest name first; libdw's own look-up is a linear search
+  Imports imports_;
+  std::unordered_map<std::string_view, std::vector<const Symbol*>>
+      exports_;  // the versions of each name asked for
   std::unordered_map<std::uint64_t, std::unique_ptr<Dwarf_Frame, Free>> frames_;
 };
 

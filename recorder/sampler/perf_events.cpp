@@ -33,7 +33,8 @@ perf_event_attr sampling_event(std::uint64_t period_ns, std::size_t buffer, bool
   event.sample_period = period_ns;
   event.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   event.sample_regs_user = registers::perf_mask;
-  event.sample_stack_user = static_cast<std::uint32_t>(std::clamp(buffer / 8, 4 * kib, largest_stack_copy));
+  event.sample_stack_user =
+      static_cast<std::uint32_t>(std::min(std::clamp(buffer / 16, 8 * kib, largest_stack_copy), buffer / 4));
   event.disabled = event.enable_on_exec = event.inherit = event.exclude_hv = 1;
   event.exclude_kernel = !with_kernel;
   event.mmap = event.mmap2 = event.comm = event.comm_exec = event.task = event.context_switch = 1;
@@ -53,21 +54,7 @@ int try_event(bool with_kernel) {
   return descriptor < 0 ? errno : close(descriptor);
 }
 
-std::string explain_refusal(int error) {
-  const std::string level(trim(proc_file("/proc/sys/kernel/perf_event_paranoid")));
-  if (error != EACCES && error != EPERM && error != ENOSYS)
-    return fmt::format("the kernel refuses to sample ({})", std::strerror(error));
-  if (parse_integer(level) > 2) {
-    return fmt::format(
-        "the kernel forbids sampling: kernel.perf_event_paranoid is {}, and an administrator can allow it "
-        "with `sysctl kernel.perf_event_paranoid=2`",
-        level);
-  }
-  return fmt::format(
-      "the kernel forbids sampling ({}): kernel.perf_event_paranoid is {}, so see whether a container or a "
-      "security policy blocks perf_event_open",
-      std::strerror(error), level.empty() ? "missing" : level);
-}
+std::string paranoid_level() { return std::string(trim(proc_file("/proc/sys/kernel/perf_event_paranoid"))); }
 
 /// Buffers are locked memory: a user has an allowance for each CPU, and then each process its own limit.
 std::size_t locked_memory_share(std::size_t cpus, std::size_t neighbours) {
@@ -143,10 +130,25 @@ std::uint64_t monotonic_ns() {
   return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(now.tv_nsec);
 }
 
+std::string explain_refusal(int error, std::string_view level) {
+  if (error != EACCES && error != EPERM && error != ENOSYS)
+    return fmt::format("the kernel refuses to sample ({})", std::strerror(error));
+  if (parse_integer(level) > 2) {
+    return fmt::format(
+        "the kernel forbids sampling: kernel.perf_event_paranoid is {}, and an administrator can allow it "
+        "with `sysctl kernel.perf_event_paranoid=2`",
+        level);
+  }
+  return fmt::format(
+      "the kernel forbids sampling ({}): kernel.perf_event_paranoid is {}, so see whether a container or a "
+      "security policy blocks perf_event_open",
+      std::strerror(error), level.empty() ? "missing" : level);
+}
+
 std::optional<std::string> sampling_refusal() {
   if constexpr (registers::perf_mask == 0) return "perfvault samples on x86-64 and AArch64 only";
   const int error = try_event(false);
-  return error == 0 ? std::nullopt : std::optional(explain_refusal(error));
+  return error == 0 ? std::nullopt : std::optional(explain_refusal(error, paranoid_level()));
 }
 
 PerfEvents::PerfEvents(pid_t process, std::uint64_t period_ns, std::size_t neighbours) {
@@ -171,8 +173,9 @@ PerfEvents::PerfEvents(pid_t process, std::uint64_t period_ns, std::size_t neigh
     const std::size_t buffer = is_large && !CPU_ISSET(cpu, &bound) ? least_buffer : size;
     const int descriptor =
         open_event(sampling_event(period_ns, buffer, samples_kernel_), process, static_cast<int>(cpu++));
-    if (descriptor < 0 && errno == ENODEV) continue;  // it is offline
-    if (descriptor < 0) throw Error(explain_refusal(errno));
+    const int error = errno;
+    if (descriptor < 0 && error == ENODEV) continue;  // it is offline
+    if (descriptor < 0) throw Error(explain_refusal(error, paranoid_level()));
     if (rings_.emplace_back(descriptor).map(buffer)) continue;
     if (size == least_buffer) {
       throw Error(

@@ -47,6 +47,8 @@ struct PerfRecord {
 
 std::uint64_t monotonic_ns();
 
+/// Words an error of perf_event_open. `level` is the value of kernel.perf_event_paranoid.
+std::string explain_refusal(int error, std::string_view level);
 /// Why the kernel will not sample here, if it will not.
 std::optional<std::string> sampling_refusal();
 

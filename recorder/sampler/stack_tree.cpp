@@ -6,6 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "schema/base/text.hpp"
 
 namespace perfvault::recorder {
@@ -98,14 +100,24 @@ StackTree::Node StackTree::path_of(pid_t process, registers::Values values, std:
   const StackCopy copy{values[registers::stack_pointer], stack};
   frames_.clear();
   Unwound step = Unwound::interrupted;
+  Module* callee_module = nullptr;
+  const Module::Symbol* callee = nullptr;
   while ((step == Unwound::caller || step == Unwound::interrupted) && frames_.size() < deepest_stack) {
     // A return address may be the first of the next function.
     const auto [module, file_offset] =
         place_of(process, values[registers::program_counter] - (step == Unwound::caller ? 1 : 0));
-    step = Unwound::failed;
+    const bool has_called = std::exchange(step, Unwound::failed) == Unwound::caller;
     if (module == nullptr) break;
+    // A library's function that ends in a jump, as GOMP_barrier and MPI_Finalize do, leaves no frame.
+    if (has_called && module != callee_module) {
+      const std::string_view name = module->import_called_before(file_offset + 1);
+      if (const Module::Symbol* entry = name.empty() ? nullptr : callee_module->exported(name, callee))
+        frames_.push_back(function_of(callee_module, entry));
+    }
     const std::optional<std::uint64_t> address = module->address_at(file_offset);
-    frames_.push_back(function_of(module, address ? module->symbol_at(*address) : nullptr));
+    callee_module = module;
+    callee = address ? module->symbol_at(*address) : nullptr;
+    frames_.push_back(function_of(module, callee));
     if (Dwarf_Frame* frame = address ? module->frame_at(*address) : nullptr)
       step = unwind_frame(frame, copy, values);
   }

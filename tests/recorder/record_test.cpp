@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
-#include <papi.h>
 
 #include <csignal>
 #include <filesystem>
 
 #include "importers/common/input.hpp"
 #include "tests/recorder/kernel.hpp"
+#include "tests/recorder/programs.hpp"
 #include "tests/support/papi_samples.hpp"
 #include "tests/support/rows.hpp"
 
@@ -17,8 +17,6 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Key;
 using ::testing::Not;
-
-using Words = std::vector<std::string>;
 
 constexpr const char* busy_loop = "i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done";
 
@@ -93,6 +91,33 @@ TEST_F(Record, MeasuresTheCommandAndItsChildren) {
   EXPECT_GE(measured.at("peak_memory"), 64 << 20);
   EXPECT_GT(measured.at("page_faults"), 32);
   EXPECT_EQ(query(vault, "select processors from trial").at(0).number("processors"), 1);
+}
+
+TEST_F(Record, UnderALauncherKnowsTheTimeAndNoEfficiency) {
+  std::filesystem::permissions(vault.write("bin/mpirun", "#!/bin/sh\nshift 4\n\"$@\" & \"$@\"; wait\n"),
+                               std::filesystem::perms::owner_all);
+  for (const std::string ranks : {"2", "8"}) {
+    const Outcome outcome = vault.run({"record", "--tag", "n=" + ranks, "--", "bin/mpirun", "--map-by",
+                                       "test", "-np", ranks, "sleep", "0.05"});
+    EXPECT_THAT(outcome.err, HasSubstr("Recorded default/default/sleep"));
+    EXPECT_THAT(outcome.err, HasSubstr("its processors, balance and efficiency are unknown"));
+  }
+  const Row trial = query(vault, "select processors, runtime_s from trial where id = 2").at(0);
+  EXPECT_TRUE(trial.is_null("processors"));
+  EXPECT_GE(trial.number("runtime_s"), 0.05);
+  const Row point = rows(vault, {"scaling", "default", "--processors-from", "n"}).at(1);
+  EXPECT_EQ(point.number("processors"), 8);
+  EXPECT_EQ(point.number("runtime_s"), trial.number("runtime_s"));
+  EXPECT_TRUE(point.is_null("parallel_efficiency"));
+  EXPECT_TRUE(point.is_null("load_balance"));
+  EXPECT_THAT(vault.output({"diagnose", "@2"}), Not(HasSubstr("No waste")));
+}
+
+TEST_F(Record, SaysThatOnlyTheClientOfSrunWasMeasured) {
+  std::filesystem::permissions(vault.write("srun", "#!/bin/sh\n"), std::filesystem::perms::owner_all);
+  const Outcome outcome = vault.run({"record", "--", "./srun", "-n", "4", "--time=5", "true"});
+  EXPECT_THAT(outcome.err, HasSubstr("Recorded default/default/true"));
+  EXPECT_THAT(outcome.err, HasSubstr("Only the srun client was measured"));
 }
 
 TEST_F(Record, FilesEachRepeatWithItsHostAndCommit) {
@@ -180,7 +205,7 @@ TEST_F(Record, NeverStoresZeroOrItsOwnCountWhenPapiFails) {
 }
 
 TEST_F(Record, CountsAGrandchildThroughTheRealPapiAndKernel) {
-  SKIP_WITHOUT_PERF_EVENTS();
+  SKIP_WITHOUT_PAPI_CLOCK();
   run({"record", "--counters", "perf::PAGE-FAULTS,perf::TASK-CLOCK", "--", "sh", "-c",
        std::string("sh -c '") + busy_loop + "'; true"},
       stand_in("software_pmu"));
@@ -191,9 +216,7 @@ TEST_F(Record, CountsAGrandchildThroughTheRealPapiAndKernel) {
 }
 
 TEST_F(Record, CountsInstructionsExactlyWhereTheMachineCan) {
-  const bool countable = kernel_counts(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS) &&
-                         PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT &&
-                         PAPI_query_event(PAPI_TOT_INS) == PAPI_OK;
+  const bool countable = papi_counts("PAPI_TOT_INS");
   EXPECT_EQ(can_count("PAPI_TOT_INS", "whole_command"), countable);
   const Outcome outcome = vault.run({"record", "--counters", "PAPI_TOT_INS", "--", "sh", "-c", busy_loop});
   if (countable) {
@@ -213,7 +236,7 @@ TEST_F(Record, CountersGivesAReasonForEachThatCannotBeCounted) {
     EXPECT_EQ(row.is_null("reason"), row.text("whole_command") == "yes") << row.text("counter");
   }
   EXPECT_EQ(rows(vault, {"counters"}).size(), countable);
-  EXPECT_EQ(can_count("perf::TASK-CLOCK", "in_regions"), kernel_counts());
+  EXPECT_EQ(can_count("perf::TASK-CLOCK", "in_regions"), papi_counts("perf::TASK-CLOCK"));
   EXPECT_FALSE(can_count("perf::CONTEXT-SWITCHES", "in_regions"));
 }
 
@@ -252,7 +275,7 @@ TEST_F(Record, KeepsTheCommandsFiguresAndPapisFilesIfTheRegionsCannotBeRead) {
 TEST_F(Record, TakesTheOpenmpExampleToAReport) {
   const std::string program = build_path("triangle");
   if (!std::filesystem::exists(program)) GTEST_SKIP() << "built without OpenMP";
-  SKIP_WITHOUT_PERF_EVENTS();
+  SKIP_WITHOUT_PAPI_CLOCK();
   for (const std::string threads : {"1", "2"}) {
     const Outcome outcome =
         run({"record", "--app", "triangle", "--experiment", "threads", "--name", threads, "--", program, "5"},
