@@ -25,7 +25,8 @@ class Recorder {
                  .frequency = sampling_frequency(arguments)},
         store_(store_options(arguments), Access::create) {
     store_.write([](StoreReader&) {});  // a store that takes no writes must not waste a run
-    options_.shared_folder = std::filesystem::absolute(store_.path()).parent_path();
+    options_.shared_folder =
+        arguments.text("folder").value_or(std::filesystem::absolute(store_.path()).parent_path());
     options_.warn = [this](const Note& note) { tell_once(note); };
   }
 
@@ -99,11 +100,12 @@ Command describe_record() {
           "is named after the program.\n"
           "No shell is involved. The command's input, output, signals and exit status pass through, and "
           "perfvault's own words go to standard error. A run that fails is not stored, and ends the repeats.",
-      .options = Options{{"profile", "", "sample the call stacks of every rank and thread"}} +
-                 sampling_options() +
-                 Options{{"repeat", "N", "run it N times, and store a trial for each"},
-                         {"keep-failed", "", "store a failed run too, tagged with its exit_status"}} +
-                 label_options(),
+      .options =
+          Options{{"profile", "", "sample the call stacks of every rank and thread"}} + sampling_options() +
+          Options{{"folder", "FOLDER", "one that all nodes see, for the ranks' files (default: the store's)"},
+                  {"repeat", "N", "run it N times, and store a trial for each"},
+                  {"keep-failed", "", "store a failed run too, tagged with its exit_status"}} +
+          label_options(),
       .examples = {"perfvault record --profile --app lammps -- mpirun -np 4 lmp -in in.lj",
                    "perfvault record --app solver --experiment nightly --repeat 5 -- ./solver input.dat",
                    "perfvault record --counters PAPI_TOT_INS,PAPI_L2_DCM -- mpirun -np 4 ./solver"},

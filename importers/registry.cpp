@@ -11,6 +11,7 @@
 #include "importers/papi/importer.hpp"
 #include "importers/papi/library.hpp"
 #include "importers/perf/importer.hpp"
+#include "importers/sampled/rank_folder.hpp"
 #include "importers/table/importer.hpp"
 #include "importers/tau/tau.hpp"
 #include "schema/base/error.hpp"
@@ -22,8 +23,10 @@ namespace {
 /// The first to claim a source gets it. PAPI comes after those that fill a folder: its output often lies
 /// beside another tool's.
 constexpr std::array registered{
-    &tau::ppk_importer, &tau::xml_importer, &tau::text_importer, &hpctoolkit_importer, &paje_importer,
-    &papi_importer,     &perf_importer,     &folded_importer,    &table_importer,
+    &tau::ppk_importer,   &tau::xml_importer, &tau::text_importer,
+    &hpctoolkit_importer, &paje_importer,     &sampled::rank_folder_importer,
+    &papi_importer,       &perf_importer,     &folded_importer,
+    &table_importer,
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <glib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -225,7 +226,11 @@ class Run {
   }
 
   Trial profile(std::size_t frequency) {
-    std::filesystem::create_directory(folder_);
+    if (mkdir(folder_.c_str(), 0777) != 0) {
+      throw Error(
+          fmt::format("cannot make a folder for the ranks' files in {} ({}); name another with --folder",
+                      options_.shared_folder, std::strerror(errno)));
+    }
     if (const auto refusal = sampling_refusal())
       warn({Severity::warning, fmt::format("Only times will be measured on this node, since {}.", *refusal)});
     if (needs_wrap(options_.command)) {

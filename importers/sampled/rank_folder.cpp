@@ -1,5 +1,7 @@
 #include "importers/sampled/rank_folder.hpp"
 
+#include <set>
+
 #include "importers/common/input.hpp"
 #include "importers/sampled/rank_trial.hpp"
 #include "schema/base/error.hpp"
@@ -28,9 +30,9 @@ Trial read_rank_folder(const Source& source, const ImportOptions&) {
 std::vector<std::string> rank_files_in(const std::string& folder) {
   std::vector<std::string> paths;
   for (const std::string& name : list_folder(folder)) {
-    const bool is_whole =
-        name.ends_with(rank_file_ending) || name.ends_with(std::string(rank_file_ending) + ".gz");
-    if (is_whole && name.starts_with("rank")) paths.push_back(folder + "/" + name);
+    // While a file is written, its name has a random ending.
+    if (name.starts_with("rank") && without_compression_suffix(name).ends_with(rank_file_ending))
+      paths.push_back(folder + "/" + name);
   }
   return paths;
 }
@@ -45,8 +47,13 @@ Trial read_rank_files(const std::vector<std::string>& paths) {
       hashes[index] = hash_bytes(file.bytes());
     });
   });
-  Trial trial = trial_of_ranks(std::move(files));
-  trial.content_hash = hash_bytes(join(hashes, " "));
+  std::vector<RankFile> distinct;  // a file may lie beside its packed copy
+  std::set<std::string> seen;
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    if (seen.insert(hashes[index]).second) distinct.push_back(std::move(files[index]));
+  }
+  Trial trial = trial_of_ranks(std::move(distinct));
+  trial.content_hash = hash_bytes(join(std::vector(seen.begin(), seen.end()), " "));
   return trial;
 }
 

@@ -50,7 +50,8 @@ void note_missing_ranks(Trial& trial, const std::vector<RankFile>& files) {
       {Severity::warning,
        fmt::format(
            "Nothing came from {}, so totals and balance cover the others only. A rank leaves no file if "
-           "all its processes get SIGKILL, if it is not wrapped, or if its node does not see the folder.",
+           "all its processes get SIGKILL, if it is not wrapped, or if its node does not see the folder "
+           "(--folder).",
            rank_list(missing))});
 }
 
@@ -103,7 +104,7 @@ void note_few_samples(Trial& trial, const std::vector<RankFile>& files) {
   }
   taken /= static_cast<double>(ranks.size());
   if (taken >= 100) return;
-  const std::string samples = counted(static_cast<std::size_t>(std::lround(taken)), "sample");
+  const std::string samples = counted(static_cast<std::size_t>(std::lround(std::max(taken, 0.0))), "sample");
   trial.notes.push_back(
       {Severity::warning, fmt::format("{} only {}, so shares are rough. Run longer, or raise --frequency.",
                                       ranks.size() == 1 ? "The run has" : "An average rank has", samples)});

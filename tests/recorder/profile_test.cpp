@@ -120,6 +120,16 @@ TEST_P(SamplingMpi, NamesTheSettingFirstAndStillTimesEachRankWhereSamplingIsForb
   EXPECT_TRUE(point.is_null("load_balance"));
 }
 
+TEST_F(Sampling, PassesTheRanksFilesThroughAChosenFolder) {
+  const Words job{"--", build_path("perfvault"), "wrap", "--", "ls", "-A", programs.folder()};
+  EXPECT_THAT(vault.output(Words{"record", "--profile", "--folder", programs.folder()} + job),
+              HasSubstr(".perfvault-record-"));
+  EXPECT_THAT(list_folder(programs.folder()), ElementsAre());
+  const Outcome refused = vault.run(Words{"record", "--profile", "--folder", "missing"} + job);
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.err, HasSubstr("--folder"));
+}
+
 TEST_F(Sampling, AsksForWrapUnderALauncherThatTakesNoAgent) {
   const Mpi mpi{"mpich"};
   if (!mpi.is_available()) GTEST_SKIP() << "needs MPICH";
@@ -150,8 +160,8 @@ TEST_P(SamplingOpenmp, TakesNoWaitForWork) {
   expect_own_clocks(outcome, "t.thread");
   EXPECT_GT(seconds_in(compiler == "gcc" ? "*main._omp_fn.0" : "*omp_outlined*"), 0);
 #ifdef __x86_64__
-  if (policy == "active") {
-    EXPECT_GT(seconds_in("*solve => *_barrier"), 0);
+  if (compiler == "gcc" && policy == "active") {  // GOMP_barrier ends in a jump
+    EXPECT_GT(seconds_in("*solve => GOMP_barrier", "real_time"), 0);
   }
 #endif
 }

@@ -69,6 +69,13 @@ TEST(RankFiles, GiveTheEfficienciesOfTheMainThreads) {
   EXPECT_EQ(sums, expected);
 }
 
+TEST(RankFiles, CountOnceBesideTheirPackedCopies) {
+  const Vault vault;
+  vault.write("run/rank-0.samples.json.gz", gzipped(sampled::rank_file_text(rank_with(0, 3))));
+  import_ranks(vault, {rank_with(0, 3), rank_with(1, 1)});
+  EXPECT_EQ(query(vault, "select runtime_s from trial").at(0).number("runtime_s"), 4);
+}
+
 TEST(RankFiles, WarnOfWhatTheyLack) {
   const std::vector<std::pair<std::function<void(sampled::RankFile&)>, std::string>> cases{
       {[](auto& file) { file.ranks = 3; }, "Nothing came from rank 2"},
