@@ -45,7 +45,7 @@ ParameterLookup::ParameterLookup(StoreReader& reader)
     : reader_(reader),
       tag_(reader.connection(), "SELECT value FROM tag WHERE trial_id = ? AND key = ?"),
       metadata_(reader.connection(),
-                "SELECT value, thread_id IS NULL FROM metadata WHERE trial_id = ? AND key = ?") {}
+                "SELECT value, thread_id IS NULL FROM main.metadata WHERE trial_id = ? AND key = ?") {}
 
 ParameterValue ParameterLookup::value(const TrialInfo& trial, const std::string& key) {
   const auto found_in = [](Query& query) {

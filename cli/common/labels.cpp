@@ -61,8 +61,10 @@ std::string stored_line(const Stored& stored, std::string_view source, std::stri
   if (!stored.is_new)
     return terminal_safe(fmt::format("Skipped {}: it is already stored as {}", source, info.label())) + "\n";
   std::vector<std::string> facts{info.format};
-  if (info.ranks > 1) facts.push_back(counted(static_cast<std::size_t>(*info.ranks), "rank"));
-  if (info.threads != info.ranks || info.ranks == 1) facts.push_back(counted(info.thread_count(), "thread"));
+  if (info.ranks > 1 || (info.ranks && !info.threads))
+    facts.push_back(counted(static_cast<std::size_t>(*info.ranks), "rank"));
+  if (info.threads && (info.threads != info.ranks || info.ranks == 1))
+    facts.push_back(counted(info.thread_count(), "thread"));
   if (!std::isnan(info.runtime_s)) facts.push_back(format_quantity(info.runtime_s, "s"));
   return terminal_safe(fmt::format("{} {}: {}", verb, info.label(), join(facts, ", "))) + "\n";
 }

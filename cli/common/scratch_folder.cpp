@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "cli/common/signals.hpp"
+#include "schema/base/parallel.hpp"
 
 namespace perfvault {
 namespace {
@@ -14,12 +15,14 @@ namespace {
 /// A signal handler cannot walk a folder, and an importer may be busy for minutes. So a thread watches.
 class WatchedFolder {
  public:
-  WatchedFolder() = default;
+  WatchedFolder() {
+    if (!watcher_.joinable()) postponed_.reset();  // Ctrl-C must work, even if it leaves the folder
+  }
   WatchedFolder(const WatchedFolder&) = delete;
   WatchedFolder& operator=(const WatchedFolder&) = delete;
   ~WatchedFolder() {
     finished_.release();
-    watcher_.join();
+    if (watcher_.joinable()) watcher_.join();
   }
 
   const TemporaryFolder& folder() const { return folder_; }
@@ -40,7 +43,7 @@ class WatchedFolder {
   std::optional<PostponedSignals> postponed_{std::in_place};
   TemporaryFolder folder_;
   std::binary_semaphore finished_{0};
-  std::thread watcher_{&WatchedFolder::watch, this};
+  std::thread watcher_ = thread_if_possible([this] { watch(); });
 };
 
 }  // namespace

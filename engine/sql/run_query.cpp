@@ -58,7 +58,7 @@ constexpr const char* public_tables =
     "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' AND name "
     "NOT GLOB 'stored_*' "
     "UNION SELECT name FROM pragma_module_list WHERE name NOT GLOB '[fr]t[sr]*' AND name NOT GLOB 'pragma_*' "
-    "AND name NOT GLOB 'sqlite_*' AND name <> 'dbstat'";
+    "AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'stored_*' AND name <> 'dbstat'";
 
 bool mentions(std::string_view sql, std::string_view name) {
   const auto is_in_a_name = [&](std::size_t at) {

@@ -14,6 +14,10 @@ constexpr std::uint64_t most_kept_bytes = 1U << 30;
 /// To learn a part's size costs as much as a pass, which a short IN list would not win back.
 constexpr std::uint64_t passes_before_sizing = 4;
 
+Cell cell_of(const Value& value) {
+  return std::visit([](const auto& held) { return Cell(held); }, value);
+}
+
 }  // namespace
 
 TableLookup::TableLookup(const VirtualTable& table, LookupPlan plan, StoreReader& reader)
@@ -69,6 +73,15 @@ bool TableLookup::next() {
   }
   scan_.add_work(given_row_work);
   return rows_->next();
+}
+
+Cell TableLookup::cell(std::size_t column) {
+  if (table_.columns[column].pushdown != Pushdown::argument)
+    return rows_ ? rows_->cell(column) : copy_->cell(found_.front().row, column);
+  for (std::size_t term = 0; term < plan_.terms.size(); ++term) {
+    if (plan_.terms[term].column == column) return cell_of(scan_.conditions[term].value);
+  }
+  return {};
 }
 
 void TableLookup::choose_part() {
@@ -138,7 +151,7 @@ std::span<const RowCopy::Entry> TableLookup::find_in_copy() const {
     const TableScan::Condition& condition = scan_.conditions[term];
     if (roles_[term] == Role::names_part || condition.relation != TableScan::Relation::equal) continue;
     if (std::holds_alternative<std::monostate>(condition.value)) return copy_->all();
-    hash = RowCopy::hash(hash, std::visit([](const auto& held) { return Cell(held); }, condition.value));
+    hash = RowCopy::hash(hash, cell_of(condition.value));
   }
   return copy_->find(hash, layout_.order ? scan_.range(table_.columns[*layout_.order].name)
                                          : std::pair<std::int64_t, std::int64_t>{0, 0});

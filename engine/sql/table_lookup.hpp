@@ -32,9 +32,7 @@ class TableLookup {
   /// Both move to a row, and say whether there is one.
   bool start();
   bool next();
-  Cell cell(std::size_t column) {
-    return rows_ ? rows_->cell(column) : copy_->cell(found_.front().row, column);
-  }
+  Cell cell(std::size_t column);
   RowKey key() { return rows_ ? rows_->key() : copy_->key(found_.front().row); }
 
  private:

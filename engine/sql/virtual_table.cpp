@@ -130,15 +130,22 @@ LookupPlan read_plan(const std::string& text, std::size_t columns) {
   return plan;
 }
 
-/// The costs make a stored table the outer loop where they can, since it then streams. An analysis's result
-/// is small, and is looked up cheaply by any column.
+/// A stored table is dear, so that it becomes the outer loop where it can, and streams. An analysis is cheap,
+/// and conditions never halve that: SQLite would then make a pass for each side of an OR, and test the
+/// arguments as if they were conditions, which a NULL fails.
+void estimate(const VirtualTable& table, double saving, sqlite3_index_info* info) {
+  const double rows = table.is_stored() ? std::max(1e12 / saving, 1.0) : 600 + 400 / saving;
+  info->estimatedCost = table.is_stored() ? 1000 * rows : rows;
+  info->estimatedRows = static_cast<sqlite3_int64>(rows);
+}
+
 int choose_plan(sqlite3_vtab* table, sqlite3_index_info* info) {
   bool lacks_an_argument = false;
   const int result = guarded(table, [&] {
     const VirtualTable& definition = *table_of(table).definition;
     expect_sound_joins(definition);
     std::string plan = std::to_string(info->colUsed);
-    double rows = definition.is_stored() ? 1e12 : 1e4;
+    double saving = 1;
     int terms = 0;
     for (const bool arguments : {true, false}) {
       for (int at = 0; at < info->nConstraint; ++at) {
@@ -151,12 +158,10 @@ int choose_plan(sqlite3_vtab* table, sqlite3_index_info* info) {
         if (constraint.usable == 0) continue;
         plan += fmt::format(" {} {}", constraint.iColumn, static_cast<int>(*relation));
         info->aConstraintUsage[at] = {++terms, arguments};
-        const double saving = definition.is_stored() ? column.saving : arguments ? 1 : 100;
-        rows /= relation == Relation::equal ? saving : std::sqrt(saving);
+        if (!arguments) saving *= relation == Relation::equal ? column.saving : std::sqrt(column.saving);
       }
     }
-    info->estimatedCost = std::max(rows * (definition.is_stored() ? 1000 : 10), 1.0);
-    info->estimatedRows = static_cast<sqlite3_int64>(std::max(rows, 1.0));
+    estimate(definition, saving, info);
     info->idxStr = sqlite3_mprintf("%s", plan.c_str());
     info->needToFreeIdxStr = 1;
   });

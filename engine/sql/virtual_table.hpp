@@ -45,7 +45,7 @@ struct VirtualColumn {
   std::string name;
   std::string type;  // INTEGER, REAL, TEXT, or none
   Pushdown pushdown = Pushdown::none;
-  double saving = 1.5;  // how many times cheaper a pass gets with a condition on it; steers joins
+  double saving = 2;  // how many times cheaper a pass gets with a condition on it; steers joins
 };
 
 /// SQLite takes every table for a million rows. By these savings it goes to a trial's rows trial by trial,

@@ -13,6 +13,7 @@
 
 #include "importers/common/unzipping_reader.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/parallel.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -79,7 +80,7 @@ struct InputStream::State {
 InputStream::InputStream(const std::string& path, Progress* progress)
     : state_(std::make_unique<State>(path, progress)) {
   if (state_->reader.file().size() >= large_file)
-    state_->thread = std::thread(&State::read_ahead, state_.get());
+    state_->thread = thread_if_possible([state = state_.get()] { state->read_ahead(); });
 }
 
 InputStream::~InputStream() {

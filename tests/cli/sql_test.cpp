@@ -152,6 +152,8 @@ TEST_F(Sql, ReadsStandardInputAndSuggestsNames) {
   EXPECT_THAT(vault.run({"sql", "SELECT * FROM measurements"}).err, HasSubstr("did you mean 'measurement'"));
   EXPECT_THAT(vault.run({"sql", "SELECT p.exclusive_meen FROM profile p"}).err,
               HasSubstr("did you mean 'exclusive_mean'"));
+  EXPECT_THAT(vault.run({"sql", "SELECT duration_ns FROM profile"}).err,
+              HasSubstr("there is one in gauge, trace"));
 }
 
 TEST_F(Sql, TheExtensionInTheStockShell) {
