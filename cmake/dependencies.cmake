@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-find_package(SQLite3 REQUIRED)
+find_package(SQLite3 3.32 REQUIRED)
 if(NOT TARGET SQLite3::SQLite3)  # its name in newer CMake
   add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
 endif()

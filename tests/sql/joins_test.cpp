@@ -97,7 +97,7 @@ TEST_F(Joins, OfProfiles) {
        "b.thread_id = a.thread_id + 1",
        "SELECT t.id, m.* FROM thread t LEFT JOIN {measurement} m ON m.thread_id = t.id + 3",
        "SELECT t.id, m.calls FROM thread t LEFT JOIN {measurement} m ON m.thread_id = '' || t.id AND m.event "
-       "= 'main'",
+       "= 'MPI_Allreduce()'",
        "SELECT e.id, m.inclusive FROM event e LEFT JOIN {measurement} m ON m.event = e.name",
        "SELECT e.id, m.inclusive FROM event e CROSS JOIN trial t LEFT JOIN {measurement} m ON m.event_id = "
        "e.id AND m.trial_id = t.id",
@@ -200,8 +200,8 @@ TEST_F(Joins, AnAnalysisIsWorkedOutOnceForItsArguments) {
   EXPECT_EQ(calls, 1);
   EXPECT_EQ(sum("SELECT count(*) FROM thread, listed(rank % 2 + 1)"), count_value(24));
   EXPECT_EQ(calls, 3);
-  EXPECT_EQ(sum("SELECT count(*) FROM trial CROSS JOIN top('@1', NULL) WHERE event = 'main' || substr(name, "
-                "9) OR calls = -id"),
+  EXPECT_EQ(sum("SELECT count(*) FROM trial CROSS JOIN top('@1', NULL) WHERE event = 'MPI_Allreduce()' || "
+                "substr(name, 9) OR calls = -id"),
             count_value(1));
   // Large enough for a temporary file.
   EXPECT_EQ(sum("SELECT sum(l.i) + count(l.r) + count(l.u) FROM thread LEFT JOIN listed(500000) l ON l.i = "
