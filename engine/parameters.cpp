@@ -60,6 +60,7 @@ ParameterValue ParameterLookup::value(const TrialInfo& trial, const std::string&
     of_threads.insert(metadata_.text(0));
   }
   if (!of_threads.empty()) return join({of_threads.begin(), of_threads.end()}, ", ");
+  if (key == "experiment") return trial.experiment;
   const auto count = key == "ranks"        ? trial.ranks
                      : key == "threads"    ? trial.threads
                      : key == "processors" ? trial.processors
@@ -71,7 +72,7 @@ void ParameterLookup::expect(const std::vector<TrialInfo>& trials, const std::st
   if (trials.empty() ||
       std::ranges::any_of(trials, [&](const TrialInfo& trial) { return value(trial, key).has_value(); }))
     return;
-  std::set<std::string> known{"ranks", "threads", "processors"};
+  std::set<std::string> known{"ranks", "threads", "processors", "experiment"};
   known.erase(key);
   for (const TrialInfo& trial : trials) {
     for (const auto& tag : reader_.tags(trial)) known.insert(tag.first);

@@ -1,5 +1,5 @@
 // What a KEY is, in --group-by, --pair-by, --over and --order-by: a tag, else a metadata item, or `ranks`,
-// `threads` or `processors`.
+// `threads`, `processors` or `experiment`.
 #pragma once
 
 #include "schema/store/query.hpp"

@@ -260,8 +260,7 @@ class Gatherer {
                            [&](const TrialInfo& trial) { return counts[trial.processors] >= least; });
     }
     if (runs.empty()) return;
-    const HistoryOptions history{options_, "", false, values_.text("order_by").value_or(""),
-                                 results_.group_by};
+    const HistoryOptions history{{options_}, values_.text("order_by").value_or(""), results_.group_by};
     results_.changes = attempt("History", [&] { return changes(reader_, united(runs, {}), {history}); });
     if (!results_.changes) return;
     for (const RunSeries& one : results_.changes->history.series) {

@@ -13,6 +13,7 @@
 #include "engine/parameters.hpp"
 #include "schema/base/dates.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -53,17 +54,30 @@ bool is_one_of(const std::string& value, std::string_view alternatives) {
   return value == alternatives;
 }
 
-/// As numbers if the bound is one, and then other text is out of any range; otherwise as versions.
+/// As numbers if the bound is one, and then words are out of any range; otherwise as versions.
 bool is_in_range(const std::string& value, const TagFilter& filter) {
   const double bound = number_in(filter.value);
+  const bool is_version =
+      std::isnan(bound) || has_word(filter.key, {"version", "release"}) || std::ranges::count(value, '.') > 1;
+  if (std::isnan(bound) && parse_integer(value) && filter.value.find('.') == std::string::npos) {
+    throw Error(fmt::format("'{}' is no number, and so cannot bound {}={}", filter.value, filter.key, value));
+  }
+  // "v1.2" and "1.2" are the same version.
+  const auto digits = [](const std::string& text) {
+    return text.c_str() +
+           (text.starts_with('v') && std::isdigit(static_cast<unsigned char>(text[1])) != 0 ? 1 : 0);
+  };
   const double beyond =
-      std::isnan(bound) ? strverscmp(value.c_str(), filter.value.c_str()) : number_in(value) - bound;
+      is_version ? strverscmp(digits(value), digits(filter.value)) : number_in(value) - bound;
   return (filter.relation[0] == '<' ? beyond < 0 : beyond > 0) ||
          (filter.relation.size() == 2 && beyond == 0);
 }
 
 void keep_matching(StoreReader& reader, const TagFilter& filter, std::vector<TrialInfo>& trials) {
   ParameterLookup parameters(reader);
+  if (filter.relation == "!=") parameters.expect(trials, filter.key);  // or a misspelt key would select all
+  if (filter.value.empty() && filter.relation.find_first_of("<>") == 0)
+    throw UsageError(fmt::format("the range '{}{}' has no bound", filter.key, filter.relation));
   std::erase_if(trials, [&](const TrialInfo& trial) {
     if (filter.relation == "=" && !reader.tags(trial).contains(filter.key)) return true;
     const ParameterValue value = parameters.value(trial, filter.key);
@@ -121,7 +135,7 @@ void expect_a_match(StoreReader& reader, const std::string& pattern) {
   if (pattern.starts_with('@')) {
     for (const auto& id : ids_in(pattern)) {
       if (reader.trial(TrialId{std::stoll(id)})) continue;
-      throw Error(fmt::format("there is no trial @{}; 'perfvault list' shows the ids", id));
+      throw Error(fmt::format("there is no trial @{}; {} shows the ids", id, mention_command("list")));
     }
     return;
   }
@@ -203,8 +217,8 @@ std::vector<TrialInfo> select_trials(StoreReader& reader, const Selection& selec
                                       : matching_any(reader, selection.patterns, filters);
   for (const TagFilter* filter : others) keep_matching(reader, *filter, trials);
   if (trials.empty() && !selection.patterns.empty()) {
-    throw Error(fmt::format("no trial of '{}' has those tags and dates; 'perfvault list' shows what it has",
-                            join(selection.patterns, "', '")));
+    throw Error(fmt::format("no trial of '{}' has those tags and dates; {} shows what it has",
+                            join(selection.patterns, "', '"), mention_command("list")));
   }
   if (selection.last && *selection.last < trials.size()) {
     trials.erase(trials.begin(), trials.end() - static_cast<std::ptrdiff_t>(*selection.last));
@@ -215,10 +229,11 @@ std::vector<TrialInfo> select_trials(StoreReader& reader, const Selection& selec
 TrialInfo select_trial(StoreReader& reader, const Selection& selection) {
   const auto trials = select_trials(reader, selection);
   if (trials.size() == 1) return trials.front();
-  if (trials.empty()) throw Error("there is no such trial; 'perfvault list' shows what the store has");
-  throw Error(fmt::format("'{}' matches {}, and one is wanted; choose by name, @id or --last 1: {}",
+  if (trials.empty())
+    throw Error("there is no such trial; " + mention_command("list") + " shows what the store has");
+  throw Error(fmt::format("'{}' matches {}, and one is wanted; choose by name, @id or {}: {}",
                           join(selection.patterns, "', '"), counted(trials.size(), "trial"),
-                          some_labels(trials)));
+                          mention("last", "1"), some_labels(trials)));
 }
 
 std::string some_labels(const std::vector<TrialInfo>& trials) {

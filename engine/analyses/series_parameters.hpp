@@ -26,23 +26,39 @@ inline std::optional<bool> higher_is_better_of(const ParameterValues& values) {
   return values.has("better") ? std::optional(values.text("better") == "higher") : std::nullopt;
 }
 
-inline Parameters series_parameters() {
+inline Parameters follow_parameters() {
   Parameter inclusive =
       flag_parameter("inclusive", "with " + mention("event") + ": add what the region calls");
   inclusive.needs = "event";
   return {{"event", ParameterType::name, "NAME", "follow this region, in place of the run's total"},
-          inclusive,
-          {"order_by", ParameterType::name, "KEY",
-           "order the runs by this tag or metadata, in place of their dates"},
-          keys_parameter("group_by", "a separate series for each value of this tag or metadata"),
-          {"min_change", ParameterType::percent, "PERCENT", "the smallest change that counts as one", "2"},
-          better_parameter()};
+          inclusive};
+}
+
+inline Parameter over_parameter() {
+  Parameter over =
+      keys_parameter("over", "the tag or metadata that was varied; or ranks, threads or processors");
+  over.is_required = true;
+  return over;
+}
+
+inline Parameters series_parameters() {
+  return follow_parameters() +
+         Parameters{
+             {"order_by", ParameterType::name, "KEY",
+              "order the runs by this tag or metadata, in place of their dates"},
+             keys_parameter("group_by", "a separate series for each value of this tag or metadata"),
+             {"min_change", ParameterType::percent, "PERCENT", "the smallest change that counts as one", "2"},
+             better_parameter()};
+}
+
+inline FollowOptions follow_options_of(AnalysisScope& scope) {
+  return {scope.options(), scope.values().text("event").value_or(""), scope.values().has("inclusive")};
 }
 
 inline ChangesOptions changes_options_of(AnalysisScope& scope) {
   const ParameterValues& values = scope.values();
-  return {{scope.options(), values.text("event").value_or(""), values.has("inclusive"),
-           values.text("order_by").value_or(""), values.texts("group_by"), higher_is_better_of(values)},
+  return {{follow_options_of(scope), values.text("order_by").value_or(""), values.texts("group_by"),
+           higher_is_better_of(values)},
           values.number("min_change").value()};
 }
 

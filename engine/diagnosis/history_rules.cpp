@@ -129,7 +129,7 @@ std::optional<Finding> find_slow_newest_run(const Changes& found, std::size_t in
 
 Slowdowns find_slowdowns(StoreReader& reader, const std::vector<TrialInfo>& trials,
                          const ScalingOptions& options, const Commands& commands) {
-  HistoryOptions series_options{static_cast<const AnalysisOptions&>(options)};
+  HistoryOptions series_options{{static_cast<const AnalysisOptions&>(options)}};
   if (options.processors_from) series_options.group_by = {*options.processors_from};
   const Changes found = changes(reader, trials, {series_options});
   Slowdowns result;

@@ -105,6 +105,9 @@ std::vector<RunSetting> read_settings(StoreReader& reader, std::span<const RunVa
     for (const RunValue& run : runs) values.emplace_back(std::to_string((run.trial->*count).value_or(0)));
     settings.push_back({count == &TrialInfo::ranks ? "ranks" : "processors", std::move(values)});
   }
+  std::vector<ParameterValue> experiments;
+  for (const RunValue& run : runs) experiments.emplace_back(run.trial->experiment);
+  settings.push_back({"experiment", std::move(experiments), false});
   for (const auto& [key, sets] : items.metadata) {
     if (!describes_the_machine(key)) add(key, sets, has_word(key, {"omp", "threads", "ntasks"}));
   }
@@ -273,9 +276,17 @@ std::vector<RunSetting> settings_that_take_turns(const std::vector<RunSetting>& 
 
 }  // namespace
 
+Pool pool_of(const std::vector<TrialInfo>& trials, const std::vector<double>& values) {
+  Pool pool;
+  pool.reserve(trials.size());
+  for (std::size_t run = 0; run < trials.size(); ++run) pool.push_back({&trials[run], values[run]});
+  return pool;
+}
+
 std::string UnlikeRuns::describe(std::string_view subject, std::string_view unit,
                                  std::string_view option) const {
   std::vector<std::string> options;
+  options.reserve(keys.size());
   for (const std::string& key : keys)
     options.push_back(
         fmt::format("{0} {2}{1}{2}", option, key, key.find(' ') == std::string::npos ? "" : "'"));

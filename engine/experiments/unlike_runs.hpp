@@ -13,6 +13,9 @@ struct RunValue {
 /// Runs that an analysis takes for repeats of one run.
 using Pool = std::vector<RunValue>;
 
+/// The trials must outlive it.
+Pool pool_of(const std::vector<TrialInfo>& trials, const std::vector<double>& values);
+
 struct UnlikeRuns {
   std::size_t pool = 0;                  // its position among those given
   std::vector<std::string> keys;         // the one that explains most comes first

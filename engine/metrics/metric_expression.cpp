@@ -10,6 +10,7 @@
 #include "engine/metrics/named_metrics.hpp"
 #include "engine/nearest_names.hpp"
 #include "engine/parameters.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -72,9 +73,9 @@ const Name* name_at_start(const std::vector<Name>& names, std::string_view text,
     throw NotAvailable(fmt::format("a profile is not available for {}: it has no metrics", label));
   if (lower == "time") {
     known.resize(std::min<std::size_t>(trial.metrics().size(), 8));
-    throw NotAvailable(fmt::format(
-        "time is not available for {}: it has no wall or CPU time; choose one of {} with --metric", label,
-        join(known, ", ")));
+    throw NotAvailable(
+        fmt::format("time is not available for {}: it has no wall or CPU time; choose one of {} with {}",
+                    label, join(known, ", "), mention("metric")));
   }
   throw NotAvailable(
       fmt::format("{} has no metric or numeric tag '{}'{}", label, typed, did_you_mean(typed, known)));

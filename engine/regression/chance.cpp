@@ -44,8 +44,10 @@ double correlation_in(const std::vector<double>& residuals) {
 }
 
 /// A level takes about (1 + r) / runs of the correlation with it, and more if it was placed to fit the noise.
+/// A part of the estimate's standard error is added too, which matters in a short series.
 double before_fitting(double r, std::size_t levels, std::size_t runs) {
   r += (2.5 * static_cast<double>(levels) * (1 + r) + 2 * r) / static_cast<double>(runs);
+  r += 0.35 * std::sqrt(std::max(1 - r * r, 0.0) / static_cast<double>(runs));
   return std::clamp(r, 0.0, most_correlation);
 }
 

@@ -11,6 +11,7 @@
 #include "engine/regression/student.hpp"
 #include "engine/regression/two_levels.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 #include "schema/store/query.hpp"
 
@@ -51,9 +52,7 @@ class SeriesSearch {
  private:
   Measure& measure(std::size_t position) const { return measured_.trials[series_.runs[position]]->measure; }
 
-  static double divisor(const Measure& measure) {
-    return measure.sums_only() ? 1 : processors_sharing(measure);
-  }
+  static double divisor(Measure& measure) { return measure.sums_only() ? 1 : processors_sharing(measure); }
 
   std::vector<RegionValue> profile(std::size_t position) {
     Measure& measured = measure(position);
@@ -142,8 +141,9 @@ void note_two_levels(StoreReader& reader, Changes& result, const RunSeries& seri
       fmt::format("{} has two levels: {} of its {} are {:.1f}% {} than the others, which counts as noise. {}",
                   series.label, count, counted(marked.size(), "run"),
                   100 * (higher ? found.gap : found.gap / (1 + found.gap)), higher ? "higher" : "lower",
-                  metadata.empty() ? "No tag or metadata goes with them."
-                                   : fmt::format("They go with {}; --group-by keeps them apart.", metadata)));
+                  metadata.empty()
+                      ? "No tag or metadata goes with them."
+                      : fmt::format("They go with {}; {} keeps them apart.", metadata, mention("group_by"))));
 }
 
 void add_levels_and_outliers(StoreReader& reader, Changes& result, std::size_t index) {

@@ -77,15 +77,25 @@ Verdict judge_changes(const Changes& found, double limit) {
     if (const auto accepted = found.accepted.find(index); accepted != found.accepted.end())
       sentence +=
           fmt::format(" What came before {} is accepted.", run_name(history, series, accepted->second));
-    if (state.kind == PresentState::Kind::worse_level) {
-      sentence += fmt::format(" To accept it, run 'perfvault tag @{} accepted=yes'.",
-                              number(history.runs[series.runs[state.since]].trial.id));
+    if (state.fails()) {
+      const bool is_level = state.kind == PresentState::Kind::worse_level;
+      sentence += fmt::format(
+          " To accept it, run {}.",
+          mention_command(
+              "tag",
+              fmt::format(
+                  "@{} accepted=yes",
+                  number(history.runs[is_level ? series.runs[state.since] : series.runs.back()].trial.id))));
     }
     (state.fails() ? failed : passed).reasons.push_back(std::move(sentence));
   }
   if (!failed.reasons.empty()) return failed;
   if (passed.reasons.empty())
     throw NotAvailable(mention("fail_above") + " has nothing to judge: none of these trials has a value");
+  if (!history.unmeasured.empty()) {
+    throw NotAvailable(fmt::format("{} cannot judge the present state: the newest run, {}, has no value",
+                                   mention("fail_above"), history.unmeasured));
+  }
   return passed;
 }
 

@@ -9,6 +9,7 @@
 
 #include "engine/regression/measured_history.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -84,6 +85,7 @@ class Comparer {
       figures_[side].push_back({measure.sum(), measure.total(), processors_sharing(measure)});
       read.push_back(view.info().id);
       summed_ = summed_ || std::isnan(processors_sharing(measure));
+      has_threads_ = has_threads_ || !has_wall_times_only(measure);
       notes_.add(measure.notes(), result_.notes);
       const auto is_same = [&](const auto& kind) { return is_same_metric(kind->measure, measure); };
       if (std::ranges::none_of(kinds_, is_same)) kinds_.push_back(std::move(trial));
@@ -117,7 +119,7 @@ class Comparer {
     result_.direction_known = better.has_value();
     const bool is_time = first.unit() == "s" && first.additive();
     const bool is_run_time = is_time && (options_.metric.empty() || options_.metric == "time");
-    result_.quantity = (is_run_time ? "Time" : first.name()) + (!is_time  ? ""
+    result_.quantity = (is_run_time ? "Time" : first.name()) + (!is_time || !has_threads_ ? ""
                                                                 : summed_ ? " summed over threads"
                                                                           : " per processor");
     result_.judged_quantity = is_run_time ? "Run time" : first.name();
@@ -257,8 +259,8 @@ class Comparer {
       result_.regions.push_back(
           {.label = "<" + others + ">", .exclusive = compare_rest(shown, rest_a, rest_b)});
     const std::string unmatched = fmt::format(", {} of them new and {} vanished", left_out[1], left_out[2]);
-    result_.notes.push_back(
-        fmt::format("--limit 0 shows the {}{}.", others, left_out[1] + left_out[2] > 0 ? unmatched : ""));
+    result_.notes.push_back(fmt::format("{} shows the {}{}.", mention("limit", "0"), others,
+                                        left_out[1] + left_out[2] > 0 ? unmatched : ""));
   }
 
   void note_unlike_sides() {
@@ -280,7 +282,7 @@ class Comparer {
   std::array<std::vector<RunFigures>, 2> figures_;
   std::vector<std::unique_ptr<MeasuredTrial>> kinds_;  // the first trial with each metric
   TrialNotes notes_;
-  bool summed_ = false;
+  bool summed_ = false, has_threads_ = false;
   Comparison result_;
 };
 

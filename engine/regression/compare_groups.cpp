@@ -26,18 +26,15 @@ std::string first_few(std::vector<std::string> items) {
 void note_unlike_repeats(StoreReader& reader, Comparisons& result) {
   std::vector<Pool> pools;
   for (const Comparison& group : result.groups) {
-    for (const ComparedSide* side : {&group.a, &group.b}) {
-      Pool& pool = pools.emplace_back();
-      for (std::size_t run = 0; run < side->trials.size(); ++run)
-        pool.push_back({&side->trials[run], side->values[run]});
-    }
+    for (const ComparedSide* side : {&group.a, &group.b})
+      pools.push_back(pool_of(side->trials, side->values));
   }
   const auto unlike = find_unlike_repeats(reader, pools);
   if (!unlike) return;
   const Comparison& group = result.groups[unlike->pool / 2];
   const std::string subject = fmt::format("The runs of side {}{}", unlike->pool % 2 == 0 ? 'A' : 'B',
                                           group.group.empty() ? "" : " at " + group.group);
-  result.unlike = unlike->describe(subject, group.unit, "--pair-by");
+  result.unlike = unlike->describe(subject, group.unit, mention("pair_by"));
   result.notes.push_back(result.unlike);
 }
 
@@ -62,8 +59,9 @@ Comparisons compare_groups(StoreReader& reader, std::vector<TrialInfo> a, std::v
     comparison.group = group.label;
     const Comparison& first = result.groups.front();
     if (comparison.unit != first.unit) {
-      throw NotAvailable(fmt::format("{} has {} and {} has {}; choose a metric that all have with --metric",
-                                     first.group, first.metric, comparison.group, comparison.metric));
+      throw NotAvailable(fmt::format("{} has {} and {} has {}; choose a metric that all have with {}",
+                                     first.group, first.metric, comparison.group, comparison.metric,
+                                     mention("metric")));
     }
     if (keys.empty())
       result.notes = comparison.notes;

@@ -10,6 +10,7 @@
 #include "engine/regression/measured_history.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -20,25 +21,24 @@ constexpr std::size_t most_trial_notes = 10;
 class HistoryReader {
  public:
   HistoryReader(StoreReader& reader, RegionMatcher& matcher, const HistoryOptions& options)
-      : reader_(reader), parameters_(reader), matcher_(matcher), options_(options) {}
+      : reader_(reader), parameters_(reader), followed_(matcher, options), options_(options) {}
 
   MeasuredHistory read(const std::vector<TrialInfo>& trials) {
     history_.order_by = options_.order_by;
     if (trials.empty()) return {std::move(history_)};
     for (const std::string& key : options_.group_by) parameters_.expect(trials, key);
-    if (!options_.event.empty()) functions_ = matcher_.named(options_.event);
     history_.runs.reserve(trials.size());
 
     const auto add = [&](TrialView& trial) { add_run(trial.info()); };
     if (options_.order_by.empty()) {
       for_each_available(reader_, trials, history_.notes, add);
+      find_unmeasured(trials);
     } else {
-      for_each_available(reader_, in_tag_order(trials), history_.notes, add);
+      const std::vector<TrialInfo> ordered = in_tag_order(trials);
+      for_each_available(reader_, ordered, history_.notes, add);
+      find_unmeasured(ordered);
     }
-    if (!options_.event.empty() && !history_.region)
-      throw NotAvailable(
-          fmt::format("none of these trials has the region '{}'; 'perfvault top' shows a trial's regions",
-                      options_.event));
+    history_.region = followed_.region();
     label_series();
     add_closing_notes();
     note_unlike_runs();
@@ -66,61 +66,35 @@ class HistoryReader {
     return ordered;
   }
 
-  /// A name may stand for one function after another, as when its file is renamed, but not for two at once.
-  std::optional<MatchedRegion> find_region(Measure& measure) {
-    std::optional<MatchedRegion> found;
-    for (const std::size_t function : functions_) {
-      const auto one = matcher_.find(measure, function);
-      if (!one) continue;
-      if (found) {
-        throw Error(fmt::format("'{}' names several regions of {}; choose one, such as '{}'", options_.event,
-                                measure.trial().info().label(),
-                                join(matcher_.labels({found->function, function}), "' or '")));
-      }
-      found = one;
+  void find_unmeasured(const std::vector<TrialInfo>& trials) {
+    std::set<std::pair<std::string_view, std::string_view>> experiments;
+    for (const RunSeries& series : history_.series) {
+      if (series.runs.empty()) continue;
+      const TrialInfo& trial = history_.runs[series.runs.back()].trial;
+      experiments.emplace(trial.application, trial.experiment);
     }
-    return found;
+    for (auto trial = trials.rbegin(); trial != trials.rend() && !experiments.empty(); ++trial) {
+      if (experiments.erase({trial->application, trial->experiment}) == 0) continue;
+      const auto is_measured = [&](const HistoryRun& run) {
+        return run.trial.id == trial->id && std::isfinite(run.value);
+      };
+      if (std::none_of(history_.runs.rbegin(), history_.runs.rend(), is_measured))
+        history_.unmeasured = trial->label();
+    }
   }
 
   void add_run(const TrialInfo& info) {
     auto trial = std::make_unique<MeasuredTrial>(reader_, info, options_);
     Measure& measure = trial->measure;
     trial_notes_.add(measure.notes(), history_.notes);
-    double value = unknown;
-    bool summed = false;
-    if (options_.event.empty()) {
-      value = measure.total();
-      summed = std::isnan(value) && measure.sums_only();
-      if (summed) value = measure.sum();
-    } else {
-      summed = std::isnan(processors_sharing(measure));
-      if (const auto region = find_region(measure)) {
-        value = (options_.inclusive ? region->inclusive : region->exclusive) /
-                (summed ? 1 : processors_sharing(measure));
-        if (!history_.region || region->function != named_function_)
-          history_.region = matcher_.region(region->function);
-        named_function_ = region->function;
-      }
-    }
+    const auto [value, summed] = followed_.read(measure);
     const std::size_t series = series_of(measure, summed);
     if (std::isfinite(value)) history_.series[series].runs.push_back(history_.runs.size());
     history_.runs.push_back({info, series, options_.order_by.empty() ? "" : order_values_[info.id], value});
     trials_.push_back(std::move(trial));
   }
 
-  std::string quantity(const Measure& measure, bool summed) const {
-    const bool is_time = measure.unit() == "s" && measure.additive();
-    const std::string kind = options_.event.empty() ? "" : options_.inclusive ? "Inclusive " : "Exclusive ";
-    const bool is_default = options_.metric.empty() || options_.metric == "time";
-    if (!is_time) return kind + measure.name();
-    const std::string name = !is_default               ? measure.name()
-                             : kind.empty() && !summed ? "Run time"
-                             : kind.empty()            ? "Time"
-                                                       : "time";
-    return kind + name + (summed ? " summed over threads" : kind.empty() ? "" : " per processor");
-  }
-
-  std::size_t series_of(const Measure& measure, bool summed) {
+  std::size_t series_of(Measure& measure, bool summed) {
     const TrialInfo& info = measure.trial().info();
     std::vector<ParameterValue> values;
     for (const std::string& key : options_.group_by) values.push_back(parameters_.value(info, key));
@@ -142,7 +116,7 @@ class HistoryReader {
     history_.series.push_back({.group = group,
                                .metric = measure.name(),
                                .unit = measure.unit(),
-                               .quantity = quantity(measure, summed),
+                               .quantity = followed_.quantity(measure, summed),
                                .higher_is_better = better.value_or(false),
                                .direction_known = better.has_value()});
     return candidates.back();
@@ -201,7 +175,7 @@ class HistoryReader {
     for (RunSeries* series : longest) {
       const auto unlike = find_unlike_series(reader_, history_.pool(*series));
       if (!unlike) continue;
-      series->unlike = unlike->describe("The runs of " + series->label, series->unit, "--group-by");
+      series->unlike = unlike->describe("The runs of " + series->label, series->unit, mention("group_by"));
       history_.notes.push_back(series->unlike);
       return;
     }
@@ -215,12 +189,10 @@ class HistoryReader {
 
   StoreReader& reader_;
   ParameterLookup parameters_;
-  RegionMatcher& matcher_;
+  FollowedValue followed_;
   const HistoryOptions& options_;
   History history_;
   std::vector<std::unique_ptr<MeasuredTrial>> trials_;
-  std::vector<std::size_t> functions_;
-  std::size_t named_function_ = 0;
   std::map<TrialId, std::string> order_values_;
   TrialNotes trial_notes_;
   std::vector<Founder> founders_;

@@ -1,14 +1,12 @@
 #pragma once
 
-#include "engine/activity.hpp"
 #include "engine/experiments/unlike_runs.hpp"
+#include "engine/regression/followed_value.hpp"
 #include "engine/table.hpp"
 
 namespace perfvault {
 
-struct HistoryOptions : AnalysisOptions {
-  std::string event;  // empty: the run's total
-  bool inclusive = false;
+struct HistoryOptions : FollowOptions {
   std::string order_by;  // a tag, else a metadata key; empty: the date
   std::vector<std::string> group_by;
   std::optional<bool> higher_is_better;  // otherwise told from the metric
@@ -39,6 +37,7 @@ struct History {
   bool numeric_order = false;    // every `order_value` is a number
   std::vector<HistoryRun> runs;  // in order
   std::vector<RunSeries> series;
+  std::string unmeasured;  // a trial without a value that is the newest of its experiment
   std::vector<std::string> notes;
 
   /// Empty if the series differ in it.

@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 
-#include "engine/event_names.hpp"
 #include "engine/metrics/metric_expression.hpp"
 #include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
@@ -14,11 +13,28 @@
 namespace perfvault {
 
 std::size_t RegionMatcher::function_of(const Event& region) {
-  if (const auto known = by_id_.find(region.id); known != by_id_.end()) return known->second;
-  const auto [entry, is_new] = by_key_.try_emplace(match_key(region), functions_.size());
+  const auto known = by_id_.find(region.id);
+  return known != by_id_.end() ? known->second : match(region);
+}
+
+std::size_t RegionMatcher::match(const Event& region) {
+  const auto [entry, is_new] = by_key_.try_emplace(keys_.of(region), functions_.size());
   if (is_new) functions_.push_back({&region});
+  const auto [known, is_first] = by_id_.try_emplace(region.id, entry->second);
+  if (!is_first && known->second == entry->second) return known->second;
+  if (!is_first) std::erase(functions_[known->second].event_ids, region.id);
   functions_[entry->second].event_ids.push_back(region.id);
-  return by_id_[region.id] = entry->second;
+  return known->second = entry->second;
+}
+
+/// Which function a throttled timer is shows only beside the other regions of its trial.
+void RegionMatcher::match_new(const std::vector<RegionSummary>& regions) {
+  std::vector<const Event*> unseen;
+  for (const RegionSummary& one : regions) {
+    if (profiled_.insert(one.region->id).second) unseen.push_back(one.region);
+  }
+  if (!unseen.empty()) keys_.add_trial(regions, &RegionSummary::region);
+  for (const Event* region : unseen) match(*region);
 }
 
 std::vector<std::string> RegionMatcher::labels(const std::vector<std::size_t>& functions) const {
@@ -36,6 +52,7 @@ const std::vector<const Event*>& RegionMatcher::all_regions() {
 
 std::vector<MatchedRegion> RegionMatcher::profile(Measure& measure) {
   const std::vector<RegionSummary> regions = measure.regions();
+  match_new(regions);
   std::vector<std::pair<std::size_t, const RegionSummary*>> sorted;
   sorted.reserve(regions.size());
   for (const RegionSummary& one : regions) sorted.emplace_back(function_of(*one.region), &one);
@@ -77,8 +94,10 @@ std::vector<std::size_t> RegionMatcher::named(std::string_view typed) {
   return {functions.begin(), functions.end()};
 }
 
-double processors_sharing(const Measure& measure) {
-  if (measure.unit() != "s" || !measure.additive()) return 1;
+bool has_wall_times_only(Measure& measure) { return measure.sums_only() && measure.total() == measure.sum(); }
+
+double processors_sharing(Measure& measure) {
+  if (measure.unit() != "s" || !measure.additive() || has_wall_times_only(measure)) return 1;
   const TrialInfo& trial = measure.trial().info();
   const std::int64_t count = trial.processors > 0 ? *trial.processors : trial.threads.value_or(0);
   return count > 0 && !measure.sums_only() ? static_cast<double>(count) : unknown;
@@ -93,9 +112,9 @@ void expect_comparable(const Measure& first, const Measure& other, std::vector<s
   if (!are_comparable(first, other)) {
     throw NotAvailable(
         fmt::format("{} has {} ({}) and {} has {} ({}), which cannot be compared; choose a metric that "
-                    "both have with --metric",
+                    "both have with {}",
                     first.trial().info().label(), first.name(), first.unit(), other.trial().info().label(),
-                    other.name(), other.unit()));
+                    other.name(), other.unit(), mention("metric")));
   }
   if (lower_case(first.name()) != lower_case(other.name()))
     add_notes(notes,

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
+#include "engine/event_names.hpp"
 #include "engine/metrics/measure.hpp"
 
 namespace perfvault {
@@ -35,17 +37,24 @@ class RegionMatcher {
     std::vector<std::int64_t> event_ids;
   };
   const std::vector<const Event*>& all_regions();
+  std::size_t match(const Event& region);
+  void match_new(const std::vector<RegionSummary>& regions);
 
   StoreReader& reader_;
+  MatchKeys keys_;
+  std::unordered_set<std::int64_t> profiled_;  // event ids
   std::vector<Function> functions_;
   std::unordered_map<std::string, std::size_t> by_key_;
   std::unordered_map<std::int64_t, std::size_t> by_id_;
   std::optional<std::vector<const Event*>> all_regions_;
 };
 
+/// Whether its times are the run's own, as in a table of run times, and no sums over threads.
+bool has_wall_times_only(Measure& measure);
+
 /// What a region's sum is divided by, to stand beside the run's figure: the processors for a time, and 1 for
 /// anything else. Unknown for a time that has sums only.
-double processors_sharing(const Measure& measure);
+double processors_sharing(Measure& measure);
 
 /// Whether values of the two may be compared: any two times, or else the same metric in the same unit.
 bool are_comparable(const Measure& a, const Measure& b);

@@ -45,7 +45,9 @@ Settings settings_of(StoreReader& reader, const std::vector<TrialInfo>& runs) {
     const auto set = [&](Key key, std::string value) {
       settings.try_emplace(std::move(key), runs.size()).first->second[run] = std::move(value);
     };
-    for (const auto& [key, value] : reader.tags(runs[run])) set({false, key}, value);
+    for (const auto& [key, value] : reader.tags(runs[run])) {
+      if (key != "accepted") set({false, key}, value);
+    }
     std::map<std::string, std::set<std::string>> metadata;
     for (Metadata& entry : reader.metadata(runs[run])) metadata[entry.key].insert(std::move(entry.value));
     for (const auto& [key, values] : metadata) {

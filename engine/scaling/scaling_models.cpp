@@ -12,8 +12,6 @@ namespace perfvault {
 namespace {
 
 constexpr std::string_view too_few = "too few points", poor_fit = "poor fit", too_uncertain = "too uncertain";
-/// An interval whose ends are further apart than this factor says nothing.
-constexpr double widest_interval = 10;
 constexpr double far_beyond = 4;
 
 std::vector<Observation> fitted_points(const ScalingModel& model) {
@@ -30,7 +28,7 @@ void fit(ScalingModel& model, std::optional<std::int64_t> predict) {
     model.problem = poor_fit;
   } else if (predict) {
     const Estimate estimate = model.at(static_cast<double>(*predict));
-    if (estimate.low >= 0 && estimate.high <= widest_interval * estimate.low) {
+    if (is_informative(estimate)) {
       model.prediction = estimate;
     } else {
       model.problem = too_uncertain;
@@ -91,7 +89,7 @@ void add_region_models(SeriesModels& result, StoreReader& reader, const ScalingS
 }  // namespace
 
 Estimate ScalingModel::at(double processors) const {
-  const Estimate fitted = extrapolate(form, fitted_points(*this), processors);
+  const Estimate fitted = extrapolate(fitted_points(*this), processors);
   const double shares = weak ? 1 : processors;
   return {fitted.value / shares, fitted.low / shares, fitted.high / shares};
 }

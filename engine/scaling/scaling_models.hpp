@@ -6,9 +6,6 @@
 
 namespace perfvault {
 
-/// Above this cross-validated error a model predicts nothing.
-inline constexpr double worst_usable_error = 0.15;
-
 /// The normal form cannot fall with p, so a strong study's is fitted to cost x processors.
 struct ScalingModel {
   std::string event;  // empty for the run time

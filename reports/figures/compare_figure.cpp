@@ -104,6 +104,7 @@ Bars region_bars(const Comparison& comparison, std::size_t most_regions) {
     add("All other regions", rest, Presence::both);
     bars.series[0].row_colours.back() = colours::muted;
   }
+  if (std::isnan(comparison.total.low)) bars.series[0].whiskers.clear();
   return bars;
 }
 

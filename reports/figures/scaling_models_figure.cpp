@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "reports/chart/plot.hpp"
+#include "reports/figures/formula.hpp"
 #include "reports/figures/wording.hpp"
 #include "reports/table/format.hpp"
 
@@ -14,11 +15,14 @@ namespace {
 constexpr int curve_steps = 48;
 constexpr std::size_t most_region_panels = 4;
 
-std::string subtitle_of(const ScalingModel& model) {
-  if (std::isnan(model.form.cross_validated_error)) return "No model: " + model.problem;
+Figure model_panel(Plot plot, const ScalingModel& model) {
   const std::string error = format_percent(model.form.cross_validated_error);
-  if (!model.fits()) return fmt::format("No model fits: the best has an error of {}", error);
-  return fmt::format("{}, error {}", model.formula(), error);
+  if (model.fits())
+    return with_formula(plot_figure(std::move(plot)), model.formula(), {"p"}, "error " + error);
+  plot.subtitle = std::isnan(model.form.cross_validated_error)
+                      ? "No model: " + model.problem
+                      : "No model fits: the best has an error of " + error;
+  return plot_figure(std::move(plot));
 }
 
 void add_model(Plot& plot, const ScalingModel& model, std::optional<double> predicted_at) {
@@ -38,7 +42,6 @@ void add_model(Plot& plot, const ScalingModel& model, std::optional<double> pred
 
 Plot plot_of(const ScalingModel& model, const SeriesModels& series, std::optional<std::int64_t> predict) {
   Plot plot{.title = model.label,
-            .subtitle = subtitle_of(model),
             .x = {.label = "Processors, p", .scale = Scale::log2, .whole = true},
             .y = {.label = metric_title(series.metric, series.unit), .unit = series.unit}};
   std::optional<double> predicted_at;
@@ -74,9 +77,9 @@ Figure series_figure(const SeriesModels& series, std::optional<std::int64_t> pre
     plot.y.label += " per processor";
     plot.height = 85;
     plot.legend = false;
-    regions.push_back(plot_figure(std::move(plot)));
+    regions.push_back(model_panel(std::move(plot), series.models[at]));
   }
-  Figure figure = plot_figure(std::move(whole));
+  Figure figure = model_panel(std::move(whole), series.models[0]);
   if (regions.empty()) return figure;
   figure.draw = [above = figure.draw, below = grid_figure("", "", std::move(regions), 2)](Canvas& canvas,
                                                                                           double width) {

@@ -47,7 +47,7 @@ TEST(NormalForm, PredictsKnownFunctionsFromNoisyValues) {
       const auto truth = known_function(growth);
       const auto points = measure(truth, 0.02, random);
       const NormalForm form = fit_normal_form(points);
-      const Estimate estimate = extrapolate(form, points, 512);
+      const Estimate estimate = extrapolate(points, 512);
       same_term += form.growth == growth ? 1 : 0;
       covered += estimate.low <= truth(512) && truth(512) <= estimate.high ? 1 : 0;
       error += std::abs(estimate.value / truth(512) - 1);
