@@ -81,7 +81,8 @@ std::string program_in(const Words& command) {
   if (launcher == command.end()) return std::string(base_name(command.front()));
   for (auto word = launcher + 1; word < command.end();
        word += std::min(1 + word_values(*word), command.end() - word)) {
-    if (!word->starts_with('-') && !is_prefix(*word) && *word != "wrap" && !executable(*word).empty())
+    const bool wraps = *word == "wrap" || (word + 1 < command.end() && word[1] == "wrap");
+    if (!word->starts_with('-') && !is_prefix(*word) && !wraps && !executable(*word).empty())
       return std::string(base_name(*word));
   }
   return std::string(base_name(*launcher));

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <thread>
 
 #include "importers/common/input.hpp"
 #include "importers/papi/importer.hpp"
@@ -99,6 +100,17 @@ std::optional<Trial> collect_regions(const std::string& folder, std::vector<Note
   std::error_code ignored;
   std::filesystem::remove_all(folder, ignored);
   return regions;
+}
+
+/// A launcher that kills its ranks does not wait for their samplers to write.
+void wait_until_quiet(const std::string& folder) {
+  using namespace std::chrono_literals;
+  std::error_code missing;
+  for (int round = 0; round < 10; ++round) {
+    const auto before = std::filesystem::last_write_time(folder, missing);
+    std::this_thread::sleep_for(750ms);
+    if (std::filesystem::last_write_time(folder, missing) == before) return;
+  }
 }
 
 std::optional<Trial> collect_ranks(const std::string& folder, std::vector<Note>& notes) {
@@ -244,6 +256,7 @@ class Run {
       how.frequency = frequency;
     }
     Measured measured = run(std::move(how));
+    if (!launcher_.empty() && !failure(ending_).empty()) wait_until_quiet(folder_);
     std::optional<Trial> trial = collect_ranks(folder_, notes_);
     if (!trial && launcher_.empty() && !measured.rank.samples.threads.empty())
       trial = sampled::trial_of_ranks({std::move(measured.rank)});
@@ -252,6 +265,12 @@ class Run {
       notes_.push_back(
           {Severity::warning, fmt::format("Nothing was sampled, since {}.", measured.rank.problem)});
       return as_a_whole(measured, "Only sampling can measure them.");
+    }
+    if (!trial && std::ranges::count(options_.command, "wrap") > 0) {
+      return as_a_whole(
+          measured,
+          fmt::format("No rank left a file. If their nodes do not see {}, name another folder with --folder.",
+                      options_.shared_folder));
     }
     if (!trial) return as_a_whole(measured, "No rank left samples. " + how_to_profile(launcher_));
     note_uncounted(*trial, measured.counts);

@@ -79,11 +79,18 @@ void note_gaps(Trial& trial, const std::vector<RankFile>& files) {
   warn([&](const RankFile& file) { return launches[file.rank] > 1; },
        "Several launches of {} are added up, as if they had run one after the other.");
   warn([](const RankFile& file) { return !file.finished; },
-       "The wrapper of {} was killed: the samples up to then are kept, but memory and counters are unknown.");
+       "SIGKILL ended {}. The samples up to then are kept, but user_time, system_time, page_faults, "
+       "peak_memory and counters leave that part out.");
   warn([](const RankFile& file) { return file.finished && file.status != 0; },
        "The program did not end with status 0 on {}.");
   warn(
-      [](const RankFile& file) { return lost_many(file.samples.lost_records, file.samples.taken); },
+      [](const RankFile& file) {
+        // One lost switch can make a long sleep pass for CPU time.
+        const bool has_too_much =
+            file.finished && sampled_cpu_ns(file) > 1.1 * (file.user_ns + file.system_ns);
+        return lost_many(file.samples.lost_records, file.samples.taken) ||
+               (file.samples.lost_records > 0 && has_too_much);
+      },
       "The kernel dropped records of {}, so some time is unsampled or misplaced. Lower --frequency, or raise "
       "`ulimit -l`.");
   warn(

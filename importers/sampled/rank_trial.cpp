@@ -140,13 +140,11 @@ class RankTrial {
       if (is_new) entry->second = profile_.add_metric(std::move(metric));
       profile_.add(entry->second, thread, profile_.root(command_region), value);
     };
-    const auto figure = [&](double value) { return file.finished ? value : unknown; };
     add(clock_metric("rank_time", Clock::other, "Wall-clock time of a rank"), file.wall_ns);
-    add(clock_metric("user_time", Clock::other, "CPU time of a rank outside the kernel"),
-        figure(file.user_ns));
-    add(clock_metric("system_time", Clock::other, "CPU time of a rank in the kernel"),
-        figure(file.system_ns));
-    add({.name = "page_faults", .description = "Page faults of a rank"}, figure(file.page_faults));
+    if (!file.finished) return;
+    add(clock_metric("user_time", Clock::other, "CPU time of a rank outside the kernel"), file.user_ns);
+    add(clock_metric("system_time", Clock::other, "CPU time of a rank in the kernel"), file.system_ns);
+    add({.name = "page_faults", .description = "Page faults of a rank"}, file.page_faults);
     for (const auto& [name, count] : file.counts) add(papi::counter_metric(name), count);
   }
 

@@ -67,6 +67,7 @@ Module::Module(std::string path, int descriptor) : path_(std::move(path)), sessi
   Elf* elf = dwfl_module_getelf(module_, &bias_);
   std::size_t size = 0;
   if (const char* image = elf_rawfile(elf, &size)) bytes_ = {image, size};
+  if (GElf_Ehdr header{}; gelf_getehdr(elf, &header) != nullptr) entry_ = header.e_entry + bias_;
   GElf_Phdr segment{};
   for (int index = 0; gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
     if (segment.p_type == PT_LOAD) segments_.push_back(segment);

@@ -30,6 +30,8 @@ class Module {
 
   const std::string& path() const { return path_; }
   std::optional<std::uint64_t> address_at(std::uint64_t file_offset) const;
+  /// Whether it is among the first instructions of a process. The dynamic linker has no rules for its own.
+  bool is_at_entry(std::uint64_t address) const { return address - entry_ < 128; }
   bool follows_system_call(std::uint64_t file_offset) const;
   /// The function that holds an address, or null.
   const Symbol* symbol_at(std::uint64_t address) const;
@@ -55,6 +57,7 @@ class Module {
   Dwfl_Module* module_ = nullptr;
   std::string_view bytes_;
   std::uint64_t bias_ = 0;
+  std::uint64_t entry_ = 0;
   std::vector<GElf_Phdr> segments_;
   std::vector<Symbol> symbols_;  // by start, the plainest name first; libdw's own look-up is a linear search
   Imports imports_;

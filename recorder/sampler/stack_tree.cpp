@@ -118,8 +118,12 @@ StackTree::Node StackTree::path_of(pid_t process, registers::Values values, std:
     callee_module = module;
     callee = address ? module->symbol_at(*address) : nullptr;
     frames_.push_back(function_of(module, callee));
-    if (Dwarf_Frame* frame = address ? module->frame_at(*address) : nullptr)
+    if (!address) break;
+    if (Dwarf_Frame* frame = module->frame_at(*address)) {
       step = unwind_frame(frame, copy, values);
+    } else if (module->is_at_entry(*address)) {
+      step = Unwound::outermost;
+    }
   }
   if (frames_.empty()) frames_.push_back(function_of(nullptr, nullptr));
 

@@ -104,6 +104,16 @@ TEST_P(SamplingMpi, KeepsWhatWasSampledOfAJobThatIsTerminated) {
   EXPECT_GT(seconds_in("*relax", "cpu_time", "t.rank = 0"), 0);
 }
 
+TEST_P(SamplingMpi, KeepsWhatWasSampledOfAJobThatAborts) {
+  SKIP_WITHOUT_PERF_EVENTS();
+  const Outcome outcome = run_restricted(
+      "",
+      Words{"record", "--profile", "--keep-failed", "--"} + mpi.sampling_launcher() + Words{program, "30"},
+      {"UNEVEN_ABORTS=1"});
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_GT(seconds_in("*relax", "cpu_time", "t.rank = 0"), 0) << outcome.err;
+}
+
 TEST_P(SamplingMpi, NamesTheSettingFirstAndStillTimesEachRankWhereSamplingIsForbidden) {
   const Outcome outcome =
       run_restricted("all", Words{"record", "--profile", "--"} + mpi.sampling_launcher() +
@@ -215,7 +225,7 @@ TEST_F(Sampling, TheSamplerSavesARankWhoseWrapperIsKilled) {
   // The pipe stays open until the sampler has ended.
   script(R"("$0" wrap --folder ranks -- sh -c '"$0" 5; kill -KILL $PPID; sleep 9' "$1" | cat)",
          {compile(programs, {"cc"}, "uneven.c")});
-  EXPECT_THAT(vault.run({"import", "ranks"}).err, HasSubstr("The wrapper of rank 0 was killed"));
+  EXPECT_THAT(vault.run({"import", "ranks"}).err, HasSubstr("SIGKILL ended rank 0"));
   EXPECT_GT(seconds_in("*main => solve => relax"), 0);
 }
 
@@ -225,6 +235,17 @@ TEST_F(Sampling, NamesAMissingRank) {
        "for rank in 0 2; do PMI_RANK=$rank PMI_SIZE=4 \"$0\" wrap -- true; done", build_path("perfvault")});
   EXPECT_THAT(outcome.err, ContainsRegex("Nothing came from ranks 1, ?3"));
   EXPECT_EQ(query(vault, "select ranks from trial").at(0).number("ranks"), 2);
+}
+
+TEST_F(Sampling, CountsEachRankThroughPapi) {
+  const std::string job = R"(for rank in 0 1; do PMI_RANK=$rank LD_PRELOAD=$1 "$0" wrap -- true; done)";
+  run_restricted("",
+                 {"record", "--profile", "--counters", "PAPI_TOT_INS", "--", "sh", "-c", job,
+                  build_path("perfvault"), build_path("scripted_papi.so")},
+                 {"ASAN_OPTIONS=verify_asan_link_order=0"});
+  EXPECT_EQ(
+      query(vault, "select 1 from measurement where metric = 'PAPI_TOT_INS' and exclusive = 3000").size(),
+      2U);
 }
 
 TEST_F(Sampling, WrapLeavesTheProgramAsItWas) {

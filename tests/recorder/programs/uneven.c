@@ -33,6 +33,7 @@ __attribute__((noinline)) double solve(int place, int steps) {
     work += cpu_seconds() - start;
 #ifdef WITH_MPI
     double sum = 0;
+    if (step == 5 && place == 1 && getenv("UNEVEN_ABORTS") != NULL) MPI_Abort(MPI_COMM_WORLD, 3);
     MPI_Allreduce(&work, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 #endif
 #pragma omp barrier
