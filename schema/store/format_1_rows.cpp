@@ -57,7 +57,7 @@ class Format1Rows : public VerifiedRows {
 
   std::optional<RegionStatistics> statistics(const TrialInfo& trial, MetricIndex metric,
                                              std::int64_t event_id) override {
-    if (may_read_more()) verify_statistics(trial, metric, nullptr);
+    if (!sound_statistics_.contains(trial.id) && may_read_more()) verify_statistics(trial, metric, nullptr);
     const auto row = rows_.statistics_up_to(trial, metric, event_id);
     return row && row->region.event == event_id ? std::optional(row->region) : std::nullopt;
   }
@@ -99,8 +99,10 @@ class Format1Rows : public VerifiedRows {
   /// To verify a few rows takes all that share their checksum. Over thousands of trials that would be
   /// tens of times slower than the reading itself, so it has a limit.
   static constexpr std::size_t most_extra_rows = 100'000;
-  bool may_read_more(std::size_t rows = 0) const {
-    return options_.verify_everything || extra_rows_ + rows < most_extra_rows;
+  bool may_read_more() {
+    if (options_.verify_everything || extra_rows_ < most_extra_rows) return true;
+    rows_.has_unverified_rows = true;
+    return false;
   }
 
   const Checksums& checksums(const TrialInfo& trial) {
@@ -170,7 +172,7 @@ class Format1Rows : public VerifiedRows {
     for (EventIndex index = 0; index < list.ids.size(); ++index)
       event_indexes_.emplace(list.ids[index], index);
     // Whoever verifies everything asks for the events themselves.
-    if (!options_.verify_everything && !options_.accept_damaged_names && may_read_more(list.ids.size())) {
+    if (!options_.verify_everything && !options_.accept_damaged_names && may_read_more()) {
       extra_rows_ += list.ids.size();
       expect_events(trial, rows_.events(std::move(list)));
     }

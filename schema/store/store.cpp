@@ -112,6 +112,7 @@ class Store::Connection {
           if (writing && !has_written_) store_derived_values(reader);
           task(reader);
           reader.throw_if_cancelled();
+          if (reader.rows().has_unverified_rows) tell_of_unverified_rows();
         }
         transaction.commit();
       });
@@ -179,6 +180,15 @@ class Store::Connection {
                       path(), format, options_.formats.size()));
     }
     return static_cast<std::size_t>(format);
+  }
+
+  void tell_of_unverified_rows() {
+    if (std::exchange(has_told_of_unverified_rows_, true)) return;
+    options_.notify(
+        fmt::format("{} has format 1, in which this many trials are verified only in part; 'perfvault check' "
+                    "verifies all, "
+                    "and so does every command after 'perfvault upgrade'.",
+                    path()));
   }
 
   void migrate(StoreReader& reader, std::size_t format) {
@@ -249,6 +259,7 @@ class Store::Connection {
   std::string lock_path_;
   std::unique_ptr<SQLite::Database> database_;
   bool has_written_ = false;
+  bool has_told_of_unverified_rows_ = false;
   bool lacks_locks_ = false;
   int busy_errno_ = 0;
   std::int64_t waiting_since_us_ = 0;

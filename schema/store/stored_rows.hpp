@@ -55,6 +55,9 @@ class StoredRows {
   Block block(const BlockEntry& entry);
   Block only_block(const TrialInfo& trial, std::string_view kind, std::int64_t owner);
 
+  /// Set where format 1 has given rows that would have taken too long to verify.
+  bool has_unverified_rows = false;
+
  private:
   std::int64_t first_thread_id(const TrialInfo& trial);
 

@@ -132,6 +132,24 @@ TEST(ReleasedStores, AnUpgradeSaysSoOnce) {
   EXPECT_TRUE(read_file(vault.store()) == upgraded);
 }
 
+TEST(ReleasedStores, ALargeOneOfFormat1SaysThatItIsVerifiedInPart) {
+  const Vault vault;
+  write_file(vault.store(), released_store("format-1"));
+  copy_format_1_trial(vault.store(), 2, 2000);
+  std::vector<std::string> notes;
+  Store store({.path = vault.store(), .notify = [&](const std::string& note) { notes.push_back(note); }},
+              Access::read);
+  const auto read_a_region = [&](const char* trials) {
+    store.read([&](StoreReader& reader) {
+      for (const TrialInfo& trial : reader.trials(trials)) EXPECT_TRUE(reader.region_statistics(trial, 0, 1));
+    });
+  };
+  read_a_region("application = 'copies' LIMIT 100");
+  EXPECT_THAT(notes, ::testing::IsEmpty());
+  read_a_region("application = 'copies'");
+  EXPECT_THAT(notes, ::testing::ElementsAre(::testing::HasSubstr("only in part")));
+}
+
 template <class Row>
 std::vector<Row> all_timed(StoreReader& reader, const TrialInfo& trial) {
   std::vector<Row> rows;

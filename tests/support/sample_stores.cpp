@@ -1,5 +1,7 @@
 #include "tests/support/sample_stores.hpp"
 
+#include <fmt/core.h>
+
 #include "importers/common/input.hpp"
 #include "schema/trace/timed_blocks.hpp"
 #include "schema/trace/trace_writer.hpp"
@@ -19,6 +21,32 @@ void write_timed(Trial& trial, const std::vector<Row>& rows) {
 
 std::string released_store(const std::string& name) {
   return std::string(FileBytes(source_path("tests/stores/" + name + ".db.gz")).bytes());
+}
+
+/// Format 1's checksums hold under any ids. Each copy's ids lie 1,000 above the last one's.
+void copy_format_1_trial(const std::string& path, int trial, int copies) {
+  execute(path, fmt::format(R"(
+    BEGIN;
+    CREATE TEMP TABLE copy AS WITH RECURSIVE n(shift) AS
+      (SELECT 1000 UNION ALL SELECT shift + 1000 FROM n LIMIT {1}) SELECT shift FROM n;
+    INSERT INTO trial SELECT shift, 'copies', 'hourly', shift,
+      strftime('%Y-%m-%dT%H:%M:%SZ', started_at, (shift / 1000) || ' hours'), date_source, imported_at, format,
+      source, content_hash, ranks, threads, processors, time_metric, runtime_s, call_tree, has_trace
+      FROM copy CROSS JOIN trial WHERE id = {0};
+    INSERT INTO thread SELECT id + shift, shift, name, rank, thread, context, kind, device, host, is_processor
+      FROM copy CROSS JOIN thread WHERE trial_id = {0};
+    INSERT INTO stored_metric SELECT shift, position, metric_id, stored_per_unit, clock, sums_only, total_sum,
+      total_max, irregular_values FROM copy CROSS JOIN stored_metric WHERE trial_id = {0};
+    INSERT INTO stored_statistics SELECT shift, position, event_id, threads_present, calls, exclusive_sum,
+      exclusive_min, exclusive_max, exclusive_stddev, inclusive_sum, inclusive_min, inclusive_max, inclusive_stddev
+      FROM copy CROSS JOIN stored_statistics WHERE trial_id = {0};
+    INSERT INTO stored_metadata SELECT id + ((shift - {0}) << 32), thread_id + shift, threads, digits, key_id, value,
+      number FROM copy CROSS JOIN stored_metadata WHERE id BETWEEN {0} << 32 AND (({0} + 1) << 32) - 1;
+    INSERT INTO import_note SELECT shift, position, severity, message FROM copy CROSS JOIN import_note WHERE trial_id = {0};
+    INSERT INTO stored_block SELECT id + shift, shift, kind, owner, level, first, last, items, codec, checksum, data
+      FROM copy CROSS JOIN stored_block WHERE trial_id = {0};
+    COMMIT)",
+                            trial, copies));
 }
 
 Trial trial_with_links() {
