@@ -35,7 +35,7 @@ void read_and_upgrade(Bench& bench, const std::string& released, int trial, cons
 }
 
 const Case upgrade_mpi_case("upgrade-mpi",
-                            [](Bench& bench) { read_and_upgrade(bench, "format-1", 2, "main"); });
+                            [](Bench& bench) { read_and_upgrade(bench, "format-1", 2, "MPI_Init"); });
 /// With several threads in a rank, the rules for processors must read each trial's values.
 const Case upgrade_hybrid_case("upgrade-hybrid",
                                [](Bench& bench) { read_and_upgrade(bench, "format-1-rules", 1, "tiny"); });
