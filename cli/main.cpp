@@ -12,17 +12,17 @@
 namespace perfvault {
 namespace {
 
-/// Where the command's name stands: --db and --wait may come before it.
+/// Where the command's name stands: the options that every command has may come before it.
 std::size_t command_position(const std::vector<std::string>& words) {
+  const Options shared = process_options();
   std::size_t at = 0;
   while (at < words.size()) {
-    if (words[at] == "--db" || words[at] == "--wait") {
-      at += 2;
-    } else if (words[at].starts_with("--db=") || words[at].starts_with("--wait=")) {
-      ++at;
-    } else {
-      break;
-    }
+    const std::string flag = words[at].substr(0, words[at].find('='));
+    const auto is_it = [&](const Option& option) {
+      return !option.value.empty() && flag == "--" + option.name;
+    };
+    if (std::ranges::none_of(shared, is_it)) break;
+    at += flag == words[at] ? 2U : 1U;
   }
   return at;
 }

@@ -7,6 +7,7 @@
 
 #include "engine/analyses/study_parameters.hpp"
 #include "engine/like_notes.hpp"
+#include "engine/metrics/named_metrics.hpp"
 #include "engine/processors.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -23,6 +24,8 @@ constexpr std::size_t modelled_regions = 6;
 constexpr double least_region_share = 0.001;
 constexpr double least_imbalance_share = 0.005;
 constexpr double least_context_share = 0.0005;
+/// With less under its roots, a call tree would only repeat the top regions.
+constexpr double least_called_share = 0.1;
 /// The repeats of a scaling study are no history until they are enough to show a change.
 constexpr std::size_t least_history_runs = 3;
 constexpr std::size_t least_history_runs_in_study = 6;
@@ -294,23 +297,39 @@ class Gatherer {
     for (const TrialInfo& trial : featured) results_.featured.push_back(details_of(trial));
   }
 
+  /// Balance is judged as the diagnosis judges it: by the metric asked for, by time, or else by cycles.
+  std::optional<AnalysisOptions> balance_options(const TrialInfo& info) {
+    AnalysisOptions options = options_;
+    if (!options.metric.empty() || !info.time_metric.empty()) return options;
+    TrialView trial(reader_, info);
+    const StoredMetric* cycles = find_counter(trial, HardwareCount::cycles);
+    if (cycles == nullptr) return std::nullopt;
+    options.metric = cycles->name;
+    return options;
+  }
+
   void gather_shares(const Trials& shown) {
-    const bool is_parallel = largest(shown).processors > 1;
     results_.breakdown = attempt("", [&] { return breakdown(reader_, shown, options_, shared_regions); });
-    results_.imbalance = attempt(
-        shows(Section::imbalance) && (is_parallel || !largest(shown).processors) ? "Load balance" : "",
-        [&] { return imbalance(reader_, shown, options_); });
+    if (results_.breakdown) {
+      for (Breakdown::Row& row : results_.breakdown->rows) {
+        if (!balance_options(row.trial)) row.forget_activities();
+      }
+    }
+    const TrialInfo& widest = largest(shown);
+    const auto options = balance_options(widest);
+    if (!shows(Section::imbalance) || !options || widest.processors == 1) return;
+    results_.imbalance = attempt("Load balance", [&] { return imbalance(reader_, shown, *options); });
     if (!results_.imbalance) return;
     const auto has = [&](Category category) {
       return std::ranges::any_of(results_.imbalance->trials, [&](const TrialBalance& trial) {
-        return trial.categories[static_cast<std::size_t>(category)].max > 0;
+        return trial.categories[static_cast<std::size_t>(category)].max >= least_region_share;
       });
     };
-    if (is_parallel && has(Category::mpi) && has(Category::computation)) return;
-    if (shows(Section::imbalance) && is_parallel && (!results_.studies.empty() || largest(shown).ranks > 1)) {
-      results_.left_out.push_back(
-          fmt::format("The balance of computation and MPI: the measurements hold no {}.",
-                      has(Category::mpi) ? "computation" : "communication"));
+    if (has(Category::mpi) && has(Category::computation)) return;
+    if (!results_.studies.empty() || widest.ranks > 1) {
+      results_.left_out.push_back(fmt::format(
+          "The balance of computation and MPI: next to none of the processors' measured time is {}.",
+          has(Category::mpi) ? "computation" : "communication"));
     }
     results_.imbalance.reset();
   }
@@ -358,17 +377,20 @@ class Gatherer {
 
   void gather_tree(TrialView& trial, FeaturedTrial& details) {
     const auto tree = attempt("Call tree", [&] { return top_down(trial, {options_}); });
-    const auto is_called = [](const CostNode& node) { return node.depth > 0 && node.inclusive > 0; };
     if (!tree) return;
     CostTree shown = pruned(*tree, least_context_share);
-    if (std::none_of(shown.nodes.begin(), shown.nodes.end(), is_called)) return;
+    double called = 0;
+    for (const CostNode& node : shown.nodes) called += node.depth == 1 ? node.inclusive : 0;
+    if (!(called > least_called_share * shown.total)) return;
     details.hot_path = hot_path(*tree);
     details.tree = std::move(shown);
   }
 
   void gather_balance(TrialView& trial, const Top& profile, FeaturedTrial& details) {
+    const auto options = balance_options(trial.info());
+    if (!options) return;
     details.uneven_regions = attempt("", [&] {
-      return region_imbalance(reader_, {trial.info()}, {options_, false, shared_regions});
+      return region_imbalance(reader_, {trial.info()}, {*options, false, shared_regions});
     });
     if (!details.uneven_regions) return;
     omit_even_regions(details.uneven_regions->trials.front(), profile.sum);
@@ -380,7 +402,7 @@ class Gatherer {
                                                        activity->has_blind_spot)))
       details.processors = std::move(activity->processors);
     if (shows(Section::groups) && trial.info().ranks > 1)
-      details.groups = attempt("", [&] { return rank_groups(trial, options_); });
+      details.groups = attempt("", [&] { return rank_groups(trial, *options); });
     if (details.groups && details.groups->groups.empty()) details.groups.reset();
   }
 

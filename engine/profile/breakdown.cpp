@@ -16,8 +16,7 @@ struct RegionShares {
   double largest = 0;
 };
 
-/// A processor that ends early is idle for the rest of the run, so the working share is the parallel
-/// efficiency.
+/// The whole is the run time on every processor, so the working share is the parallel efficiency.
 void add_activities(Breakdown::Row& row, Measure& measure, const ActivityRules& rules,
                     std::vector<std::string>& notes) try {
   const ProcessorActivity activity = processor_activity(measure, rules, "a division by activity", notes);
@@ -27,12 +26,12 @@ void add_activities(Breakdown::Row& row, Measure& measure, const ActivityRules& 
     mean_total += thread.total / static_cast<double>(activity.processors.size());
   }
   row.activities = mean_parts(activity.processors);
-  row.activities[static_cast<std::size_t>(Activity::idle)] += std::max(0.0, runtime - mean_total);
+  row.unmeasured = std::max(0.0, 1 - mean_total / runtime);
   for (double& share : row.activities) share /= runtime;
   row.has_blind_spot = activity.has_blind_spot;
-  if (std::isnan(unless_blindly_perfect(row.activities[0], row.has_blind_spot))) row.activities.fill(unknown);
+  if (std::isnan(unless_blindly_perfect(row.activities[0], row.has_blind_spot))) row.forget_activities();
 } catch (const NotAvailable&) {
-  row.activities.fill(unknown);
+  row.forget_activities();
 }
 
 }  // namespace

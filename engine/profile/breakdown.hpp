@@ -11,6 +11,9 @@ struct Breakdown {
     std::array<double, activity_count> activities{};  // shares of processors x run time; may be unknown
     std::vector<double> regions;                      // shares of all threads' total, as `Breakdown::regions`
     bool has_blind_spot = false;                      // then the working share is an upper bound
+    double unmeasured = unknown;  // the rest of the activities: processors whose total is under the run time
+
+    void forget_activities() { activities.fill(unmeasured = unknown); }
   };
   std::string metric, unit;
   std::vector<std::string> regions;  // labels of those with the largest share in any trial, largest first

@@ -68,6 +68,10 @@ Figure activity_breakdown_figure(const Breakdown& breakdown) {
       bars.series.push_back(std::move(series));
     }
   }
+  BarSeries rest{.name = "Not measured", .colour = colours::grid};
+  for (const Breakdown::Row& row : breakdown.rows) rest.values.push_back(row.unmeasured);
+  if (std::ranges::any_of(rest.values, [](double share) { return share >= 0.005; }))
+    bars.series.push_back(std::move(rest));
   for (const Breakdown::Row& row : breakdown.rows)
     bars.notes.emplace_back(std::isnan(row.activities[0]) ? "unknown" : "");
   return bars_figure(std::move(bars));

@@ -39,7 +39,8 @@ constexpr Definition definitions[] = {
     {Subject::regions, "Activity",
      "Communication is time in or under a call of MPI or a like library. Idle is waiting for other threads, "
      "a GPU or a task. "
-     "Overhead is a runtime's own time. Working is all the rest."},
+     "Overhead is a runtime's own time. Working is all the rest. Their shares are of the run time on every "
+     "processor, so that of working is the parallel efficiency."},
     {Subject::findings, "Seconds at stake",
      "By how much a run would be shorter, at best, with a finding mended. Those of one run's findings add "
      "up; those of a study or a history overlap with the others."},

@@ -30,8 +30,7 @@ std::vector<std::string> notes_on_missing_sections(const Pages& pages) {
   for (const Section section : laid_out_sections()) {
     const auto& first = pages.on_first_page;
     const bool is_shown = pages.has_filled(section) || section == Section::definitions ||
-                          (section == Section::findings && first.findings > 0) ||
-                          (section == Section::activity && first.processors);
+                          section == Section::findings || (section == Section::activity && first.processors);
     if (pages.results.sections.names(word(section)) && !is_shown) missing.emplace_back(word(section));
   }
   if (missing.empty()) return {};
@@ -119,7 +118,10 @@ Report report_document(const ReportResults& results, Paper paper) {
   document.section("Further warnings");
   for (const std::string& warning : results.warnings) document.warning(warning);
   pages.section(Section::comparison, [&] { add_comparison(pages); });
-  pages.section(Section::findings, [&] { add_findings(pages); });
+  // With every finding on the first page, only the diagnosis's notes are left, and they can wait.
+  const bool has_only_notes =
+      is_chosen(Section::summary) && pages.on_first_page.findings == results.diagnosis.findings.size();
+  if (!has_only_notes) pages.section(Section::findings, [&] { add_findings(pages); });
   for (const DescribedSection& described : results.described) {
     if (!described.trial) add_described(pages, described);
   }
@@ -130,6 +132,7 @@ Report report_document(const ReportResults& results, Paper paper) {
   pages.section(Section::imbalance, [&] { add_imbalance(pages); });
   for (const FeaturedTrial& featured : results.featured) add_featured_trial(pages, featured);
   pages.section(Section::trials, [&] { add_trials(pages); });
+  if (has_only_notes) pages.section(Section::findings, [&] { add_findings(pages); });
 
   report.notes = notes_on_missing_sections(pages);
   document.section("Left out of this report");

@@ -63,7 +63,9 @@ CaptionedFigure regions_by_trial_chart(const ReportResults& results, const Break
 /// Nothing if the view has no figure.
 std::optional<CaptionedFigure> described_chart(const DescribedSection& described);
 CaptionedFigure top_chart(const Top& profile, TopOrder order);
-CaptionedFigure timeline_chart(const Timeline& timeline);
+/// A sentence on the mark beside some regions, if any has it.
+std::string_view marks_caption(const Top& profile);
+CaptionedFigure timeline_chart(const FeaturedTrial& featured, const Timeline& timeline);
 
 std::string comparison_verdict(const Comparisons& compared);
 bool has_recorded_dates(const std::vector<TrialInfo>& trials);

@@ -40,11 +40,10 @@ std::optional<CaptionedFigure> activities_chart(const Breakdown& breakdown) {
   if (std::ranges::none_of(breakdown.rows, not_all_work)) return std::nullopt;
   return CaptionedFigure{
       activity_breakdown_figure(breakdown), "activities",
-      fmt::format(
-          "Each bar is one run, divided by what its processors did; one that is not running is idle. {}",
-          std::ranges::any_of(breakdown.rows, &Breakdown::Row::has_blind_spot)
-              ? "Waiting that was not timed counts as work, so that share is an upper bound."
-              : "Only the working share advances the computation.")};
+      fmt::format("Each bar is one run, divided by what its processors did. {}",
+                  std::ranges::any_of(breakdown.rows, &Breakdown::Row::has_blind_spot)
+                      ? "Waiting that was not timed counts as work, so that share is an upper bound."
+                      : "Only the working share advances the computation.")};
 }
 
 CaptionedFigure regions_by_trial_chart(const ReportResults& results, const Breakdown& breakdown) {
@@ -153,8 +152,10 @@ void add_imbalance(Pages& pages) {
       document,
       few ? known_rows(imbalance_table(*results.imbalance, std::nullopt))
           : without(imbalance_table(*results.imbalance), {"trial_id", "category"}),
-      fmt::format("The share of each thread's time that is {}. Load balance is mean / max; 100% is even.",
-                  few ? "computation or MPI" : "kernel computation"));
+      fmt::format(
+          "The share of each thread's own total that is {}. Load balance is mean / max, and 100% is even{}.",
+          few ? "computation, or MPI and other communication" : "kernel computation",
+          few ? "; that of computation is the one that costs time" : ""));
 }
 
 }  // namespace perfvault

@@ -16,7 +16,7 @@ constexpr double width = page_text_width;
 constexpr double caption_room = 42;
 constexpr double most_chart_room = 360;
 constexpr std::size_t most_warnings = 4;
-constexpr std::size_t most_main_figures = 5;
+constexpr std::size_t most_groups_in_figures = 4;
 constexpr std::size_t summary_regions = 6;
 
 std::string scope_of(const std::vector<TrialInfo>& trials) {
@@ -72,12 +72,11 @@ class MainFigures {
 
  private:
   void add(std::string figure, std::string what) {
-    if (figure != no_value && terms_.size() < most_main_figures)
-      terms_.push_back({std::move(figure), std::move(what)});
+    if (figure != no_value) terms_.push_back({std::move(figure), std::move(what)});
   }
 
   void add_sides(const std::vector<Comparison>& groups) {
-    if (groups.size() > most_main_figures) return;
+    if (groups.size() > most_groups_in_figures) return;
     for (const Comparison& group : groups) {
       if (groups.size() == 1) {
         add(format_quantity(group.judged.a, group.unit), group.judged_quantity + " of A");
@@ -90,7 +89,7 @@ class MainFigures {
 
   void add_studies(const std::vector<ScalingSeries>& studies) {
     if (studies.size() == 1) return add_study(studies.front());
-    if (studies.size() > most_main_figures) return;
+    if (studies.size() > most_groups_in_figures) return;
     for (const ScalingSeries& study : studies) {
       const ScalingPoint& last = study.points.back();
       const bool by_group =
@@ -122,16 +121,17 @@ class MainFigures {
     if (!results_.breakdown || results_.breakdown->rows.back().trial.id != trial.id) return;
     const Breakdown& breakdown = *results_.breakdown;
     const Breakdown::Row& row = breakdown.rows.back();
-    const std::string whole = breakdown.unit == "s" ? "Time" : breakdown.metric;
-    constexpr std::array<const char*, activity_count> parts{" working", " communicating", " idle",
-                                                            " in overhead"};
+    const std::string of = breakdown.unit == "s" ? "" : ", by " + breakdown.metric;
+    constexpr std::array<const char*, activity_count> parts{"Time working", "Time communicating", "Time idle",
+                                                            "Time in overhead"};
     for (std::size_t part = 0; part < activity_count; ++part) {
       const double share = row.activities[part];
       // One processor has no other to wait for, so that its working throughout says nothing.
-      const bool says_nothing = part == 0 && trial.processors == 1 && share >= 0.99;
-      if (!(share >= 0.0005 && share < 0.9995) || says_nothing) continue;
-      add(format_percent(share), whole + parts[part] + (part == 0 && row.has_blind_spot ? ", at most" : ""));
+      const bool says_nothing = part == 0 && share >= (trial.processors == 1 ? 0.99 : 0.9995);
+      if (!(share >= 0.0005) || says_nothing) continue;
+      add(format_percent(share), parts[part] + of + (part == 0 && row.has_blind_spot ? ", at most" : ""));
     }
+    if (row.unmeasured >= 0.005) add(format_percent(row.unmeasured), "Not measured: asleep, or not running");
   }
 
   const ReportResults& results_;
@@ -168,7 +168,8 @@ CaptionedFigure profile_chart(Pages& pages, const FeaturedTrial& featured, Top f
                       {activity_figure(featured.processors, few.metric, few.unit), chart.figure}, 1),
           "summary",
           "Above, each column is a processor, divided by what it did. Below are the regions that cost most, "
-          "each with its share of the total."};
+          "each with its share of the total." +
+              std::string(marks_caption(few))};
 }
 
 std::optional<CaptionedFigure> main_chart(Pages& pages) {
@@ -204,7 +205,7 @@ std::optional<CaptionedFigure> main_chart(Pages& pages) {
   const bool is_alone = results.featured.size() == 1;
   if (featured.timeline && featured.task_timeline && is_alone) {
     shown.timeline = true;
-    return timeline_chart(*featured.timeline);
+    return timeline_chart(featured, *featured.timeline);
   }
   if (!featured.top) return std::nullopt;
   return profile_chart(pages, featured, *featured.top, is_alone);
@@ -218,7 +219,9 @@ void add_warnings(Pages& pages) {
       !diagnosis.notes.empty())
     add_notes(warnings, {diagnosis.notes.back()});
   // Without findings, the verdict says this itself.
-  if (!diagnosis.findings.empty() && !diagnosis.blind_spot.empty())
+  const auto is_parallel = [](const TrialInfo& trial) { return trial.processors > 1; };
+  if (!diagnosis.findings.empty() && !diagnosis.blind_spot.empty() &&
+      std::ranges::any_of(diagnosis.examined, is_parallel))
     warnings.insert(warnings.begin(),
                     "There may be more waste than these pages show: " + diagnosis.blind_spot + ".");
   for (std::size_t at = 0; at < std::min(warnings.size(), most_warnings); ++at)

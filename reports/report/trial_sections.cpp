@@ -1,6 +1,10 @@
 // The sections on one trial, and on what was measured.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
 #include "reports/figures/activity_figure.hpp"
 #include "reports/figures/flame_figure.hpp"
 #include "reports/figures/imbalance_figures.hpp"
@@ -21,8 +25,8 @@ void add_regions(Document& document, const FeaturedTrial& featured, bool drawn_a
   if (!featured.top) return;
   document.subsection("Top regions");
   if (!drawn_already) top_chart(*featured.top, featured.top_order).add_to(document);
-  document.table(top_table(*featured.top),
-                 "The regions that cost most. Inclusive cost adds what a region calls.");
+  add_table_of_runs(document, top_table(*featured.top),
+                    "The regions that cost most. Inclusive cost adds what a region calls.");
 }
 
 void add_processors(Document& document, const FeaturedTrial& featured) {
@@ -87,11 +91,11 @@ void add_call_tree(Document& document, const FeaturedTrial& featured) {
       "Each box is a function under its caller, as wide as its inclusive cost over all threads. Left to "
       "right is by size, not by time.");
   if (featured.hot_path->nodes.size() < 2) {
-    for (const std::string& note : tree_table(*featured.hot_path).notes) document.note(note);
+    add_notes_on_runs(document, tree_table(*featured.hot_path).notes);
     return;
   }
-  document.table(
-      hot_path_table(*featured.hot_path),
+  add_table_of_runs(
+      document, hot_path_table(*featured.hot_path),
       "The hot path: each row is the costliest callee of the row above, for as long as it holds half of "
       "that row's cost. Values are sums over all threads.");
 }
@@ -107,12 +111,22 @@ Table without_absent_devices(Table tasks) {
   return tasks;
 }
 
+double untraced_share(const Timeline& timeline) {
+  double untraced = 0, traced = 0;
+  for (const Timeline::Lane& lane : timeline.lanes) {
+    untraced += lane.untraced_s;
+    traced += std::accumulate(lane.activity_s.begin(), lane.activity_s.end(), lane.outside_s);
+  }
+  return untraced / (untraced + traced);
+}
+
 void add_timeline(Document& document, const FeaturedTrial& featured, bool shown_already) {
   if (!featured.timeline) return;
   const Timeline& timeline = *featured.timeline;
+  if (untraced_share(timeline) > 0.999) return;  // it would be blank
   const bool workers = timeline.of_workers();
   document.subsection(workers ? "Workers and tasks" : "Timeline");
-  if (!shown_already) timeline_chart(timeline).add_to(document, least_timeline_scale);
+  if (!shown_already) timeline_chart(featured, timeline).add_to(document, least_timeline_scale);
   if (!workers) {
     add_notes_on_runs(document, timeline.notes);
     return;
@@ -189,6 +203,12 @@ void add_metadata(Document& document, const FeaturedTrial& featured) {
 
 }  // namespace
 
+std::string_view marks_caption(const Top& profile) {
+  return std::ranges::any_of(profile.rows, &TopRow::off_processors)
+             ? " A region marked * lies on GPU streams or helper threads, beside the processors."
+             : "";
+}
+
 CaptionedFigure top_chart(const Top& profile, TopOrder order) {
   const std::string caption = order == TopOrder::inclusive
                                   ? "Each bar is a region's value with all that it calls, so the bars "
@@ -197,28 +217,24 @@ CaptionedFigure top_chart(const Top& profile, TopOrder order) {
                                                 profile.additive && std::isfinite(profile.sum)
                                                     ? " Beside it are that value and its share of the total."
                                                     : "");
-  return {top_figure(profile, order), "top-regions", caption};
+  return {top_figure(profile, order), "top-regions", caption + std::string(marks_caption(profile))};
 }
 
-CaptionedFigure timeline_chart(const Timeline& timeline) {
-  double untraced = 0, traced = 0;
-  for (const Timeline::Lane& lane : timeline.lanes) {
-    untraced += lane.untraced_s;
-    for (const double seconds : lane.activity_s) traced += seconds;
-  }
-  const std::string whole =
-      untraced < 0.01 * traced
-          ? ""
-          : fmt::format(" The legend's shares are of the whole picture, of which {} is untraced.",
-                        format_percent(untraced / (untraced + traced)));
-  return {timeline_figure(timeline), "timeline",
-          fmt::format("Each lane is a {}, and time runs to the right. A colour shows what filled most of "
-                      "that moment.{}{}",
-                      timeline.of_workers() ? "worker" : "thread", whole,
-                      timeline.queues.empty()
-                          ? ""
-                          : " Idle workers above an empty queue lack ready tasks; above a full one, they "
-                            "were not given any.")};
+CaptionedFigure timeline_chart(const FeaturedTrial& featured, const Timeline& timeline) {
+  std::string caption = fmt::format(
+      "Each lane is a {}, and time runs to the right. A colour shows what filled most of that moment.",
+      timeline.of_workers() ? "worker" : "thread");
+  if (const double untraced = untraced_share(timeline); untraced >= 0.01)
+    caption += fmt::format(" The legend's shares are of the whole picture, of which {} is untraced.",
+                           format_percent(untraced));
+  // Only a profile of samples has no counts of calls.
+  if (featured.top && std::isnan(featured.top->rows.front().values.calls))
+    caption +=
+        " A sample stands for all the time up to the next, so the shares may differ from the profile's.";
+  if (!timeline.queues.empty())
+    caption +=
+        " Idle workers above an empty queue lack ready tasks; above a full one, they were not given any.";
+  return {timeline_figure(timeline), "timeline", caption};
 }
 
 void add_featured_trial(Pages& pages, const FeaturedTrial& featured) {

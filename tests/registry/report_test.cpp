@@ -214,11 +214,22 @@ TEST(Report, ClaimsNoPerfectionWhereWaitingWasNotTimed) {
   }
 }
 
-TEST(Report, CountsAProcessorThatEndsEarlyAsIdle) {
+TEST(Report, GivesSharesOfTheRunTimeOnEveryProcessor) {
   const Vault vault;
   store_trial(vault, flat_trial({{"solve", {9, 1}}, {"MPI_Bcast()", {1, 1}}}), "app/e/run");
   // Of 2 x 10 s, 10 are work and 2 in MPI.
   EXPECT_THAT(report_pages(vault, {"app"}).at(0), HasSubstr("10.0 s 50.0% 10.0% 40.0%"));
+}
+
+TEST(Report, JudgesBalanceByCyclesWhereThereIsNoTime) {
+  const Vault vault;
+  Trial trial = flat_trial({{"solve", {9, 3}}, {"MPI_Bcast()", {1, 7}}});
+  add_count(trial, "PAPI_TOT_CYC", {{"solve", {9e9, 3e9}}, {"MPI_Bcast()", {1e9, 7e9}}});
+  trial.metrics.erase(trial.metrics.begin());
+  store_trial(vault, std::move(trial), "app/e/run");
+  EXPECT_THAT(report_text(vault, {"app"}),
+              AllOf(HasSubstr("60.0% 40.0%"), HasSubstr("Imbalance by region"),
+                    HasSubstr("load balance 66.7%"), Not(HasSubstr("not available"))));
 }
 
 TEST(Report, OfPapi6DrawsInclusiveValues) {
