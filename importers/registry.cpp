@@ -64,7 +64,8 @@ std::string why_unknown(const Source& source) {
   const std::string what = source.is_folder            ? "the folder holds"
                            : is_archive(source.prefix) ? "the archive holds"
                                                        : "its content is";
-  return what + " none of what perfvault reads: " + list_of_formats();
+  return what + " none of what perfvault reads: " + list_of_formats() +
+         ". Any of these may be packed by tar, zip, gzip, xz, zstd or bzip2";
 }
 
 Recognised recognise(const std::string& path) {

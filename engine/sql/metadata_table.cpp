@@ -100,7 +100,7 @@ void add_metadata_table(sqlite3* connection) {
   }
   add_virtual_table(connection, {"stored_metadata_items",
                                  {trial_id_column(),
-                                  thread_id_column(),
+                                  thread_id_of_small_table(),
                                   {"key", "TEXT", Pushdown::equality, 20},
                                   {"value", "TEXT"},
                                   {"number", "REAL"}},

@@ -266,23 +266,26 @@ VirtualTable measurement_table(std::string name, EventKind kind) {
 }  // namespace
 
 std::vector<VirtualTable> profile_tables() {
-  return {
-      measurement_table("measurement", EventKind::region),
-      measurement_table("path_measurement", EventKind::path),
-      measurement_table("overlay_measurement", EventKind::overlay),
-      {"counter",
-       {trial_id_column(),
-        thread_id_column(),
-        {"name", "TEXT", Pushdown::equality, 2},
-        {"samples", "INTEGER"},
-        {"min", "REAL"},
-        {"max", "REAL"},
-        {"mean", "REAL"},
-        {"sum_squares", "REAL"}},
-       [](TableScan& scan) { return std::make_unique<CounterRows>(scan); }},
-      {"trial_event",
-       {trial_id_column(), {"event_id", "INTEGER"}, {"event", "TEXT"}, {"kind", "TEXT"}, {"groups", "TEXT"}},
-       [](TableScan& scan) { return std::make_unique<TrialEventRows>(scan); }}};
+  return {measurement_table("measurement", EventKind::region),
+          measurement_table("path_measurement", EventKind::path),
+          measurement_table("overlay_measurement", EventKind::overlay),
+          {"counter",
+           {trial_id_column(),
+            thread_id_of_small_table(),
+            {"name", "TEXT", Pushdown::equality, 2},
+            {"samples", "INTEGER"},
+            {"min", "REAL"},
+            {"max", "REAL"},
+            {"mean", "REAL"},
+            {"sum_squares", "REAL"}},
+           [](TableScan& scan) { return std::make_unique<CounterRows>(scan); }},
+          {"trial_event",
+           {trial_id_column(),
+            {"event_id", "INTEGER", Pushdown::none, 100},
+            {"event", "TEXT", Pushdown::none, 100},
+            {"kind", "TEXT"},
+            {"groups", "TEXT"}},
+           [](TableScan& scan) { return std::make_unique<TrialEventRows>(scan); }}};
 }
 
 }  // namespace perfvault

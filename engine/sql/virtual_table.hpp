@@ -52,6 +52,10 @@ struct VirtualColumn {
 /// and to a thread's only where a condition has left few threads.
 inline VirtualColumn trial_id_column() { return {"trial_id", "INTEGER", Pushdown::equality, 1e6}; }
 inline VirtualColumn thread_id_column() { return {"thread_id", "INTEGER", Pushdown::equality, 3000}; }
+/// Of two virtual tables, the one that saves more is looked up, so that a larger one can stream.
+inline VirtualColumn thread_id_of_small_table() {
+  return {"thread_id", "INTEGER", Pushdown::equality, 30'000};
+}
 
 /// Passes over a table, one at a time. The conditions may be used to skip rows; SQLite checks each row
 /// against them again.

@@ -17,7 +17,7 @@ namespace {
 
 constexpr la_int64_t tar_block = 512;
 
-bool is_zip(std::string_view prefix) { return prefix.starts_with("PK\3\4") || prefix.starts_with("PK\5\6"); }
+bool is_zip(std::string_view prefix) { return prefix.starts_with("PK\3\4"); }
 
 /// libarchive converts names to the thread's locale, and drops those that do not fit it.
 class Utf8Locale {

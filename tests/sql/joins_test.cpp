@@ -131,6 +131,22 @@ TEST_F(Joins, OfTraces) {
        "SELECT r.time_ns, m.calls FROM {trace} r JOIN {measurement} m USING (thread_id, event_id)"});
 }
 
+TEST_F(Joins, TheLargeTableStreams) {
+  add_run(2, "first");
+  Connection connection(vault.store());
+  for (const std::string tables :
+       {"thread t JOIN measurement large ON thread_id = t.id", "event e JOIN trace large ON event_id = e.id",
+        "metadata JOIN measurement large USING (thread_id) WHERE key = 'node'",
+        "metadata JOIN measurement large USING (trial_id, thread_id) WHERE key = 'node' AND trial_id = 1",
+        "trial_event JOIN measurement large USING (trial_id, event_id)",
+        "measurement JOIN trace large USING (thread_id, event_id)",
+        "top('@1') JOIN measurement large USING (event)"}) {
+    Query plan(connection.handle, "EXPLAIN QUERY PLAN SELECT * FROM " + tables);
+    ASSERT_TRUE(plan.next());
+    EXPECT_THAT(plan.text(3), ::testing::HasSubstr(" large ")) << tables;
+  }
+}
+
 TEST_F(Joins, MetadataIsWhatTheStoredViewHolds) {
   add_run(70, "first");
   add_run(2, "second");
