@@ -19,6 +19,13 @@ const Presentation& presentation_of(const AnalysisView& view) {
   return found == all.end() ? plain : *found;
 }
 
+Figure in_focus(Figure figure, const FocusRequest& focus) {
+  if (focus.empty()) return figure;
+  if (!figure.subtitle.empty()) figure.subtitle += figure.subtitle.ends_with('.') ? " " : ". ";
+  figure.subtitle += (focus.samples ? "Only " : "Only the time ") + focus.phrase() + ".";
+  return figure;
+}
+
 void add_table(TextBlocks& blocks, std::string heading, Table table) {
   if (table.rows.empty()) return;
   blocks.push_back({.table = std::move(table)});

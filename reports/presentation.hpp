@@ -34,6 +34,9 @@ Figure figure_from(const AnalysisResult& result) {
   }(draw, result);
 }
 
+/// Makes the figure say which part of the runs it shows.
+Figure in_focus(Figure figure, const FocusRequest& focus);
+
 /// Adds the table under its heading, unless it has no rows.
 void add_table(TextBlocks& blocks, std::string heading, Table table);
 

@@ -63,7 +63,7 @@ int run_analysis(const Analysis& analysis, const Arguments& arguments) {
   if (arguments.has("chart") && presentation.figure == nullptr)
     throw UsageError(fmt::format("{} does not go with --chart", call.view_chosen_by()));
   const AnalysisResult result = read_store(arguments, [&](StoreReader& reader) { return call.run(reader); });
-  if (arguments.has("chart")) save_chart(presentation.figure(result), arguments);
+  if (arguments.has("chart")) save_chart(in_focus(presentation.figure(result), focus_of(call)), arguments);
   if (for_people(arguments)) {
     print_for_people(result, call, arguments);
   } else {

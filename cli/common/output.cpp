@@ -21,6 +21,25 @@ std::size_t output_width() {
   return ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 160;
 }
 
+AxisOptions axis_options_of(const Arguments& arguments, const std::string& axis) {
+  AxisOptions options;
+  if (arguments.has(axis + "-scale"))
+    options.logarithmic = arguments.choice(axis + "-scale", {"linear", "log"}) == 1;
+  if (const auto range = arguments.text(axis + "-range"))
+    options.range = parse_axis_range(axis + "-range", *range);
+  return options;
+}
+
+ChartOptions chart_options_of(const Arguments& arguments) {
+  ChartOptions options{.title = arguments.text("title"),
+                       .subtitle = arguments.text("subtitle"),
+                       .font_size = arguments.number("font-size", 3).value_or(usual_font_size),
+                       .x = axis_options_of(arguments, "x"),
+                       .y = axis_options_of(arguments, "y")};
+  if (const auto size = arguments.text("size")) options.size = parse_chart_size(*size);
+  return options;
+}
+
 }  // namespace
 
 Options format_option() {
@@ -30,11 +49,32 @@ Options format_option() {
            .choices = table_format_names()}};
 }
 
-Options chart_option() { return {{"chart", "FILE", "also draw it, as .svg, .pdf or .png"}}; }
+Options chart_option() {
+  Options options{{"chart", "FILE", "also draw it, as .svg, .pdf or .png"},
+                  {"title", "TEXT", "the chart's title; '' for none"},
+                  {"subtitle", "TEXT", "the line under it"},
+                  {"size", "WxH", "the chart's size, such as 3.5x2.4in, 17x6cm or 1200x800px, or its width"},
+                  {"font-size", "POINTS", "of the chart's text (default: 8)"}};
+  for (const std::string axis : {"x", "y"}) {
+    options.push_back({.name = axis + "-scale",
+                       .value = "SCALE",
+                       .help = fmt::format("linear or log, for the chart's {} axis", axis),
+                       .choices = {"linear", "log"}});
+    options.push_back({axis + "-range", "LOW:HIGH", fmt::format("the ends of the chart's {} axis", axis)});
+  }
+  return options;
+}
 
 void check_output_options(const Arguments& arguments) {
   if (!arguments.has("output")) table_format(arguments);  // a file has formats of its own
-  if (const auto path = arguments.text("chart")) check_figure_path(*path);
+  if (const auto path = arguments.text("chart")) {
+    check_figure_path(*path);
+    chart_options_of(arguments);
+  } else if (!arguments.has("output")) {
+    for (const Option& option : chart_option()) {
+      if (arguments.has(option.name)) throw UsageError(fmt::format("--{} needs --chart FILE", option.name));
+    }
+  }
 }
 
 TableFormat table_format(const Arguments& arguments) {
@@ -53,7 +93,7 @@ void print_table(const Table& table, const Arguments& arguments) {
 void print_rows(TableWriter& writer) { writer.finish(output_width(), print_result); }
 
 void save_chart(const Figure& figure, const Arguments& arguments) {
-  save_figure(figure, arguments.text("chart").value());
+  save_figure(figure, arguments.text("chart").value(), chart_options_of(arguments));
 }
 
 void print_result(std::string_view text) {

@@ -10,6 +10,7 @@ namespace perfvault {
 struct Figure;
 
 Options format_option();
+/// --chart, and how it looks.
 Options chart_option();
 /// So that a mistyped --format or --chart fails before the work. `main` calls it.
 void check_output_options(const Arguments& arguments);

@@ -44,7 +44,7 @@ Parameters threads_parameters() {
        .placeholder = "KIND",
        .help = "the value to sort and draw: exclusive (default for a region) or inclusive (for a context)",
        .choices = {"exclusive", "inclusive"}},
-      flag_parameter("processors", "leave out GPU streams, and threads that measured nothing"),
+      flag_parameter("processors", "leave out GPU streams and helper threads"),
       limit_parameter(0)};
 }
 

@@ -36,8 +36,10 @@ void expect_time(std::string_view metric) {
 }
 
 TimelineOptions timeline_options_of(AnalysisScope& scope, const AnalysisCall& call) {
-  TimelineOptions options{
-      .depth = call.count("depth"), .rules = scope.options().rules, .picture = call.purpose().figure};
+  TimelineOptions options{.depth = call.count("depth"),
+                          .rules = scope.options().rules,
+                          .picture = call.purpose().figure,
+                          .all_cores = call.purpose().for_people};
   if (const auto ranks = call.text("ranks")) options.ranks = parse_ranks(*ranks);
   if (const auto colouring = call.choice("color")) options.colouring = static_cast<Colouring>(*colouring);
   return options;

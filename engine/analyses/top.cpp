@@ -1,6 +1,7 @@
 #include "engine/profile/top.hpp"
 
-#include "engine/registry/analysis.hpp"
+#include "engine/analyses/repeat_parameters.hpp"
+#include "engine/focus/bounds.hpp"
 
 namespace perfvault {
 namespace {
@@ -13,9 +14,18 @@ TopOptions top_options_of(AnalysisScope& scope, const AnalysisCall& call) {
   return options;
 }
 
+Top top_of_one(TrialView& trial, const TopOptions& options) {
+  Top profile = top(trial, options);
+  if (Measure measure(trial, options.metric); !measure.knows_callees())
+    add_notes(profile.notes, bounds_on_callees(measure, options.rules));
+  note_samples(trial, profile.notes);
+  return profile;
+}
+
 AnalysisResult run_top(AnalysisScope& scope, const AnalysisCall& call) {
   const TopOptions options = top_options_of(scope, call);
-  const Top profile = top(scope.trial(), options);
+  const Top profile = has_repeats(scope) ? top_of_repeats(scope.reader(), scope.trials(), options)
+                                         : top_of_one(scope.trial(), options);
   return {top_table(profile), std::pair(profile, options.order)};
 }
 
@@ -32,7 +42,8 @@ Analysis describe_top() {
       .summary = "The regions that cost most: a flat profile",
       .details =
           "Exclusive cost is a region's own; inclusive cost adds what it calls. Means, minima and maxima "
-          "are over all threads, with 0 for a thread that never entered the region.",
+          "are over the processors, with 0 for one that never entered the region. Of several runs it gives "
+          "the mean, and the spread from run to run.",
       .parameters =
           Parameters{{.name = "sort",
                       .type = ParameterType::choice,
@@ -44,7 +55,7 @@ Analysis describe_top() {
                                       {"event", "device"}),
                      limit_parameter(TopOptions{}.limit)} +
           metric_parameters() + focus_parameters() + sample_parameters() + rule_parameters() +
-          trial_parameters(),
+          repeats_parameters(),
       .views = {{.name = "top",
                  .summary = "A row for each region",
                  .fields = [] { return top_table({}).fields; },
@@ -58,6 +69,7 @@ Analysis describe_top() {
                  .refuses = {{"sort"}},
                  .positional = {"metric", "limit"}}},
       .examples = {{{"trials", "gromacs/strong/256"}},
+                   {{"trials", "solver/nightly"}, {"last", "5"}, {"within", "time_step"}},
                    {{"trials", "@12"}, {"metric", "ipc"}, {"limit", "10"}},
                    {{"trials", "cholesky"}, {"last", "1"}, {"by", "device"}}}};
 }

@@ -1,4 +1,5 @@
 #include "engine/analyses/detail_parameters.hpp"
+#include "engine/analyses/repeat_parameters.hpp"
 #include "engine/tree/cost_tree.hpp"
 
 namespace perfvault {
@@ -8,14 +9,22 @@ namespace {
 constexpr double least_drawn_share = 0.0005;
 
 AnalysisResult run_tree(AnalysisScope& scope, const AnalysisCall& call) {
-  const TreeOptions options{scope.options(), detail_of(call)};
+  const TreeOptions options{scope.options(), detail_of(call), call.has("processors")};
   const bool hot = call.has("hot_path");
   const double least_share = hot && !call.has("threshold") ? 0 : call.number("threshold").value();
   const std::size_t levels = call.count("depth").value_or(SIZE_MAX);
   const auto region = call.text("callers");
-  const CostTree tree =
-      region ? callers(scope.trial(), options, *region, std::min(least_share, least_drawn_share))
-             : top_down(scope.trial(), options);
+  const auto tree_of = [&](TrialView& trial) {
+    return region ? callers(trial, options, *region, std::min(least_share, least_drawn_share))
+                  : top_down(trial, options);
+  };
+  CostTree tree = has_repeats(scope)
+                      ? tree_of_repeats(scope.reader(), scope.trials(), options.metric, tree_of)
+                      : tree_of(scope.trial());
+  if (tree.runs == 1 && tree.trial.focus == nullptr) {
+    TrialView trial(scope.reader(), tree.trial);
+    note_samples(trial, tree.notes);
+  }
   AnalysisResult result{
       tree_table(hot ? pruned(hot_path(tree), least_share, levels) : pruned(tree, least_share, levels))};
   if (call.purpose().figure) result.data = pruned(tree, least_drawn_share, levels);
@@ -32,7 +41,8 @@ Analysis describe_tree() {
       .details = "Values are sums over all threads, and shares are of the trial's total. Given a row's id, " +
                  mention_command("threads") +
                  " shows it on each thread. Where TAU cut its call paths short, rows marked ~ are "
-                 "estimates. The chart is a flame graph.",
+                 "estimates. Of several runs it gives the mean, and the spread from run to run. The chart is "
+                 "a flame graph.",
       .parameters =
           Parameters{
               flag_parameter("hot_path",
@@ -42,9 +52,10 @@ Analysis describe_tree() {
                .help = "bottom-up: this region's cost, split by the functions that call it",
                .excludes = {"loops", "lines"}},
               {"threshold", ParameterType::percent, "PERCENT", "hide what costs less; 0 shows all", "1"},
+              flag_parameter("processors", "leave out GPU streams and helper threads"),
               positive_parameter("depth", "show N levels at most")} +
           detail_parameters() + metric_parameters() + focus_parameters() + sample_parameters() +
-          rule_parameters() + trial_parameters(),
+          rule_parameters() + repeats_parameters(),
       .views = {{.name = "tree",
                  .summary = "A row for each calling context",
                  .fields = [] { return tree_table({}).fields; },

@@ -5,6 +5,7 @@
 
 #include "engine/event_names.hpp"
 #include "engine/processors.hpp"
+#include "engine/profile/region_order.hpp"
 #include "schema/base/error.hpp"
 
 namespace perfvault {
@@ -67,9 +68,11 @@ Breakdown breakdown(StoreReader& reader, const std::vector<TrialInfo>& trials, c
   std::vector<const Event*> regions;
   for (RegionShares* shares : ranked) {
     regions.push_back(shares->region);
+    result.region_keys.push_back(match_key(*shares->region));
     for (std::size_t row = 0; row < result.rows.size(); ++row)
       result.rows[row].regions.push_back(shares->by_row[row]);
   }
+  if (!result.rows.empty()) result.region_order = region_order(reader, result.rows.back().trial);
   result.regions = region_labels(regions);
   return result;
 }

@@ -19,6 +19,8 @@ struct Breakdown {
   std::vector<std::string> regions;  // labels of those with the largest share in any trial, largest first
   std::vector<Row> rows;             // in the order of the trials
   std::vector<std::string> notes;
+  std::vector<std::string> region_keys;   // as `regions`
+  std::vector<std::string> region_order;  // of the last trial, for their colours
 };
 
 Breakdown breakdown(StoreReader& reader, const std::vector<TrialInfo>& trials, const AnalysisOptions& options,

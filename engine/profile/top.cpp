@@ -8,6 +8,7 @@
 
 #include "engine/event_names.hpp"
 #include "engine/processors.hpp"
+#include "engine/profile/repeats.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
@@ -92,6 +93,7 @@ Top top(TrialView& trial, const TopOptions& options) {
   Top result{trial.info(),        measure.name(), measure.unit(), measure.additive(),
              measure.sums_only(), measure.sum(),  regions.size()};
   result.notes = measure.notes();
+  result.of_samples = trial.focus().samples;
 
   auto rank = ranks(regions, options.order);
   if (options.order == TopOrder::usual && !measure.additive()) {
@@ -114,7 +116,9 @@ Top top(TrialView& trial, const TopOptions& options) {
     const double share = result.additive && result.sum != 0 ? regions[at].exclusive / result.sum : unknown;
     result.rows.push_back({*events[at], labels[at], activities[events[at]->id], regions[at], share,
                            regions[at].exclusive_statistics, regions[at].inclusive_statistics});
-    result.rows.back().values.region = nullptr;
+    TopRow& row = result.rows.back();
+    row.values.region = nullptr;
+    row.rank = rank[events[at]];
   }
   if (result.additive && !result.sums_only) restrict_to_processors(result, measure, options.rules);
   return result;
@@ -122,66 +126,88 @@ Top top(TrialView& trial, const TopOptions& options) {
 
 Table top_table(const Top& profile) {
   const auto any = [&](auto test) { return std::any_of(profile.rows.begin(), profile.rows.end(), test); };
-  const bool by_thread = profile.additive && !profile.sums_only && profile.trial.threads > 1;
+  const bool by_thread = profile.by_thread();
+  const bool repeated = profile.runs > 1;
+  const bool has_exclusive = any([](const TopRow& row) { return !std::isnan(row.values.exclusive); });
   const bool has_calls = any([](const TopRow& row) { return !std::isnan(row.values.calls); });
   const auto quantity = [&](std::string key, std::string heading, bool shown) {
     const Style style = profile.unit.empty() ? Style::number : Style::quantity;
     return Field{std::move(key), std::move(heading), style, shown_if(shown), profile.unit};
   };
   Table table{
-      trial_fields(Audience::programs, {for_programs("event"),
-                                        for_programs("label"),
-                                        {"shown_label", "Region", Style::name, Audience::people},
-                                        for_programs("metric"),
-                                        for_programs("unit"),
-                                        {"share", "Share", Style::percent, shown_if(profile.additive)},
-                                        quantity("exclusive", "Exclusive", !by_thread),
-                                        quantity("inclusive", "Inclusive", !by_thread),
-                                        for_programs("exclusive_sum", Style::number),
-                                        for_programs("exclusive_mean", Style::number),
-                                        for_programs("exclusive_min", Style::number),
-                                        for_programs("exclusive_max", Style::number),
-                                        for_programs("exclusive_stddev", Style::number),
-                                        for_programs("inclusive_sum", Style::number),
-                                        for_programs("inclusive_mean", Style::number),
-                                        for_programs("inclusive_min", Style::number),
-                                        for_programs("inclusive_max", Style::number),
-                                        for_programs("inclusive_stddev", Style::number),
-                                        quantity("processor_exclusive_mean", "Excl. mean", by_thread),
-                                        quantity("processor_exclusive_min", "Min", by_thread),
-                                        quantity("processor_exclusive_max", "Max", by_thread),
-                                        quantity("processor_inclusive_mean", "Incl. mean", by_thread),
-                                        {"calls", "Calls", Style::count, shown_if(has_calls)},
-                                        {"threads_present", "Threads", Style::count, shown_if(by_thread)}}),
+      trial_fields(Audience::programs,
+                   {for_programs("event"),
+                    for_programs("label"),
+                    {"shown_label", "Region", Style::name, Audience::people},
+                    for_programs("metric"),
+                    for_programs("unit"),
+                    {"share", "Share", Style::percent, shown_if(profile.additive)},
+                    quantity("exclusive", "Exclusive", !by_thread),
+                    quantity("inclusive", "Inclusive", !by_thread),
+                    for_programs("exclusive_sum", Style::number),
+                    for_programs("exclusive_mean", Style::number),
+                    for_programs("exclusive_min", Style::number),
+                    for_programs("exclusive_max", Style::number),
+                    for_programs("exclusive_stddev", Style::number),
+                    for_programs("inclusive_sum", Style::number),
+                    for_programs("inclusive_mean", Style::number),
+                    for_programs("inclusive_min", Style::number),
+                    for_programs("inclusive_max", Style::number),
+                    for_programs("inclusive_stddev", Style::number),
+                    quantity("processor_exclusive_mean", "Excl. mean", by_thread),
+                    quantity("processor_exclusive_min", "Min", by_thread && !repeated),
+                    quantity("processor_exclusive_max", "Max", by_thread && !repeated),
+                    quantity("processor_inclusive_mean", "Incl. mean", by_thread),
+                    {"calls", profile.of_samples ? "Samples" : "Calls", Style::count, shown_if(has_calls)},
+                    {"threads_present", "Threads", Style::count, shown_if(by_thread && !repeated)},
+                    quantity("exclusive_run_min", "Least excl.", repeated && has_exclusive),
+                    quantity("exclusive_run_max", "Most excl.", repeated && has_exclusive),
+                    for_programs("exclusive_run_stddev", Style::number),
+                    quantity("inclusive_run_min", "Least incl.", repeated && !has_exclusive),
+                    quantity("inclusive_run_max", "Most incl.", repeated && !has_exclusive),
+                    for_programs("inclusive_run_stddev", Style::number),
+                    {"spread", "Spread", Style::percent, shown_if(repeated)},
+                    {"runs", "Runs", Style::count,
+                     shown_if(any([&](const TopRow& row) { return row.runs_present < profile.runs; }))}}),
       {},
       profile.notes};
   for (const TopRow& row : profile.rows) {
     const Statistics& exclusive = row.values.exclusive_statistics;
     const Statistics& inclusive = row.values.inclusive_statistics;
-    table.rows.push_back(trial_row(profile.trial, {row.region.name,
-                                                   row.label,
-                                                   row.marked_label(),
-                                                   profile.metric,
-                                                   profile.unit,
-                                                   row.share,
-                                                   row.values.exclusive,
-                                                   row.values.inclusive,
-                                                   exclusive.sum,
-                                                   exclusive.mean,
-                                                   exclusive.min,
-                                                   exclusive.max,
-                                                   exclusive.stddev,
-                                                   inclusive.sum,
-                                                   inclusive.mean,
-                                                   inclusive.min,
-                                                   inclusive.max,
-                                                   inclusive.stddev,
-                                                   row.exclusive.mean,
-                                                   row.exclusive.min,
-                                                   row.exclusive.max,
-                                                   row.inclusive.mean,
-                                                   whole_if_it_is(row.values.calls),
-                                                   optional_value(row.values.threads_present)}));
+    const Statistics& runs = has_exclusive ? row.exclusive_runs : row.inclusive_runs;
+    table.rows.push_back(runs_row(profile.trial, profile.runs,
+                                  {row.region.name,
+                                   row.label,
+                                   row.marked_label(),
+                                   profile.metric,
+                                   profile.unit,
+                                   row.share,
+                                   row.values.exclusive,
+                                   row.values.inclusive,
+                                   exclusive.sum,
+                                   exclusive.mean,
+                                   exclusive.min,
+                                   exclusive.max,
+                                   exclusive.stddev,
+                                   inclusive.sum,
+                                   inclusive.mean,
+                                   inclusive.min,
+                                   inclusive.max,
+                                   inclusive.stddev,
+                                   row.exclusive.mean,
+                                   row.exclusive.min,
+                                   row.exclusive.max,
+                                   row.inclusive.mean,
+                                   whole_if_it_is(row.values.calls),
+                                   optional_value(row.values.threads_present),
+                                   row.exclusive_runs.min,
+                                   row.exclusive_runs.max,
+                                   row.exclusive_runs.stddev,
+                                   row.inclusive_runs.min,
+                                   row.inclusive_runs.max,
+                                   row.inclusive_runs.stddev,
+                                   runs.stddev / std::abs(runs.mean),
+                                   count_value(row.runs_present)}));
   }
   return table;
 }

@@ -23,6 +23,10 @@ struct TopRow {
   double share = unknown;           // of the sum over all regions
   Statistics exclusive, inclusive;  // over the processors, whereas those of `values` are over all threads
   bool off_processors = false;      // then those two are over the threads that have the region
+  double rank = 0;                  // what the rows are sorted by
+  /// Of repeats: over the runs, of each one's mean over the processors, or else of its one figure.
+  Statistics exclusive_runs, inclusive_runs;
+  std::size_t runs_present = 1;
 
   std::string marked_label() const { return off_processors ? label + " *" : label; }
 };
@@ -38,9 +42,14 @@ struct Top {
   std::vector<TopRow> rows;
   std::vector<std::string> notes;
   std::size_t processors = 0;
+  std::size_t runs = 1;  // of several, `trial` is the last, and every figure a mean
+  bool of_samples = false;
+
+  bool by_thread() const { return additive && !sums_only && trial.threads > 1; }
 };
 
 Top top(TrialView& trial, const TopOptions& options);
+Top top_of_repeats(StoreReader& reader, const std::vector<TrialInfo>& trials, const TopOptions& options);
 Table top_table(const Top& profile);
 
 /// Each task's count and mean duration on CPUs beside those on GPUs, largest total first.

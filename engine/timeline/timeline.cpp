@@ -8,6 +8,7 @@
 
 #include "engine/event_names.hpp"
 #include "engine/focus/window.hpp"
+#include "engine/profile/region_order.hpp"
 #include "engine/timeline/call_stacks.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/error.hpp"
@@ -112,7 +113,8 @@ class TimelineBuilder {
       result_.notes.push_back(fmt::format("The trace ends at {} s, and so does the window.", result_.to_s));
     }
     add_lanes();
-    time_lanes();
+    time_lanes(options.picture || options.all_cores);
+    note_untraced();
     add_functions();
     result_.colouring = options.colouring.value_or(
         result_.of_workers() && !options.depth ? Colouring::activity : Colouring::function);
@@ -139,10 +141,10 @@ class TimelineBuilder {
   }
 
   /// A whole trace needs only its stored totals. A window needs the records at its ends, and so all cores.
-  void time_lanes() {
+  void time_lanes(bool all_cores) {
     const std::size_t lanes = result_.lanes.size();
     const bool whole = window_.length_ns() == scope_.traces.span().length_ns();
-    const std::size_t bands = whole ? 1 : (lanes - 1) / lanes_per_band + 1;
+    const std::size_t bands = whole || !all_cores ? 1 : (lanes - 1) / lanes_per_band + 1;
     parallel_for(bands, [&](std::size_t band) {
       std::optional<GaugeLine> ready;
       for (std::size_t at = lanes * band / bands; at < lanes * (band + 1) / bands; ++at) {
@@ -158,6 +160,21 @@ class TimelineBuilder {
         lane.idle_no_task_ready_s = lane.seconds(Activity::idle) - lane.idle_tasks_waiting_s;
       }
     });
+  }
+
+  /// Other analyses divide the traced time, so their shares would seem to disagree with these.
+  void note_untraced() {
+    double untraced_s = 0, working_s = 0;
+    for (const Timeline::Lane& lane : result_.lanes) {
+      untraced_s += lane.untraced_s;
+      working_s += lane.seconds(Activity::working);
+    }
+    const double whole_s = seconds(window_.length_ns()) * static_cast<double>(result_.lanes.size());
+    if (scope_.trial.focus().within || !(untraced_s > 0.01 * whole_s && untraced_s < 0.999 * whole_s)) return;
+    result_.notes.push_back(fmt::format(
+        "Shares are of the whole window, of which {:.1f}% lies before or after the threads' traces. Of the "
+        "traced time, {:.1f}% is work.",
+        100 * untraced_s / whole_s, 100 * working_s / (whole_s - untraced_s)));
   }
 
   void add_times(Timeline::Lane& lane, TraceLine& line) {
@@ -242,6 +259,7 @@ class TimelineBuilder {
       const Class& one = found[i];
       if (i < named || one.activity) {
         keys.push_back({names[i], names[i] == no_activity ? Activity::idle : one.activity});
+        if (one.region != no_event) keys.back().region = match_key(scope_.trial.events()[one.region]);
       } else if (i == named) {
         keys.push_back({.name = counted(functions - named, "other"), .is_rest = true});
       }
@@ -261,6 +279,8 @@ class TimelineBuilder {
                          : TimelinePicture::untraced;
     }
     TimelinePicture& picture = result_.picture;
+    if (result_.colouring != Colouring::activity)
+      picture.region_order = region_order(scope_.trial.reader(), result_.trial);
     paint_lanes(picture, scope_.traces, scope_.threads, window_, by_event);
     for (const std::size_t gauge : queue_gauges_) {
       picture.queue_peaks.push_back(gauge_peaks(scope_.traces, gauge, window_, picture.columns));

@@ -29,6 +29,8 @@ struct TimelineOptions {
   ActivityRules rules;
   bool picture = false;
   std::optional<Colouring> colouring;  // by default `activity` for task workers, otherwise `function`
+  /// For a window, as always for a picture. An SQL function must ask for neither (see TraceReader).
+  bool all_cores = false;
 };
 
 struct Timeline {
@@ -70,7 +72,6 @@ struct Timeline {
 };
 
 /// Throws NotAvailable for a trial without a trace, and Error for a window or ranks outside it.
-/// A window or a picture is read on all cores, which an SQL function must not ask for (see TraceReader).
 Timeline timeline(TrialView& trial, const TimelineOptions& options = {});
 
 Table timeline_table(const Timeline& timeline);           // a row a thread

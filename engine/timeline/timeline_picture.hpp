@@ -24,10 +24,12 @@ struct TimelinePicture {
     std::string name;
     std::optional<Activity> activity;  // if it stands for one
     bool is_rest = false;
-    double share = 0;  // of the window's time on all threads; exact
+    double share = 0;    // of the window's time on all threads; exact
+    std::string region;  // its `match_key`, if it stands for one
   };
 
-  std::vector<Key> keys;  // those with time in the window
+  std::vector<Key> keys;                  // those with time in the window
+  std::vector<std::string> region_order;  // for their colours
   std::size_t columns = 0;
   std::size_t threads_per_row = 1;               // the last row may have fewer
   std::vector<std::uint8_t> pixels;              // row by row: the key that filled most of each

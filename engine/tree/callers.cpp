@@ -137,14 +137,11 @@ void add_callers(TreeBuilder& builder, Shares outermost, double least) {
 
 }  // namespace
 
-CostTree callers(TrialView& trial, const AnalysisOptions& options, std::string_view region,
-                 double least_share) {
-  TreeBuilder builder(trial, options, Detail::frames);
+CostTree callers(TrialView& trial, const TreeOptions& options, std::string_view region, double least_share) {
+  TreeBuilder builder(trial, options);
   builder.turn_bottom_up();
   const EventIndex root = find_region(builder.events(), region);
-  const RegionSummary own = builder.measure()
-                                .regions_together({&builder.events()[root].id, 1})
-                                .value_or(RegionSummary{.exclusive = 0, .inclusive = 0});
+  const EventSums own = builder.sums_of_region(root);
   builder.add({.inclusive = own.inclusive, .exclusive = own.exclusive, .calls = own.calls}, root);
 
   Shares outermost = outermost_calls(builder, root);

@@ -102,7 +102,8 @@ class Unfolder {
 
 /// The chosen nodes, of which each one's parent must be chosen too.
 CostTree subtree(const CostTree& tree, const std::vector<bool>& chosen) {
-  CostTree part{tree.trial, tree.metric, tree.unit, tree.bottom_up, tree.total, {}, {}, tree.notes};
+  CostTree part{tree.trial, tree.metric, tree.unit,  tree.bottom_up, tree.total,
+                {},         {},          tree.notes, tree.runs,      tree.processors_only};
   std::vector<std::uint32_t> places(tree.nodes.size(), no_node);
   std::vector<std::uint32_t> codes(tree.codes.size(), no_node);
   for (std::size_t index = 0; index < tree.nodes.size(); ++index) {
@@ -134,13 +135,13 @@ std::string CostTree::context_name(std::uint32_t node) const {
 }
 
 CostTree top_down(TrialView& trial, const TreeOptions& options) {
-  TreeBuilder builder(trial, options, options.detail);
+  TreeBuilder builder(trial, options);
   Unfolder(builder).unfold();
   if (builder.kind() == CallTree::phases) {
     builder.note(
         "These are phases: every timer stands directly under its phase, with its exclusive cost alone.");
   }
-  return builder.finish();
+  return trial.focus().within ? with_equal_contexts_joined(builder.finish()) : builder.finish();
 }
 
 CostTree pruned(const CostTree& tree, double least_share, std::size_t levels) {

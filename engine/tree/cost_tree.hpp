@@ -27,7 +27,8 @@ struct CostNode {
   double inclusive = 0;
   double exclusive = 0;
   double calls = unknown;
-  double hidden = 0;  // the inclusive cost of the children that were left out
+  double hidden = 0;          // the inclusive cost of the children that were left out
+  Statistics inclusive_runs;  // of repeats
 };
 
 struct CostTree {
@@ -39,6 +40,8 @@ struct CostTree {
   std::vector<Code> codes;
   std::vector<CostNode> nodes;  // depth first, the costliest child first
   std::vector<std::string> notes;
+  std::size_t runs = 1;  // of several, `trial` is the last, and every value a mean
+  bool processors_only = false;
 
   const Code& code(const CostNode& node) const { return codes[node.code]; }
   /// What the tree divides up: the total, or the region's inclusive cost.
@@ -49,6 +52,7 @@ struct CostTree {
 
 struct TreeOptions : AnalysisOptions {
   Detail detail = Detail::frames;
+  bool processors_only = false;
 };
 
 /// Every context that has a cost. Exclusive values add up to the total, but for estimates too small to
@@ -57,8 +61,11 @@ CostTree top_down(TrialView& trial, const TreeOptions& options);
 
 /// Follows callers while they hold `least_share` of the region's cost. Under recursion, the outermost call
 /// stands for those within it, so that no cost counts twice.
-CostTree callers(TrialView& trial, const AnalysisOptions& options, std::string_view region,
-                 double least_share);
+CostTree callers(TrialView& trial, const TreeOptions& options, std::string_view region, double least_share);
+
+/// The mean of the trees that `tree_of` gives. A run that lacks a context counts as 0 there.
+CostTree tree_of_repeats(StoreReader& reader, const std::vector<TrialInfo>& trials, const std::string& metric,
+                         const std::function<CostTree(TrialView&)>& tree_of);
 
 /// The nodes that hold at least `least_share` of the whole, down to `levels` levels. A note counts the rest.
 CostTree pruned(const CostTree& tree, double least_share, std::size_t levels = SIZE_MAX);

@@ -7,6 +7,8 @@
 #include <numeric>
 
 #include "engine/event_names.hpp"
+#include "engine/focus/samples.hpp"
+#include "engine/processors.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
@@ -14,42 +16,15 @@
 namespace perfvault {
 namespace {
 
-double sum_of(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
-
-/// On a thread without paths, nothing says whom a region called, so its inclusive cost there is its own.
-std::vector<EventSums> read_sums(Measure& measure, std::vector<std::string>& notes) {
-  TrialView& trial = measure.trial();
-  std::vector<EventSums> sums(trial.events().size());
-  const bool by_thread = trial.info().call_tree != CallTree::complete && !measure.sums_only();
-  std::vector<bool> has_paths(by_thread ? trial.threads().size() : 0);
-  std::vector<bool> lacks_paths(has_paths.size());
-  const auto add_values = [&](EventIndex event, const Column& column) {
-    EventSums& sum = sums.at(event) = {true, sum_of(column.exclusive), sum_of(column.inclusive)};
-    for (std::size_t cell = 0; by_thread && cell < column.size(); ++cell) {
-      const ThreadIndex thread = column.threads[cell];
-      if (trial.events()[event].kind == EventKind::path) has_paths.at(thread) = true;
-      if (has_paths.at(thread) || !(column.inclusive[cell] > column.exclusive[cell])) continue;
-      sum.inclusive -= column.inclusive[cell] - column.exclusive[cell];
-      lacks_paths[thread] = true;
-    }
-  };
-  const auto add_calls = [&](EventIndex event, const Column& column) {
-    sums.at(event).calls = sum_of(column.exclusive);
-  };
-  for (const EventKind kind : {EventKind::path, EventKind::region}) {
-    measure.scan(kind, add_values);
-    trial.scan_calls(kind, add_calls);
-    if (trial.info().call_tree == CallTree::complete) break;  // only chains need the regions, for their roots
+/// The timer around a thread is work on a main thread and idle on a worker. A box shows all that is under it,
+/// so it is idle only if most of that is.
+Activity main_activity(const ThreadActivities& activities, EventIndex event, const Column& column) {
+  double idle = 0, whole = 0;
+  for (std::size_t cell = 0; cell < column.size(); ++cell) {
+    whole += column.inclusive[cell];
+    if (activities.on(event, column.threads[cell]) == Activity::idle) idle += column.exclusive[cell];
   }
-  if (const auto count = std::count(lacks_paths.begin(), lacks_paths.end(), true); count > 0) {
-    notes.push_back(
-        fmt::format("No call paths were measured on {} of {}, where each region counts as a root, with "
-                    "its exclusive cost alone.",
-                    count, counted(has_paths.size(), "thread")));
-  }
-  return sums;
+  return idle > whole / 2 ? Activity::idle : activities.of(event).activity;
 }
 
 /// Depth first, the costliest child first. Equal costs go by label, so that the order is the same each time.
@@ -90,12 +65,14 @@ std::vector<CostNode> in_reading_order(const CostTree& tree) {
 
 double cost_order(double cost) { return std::isnan(cost) ? -HUGE_VAL : cost; }
 
-TreeBuilder::TreeBuilder(TrialView& trial, const AnalysisOptions& options, Detail detail)
+TreeBuilder::TreeBuilder(TrialView& trial, const TreeOptions& options)
     : measure_(trial, options.metric), events_(trial.events()), codes_(events_.size(), no_node) {
   const TrialInfo& info = trial.info();
   if (info.call_tree == CallTree::none) {
-    throw NotAvailable(fmt::format("{} is a flat profile, without call paths; {} shows its regions",
-                                   info.label(), mention_command("top")));
+    throw NotAvailable(
+        fmt::format("{} is a flat profile, without call paths; {} shows its regions{}", info.label(),
+                    mention_command("top"),
+                    has_samples(events_) ? ", and " + mention("samples") + " the tree of its samples" : ""));
   }
   measure_.require_additive("a call tree");
   tree_ = {.trial = info,
@@ -103,12 +80,94 @@ TreeBuilder::TreeBuilder(TrialView& trial, const AnalysisOptions& options, Detai
            .unit = measure_.unit(),
            .total = measure_.sum(),
            .notes = measure_.notes()};
-  activities_ = event_activities(trial, options.rules);
-  const std::vector<EventSums> sums = read_sums(measure_, tree_.notes);
+  choose_threads(options);
+  const std::vector<EventSums> sums = read_sums(thread_activities(measure_, options.rules));
   std::vector<bool> included(events_.size());
   for (EventIndex event = 0; event < events_.size(); ++event) included[event] = trial.includes(event);
-  graph_ = info.call_tree == CallTree::complete ? graph_of_tree(events_, sums, included, detail)
+  graph_ = info.call_tree == CallTree::complete ? graph_of_tree(events_, sums, included, options.detail)
                                                 : graph_of_chains(events_, sums);
+}
+
+void TreeBuilder::choose_threads(const TreeOptions& options) {
+  const TrialInfo& info = tree_.trial;
+  if (options.processors_only) measure_.require_threads("a call tree of the processors");
+  if (measure_.sums_only() || (info.processors == info.threads && !options.rules.processors)) return;
+  TrialView& trial = measure_.trial();
+  const std::vector<double> totals = measure_.thread_totals();
+  std::vector<bool> is_processor = processor_flags(trial, options.rules);
+  double own = 0;
+  for (std::size_t thread = 0; thread < totals.size(); ++thread)
+    own += is_processor[thread] ? totals[thread] : 0;
+  std::vector<std::string> others;
+  for (const LeftOutThreads& group : left_out_threads(trial, options.rules)) others.push_back(group.phrase);
+  if (options.processors_only) {
+    if (!others.empty()) note(fmt::format("Left out: {}.", join(others, " and ")));
+    is_counted_ = std::move(is_processor);
+    tree_.total = own;
+    tree_.processors_only = true;
+  } else if (own < 0.99 * tree_.total) {
+    note(fmt::format("{:.0f}% of the total lies on {}, which are no processors; {} leaves them out.",
+                     100 * (1 - own / tree_.total), join(others, " and "), mention("processors")));
+  }
+}
+
+double TreeBuilder::sum_of(const Column& column, const std::vector<double>& values) const {
+  if (is_counted_.empty()) return std::accumulate(values.begin(), values.end(), 0.0);
+  double sum = 0;
+  for (std::size_t cell = 0; cell < column.size(); ++cell) {
+    if (column.threads[cell] < is_counted_.size() && is_counted_[column.threads[cell]]) sum += values[cell];
+  }
+  return sum;
+}
+
+EventSums TreeBuilder::sums_of_region(EventIndex region) {
+  const Column column = measure_.column(region);
+  EventSums sums{true, sum_of(column, column.exclusive), sum_of(column, column.inclusive)};
+  const std::vector<EventIndex> wanted{region};
+  measure_.trial().scan_calls(
+      EventKind::region,
+      [&](EventIndex, const Column& calls) { sums.calls = sum_of(calls, calls.exclusive); }, &wanted);
+  return sums;
+}
+
+/// On a thread without paths, nothing says whom a region called, so its inclusive cost there is its own.
+std::vector<EventSums> TreeBuilder::read_sums(const ThreadActivities& activities) {
+  // Chains lack their callers, so there a region's own activity holds, as in every total.
+  for (EventIndex event = 0; event < events_.size(); ++event)
+    activities_.push_back(
+        activities.of(kind() == CallTree::complete ? event : region_of(events_, event)).activity);
+  std::vector<EventSums> sums(events_.size());
+  const bool by_thread = kind() != CallTree::complete && !measure_.sums_only();
+  std::vector<bool> has_paths(by_thread ? tree_.trial.thread_count() : 0);
+  std::vector<bool> lacks_paths(has_paths.size());
+  const auto add_values = [&](EventIndex event, const Column& column) {
+    EventSums& sum =
+        sums.at(event) = {true, sum_of(column, column.exclusive), sum_of(column, column.inclusive)};
+    if (activities.depends_on_thread(event)) activities_[event] = main_activity(activities, event, column);
+    for (std::size_t cell = 0; by_thread && cell < column.size(); ++cell) {
+      const ThreadIndex thread = column.threads[cell];
+      if (!is_counted_.empty() && !is_counted_.at(thread)) continue;
+      if (events_[event].kind == EventKind::path) has_paths.at(thread) = true;
+      if (has_paths.at(thread) || !(column.inclusive[cell] > column.exclusive[cell])) continue;
+      sum.inclusive -= column.inclusive[cell] - column.exclusive[cell];
+      lacks_paths[thread] = true;
+    }
+  };
+  const auto add_calls = [&](EventIndex event, const Column& column) {
+    sums.at(event).calls = sum_of(column, column.exclusive);
+  };
+  for (const EventKind kind_read : {EventKind::path, EventKind::region}) {
+    measure_.scan(kind_read, add_values);
+    measure_.trial().scan_calls(kind_read, add_calls);
+    if (kind() == CallTree::complete) break;  // only chains need the regions, for their roots
+  }
+  if (const auto count = std::count(lacks_paths.begin(), lacks_paths.end(), true); count > 0) {
+    note(
+        fmt::format("No call paths were measured on {} of {}, where each region counts as a root, with "
+                    "its exclusive cost alone.",
+                    count, counted(has_paths.size(), "thread")));
+  }
+  return sums;
 }
 
 std::uint32_t TreeBuilder::code_of(EventIndex event) {
@@ -126,35 +185,26 @@ std::uint32_t TreeBuilder::add(CostNode node, EventIndex event) {
   node.activity = activities_[event];
   if ((!tree_.bottom_up || node.parent == no_node) && !is_derived(events_[event]))
     node.event_id = events_[event].id;
-  if (node.parent != no_node) {
-    const CostNode& parent = tree_.nodes[node.parent];
-    node.depth = parent.depth + 1;
-    // A chain may have lost the MPI call above it.
-    if (!tree_.bottom_up && kind() == CallTree::chains && parent.activity == Activity::communication) {
-      node.activity = parent.activity;
-    }
-  }
+  if (node.parent != no_node) node.depth = tree_.nodes[node.parent].depth + 1;
   if (node.estimated) node.calls = unknown;
   tree_.nodes.push_back(node);
   return static_cast<std::uint32_t>(tree_.nodes.size() - 1);
 }
 
-void TreeBuilder::label_codes() {
+CostTree TreeBuilder::finish() { return finished(std::move(tree_)); }
+
+CostTree finished(CostTree tree) {
   std::vector<const Event*> regions;
-  for (const Code& code : tree_.codes) {
+  for (const Code& code : tree.codes) {
     if (code.event.kind == EventKind::region) regions.push_back(&code.event);
   }
   std::vector<std::string> labels = region_labels(regions);
   std::size_t next = 0;
-  for (Code& code : tree_.codes) {
+  for (Code& code : tree.codes) {
     if (code.event.kind == EventKind::region) code.label = std::move(labels[next++]);
   }
-}
-
-CostTree TreeBuilder::finish() {
-  label_codes();
-  tree_.nodes = in_reading_order(tree_);
-  return std::move(tree_);
+  tree.nodes = in_reading_order(tree);
+  return tree;
 }
 
 }  // namespace perfvault

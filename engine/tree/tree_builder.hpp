@@ -7,13 +7,13 @@ namespace perfvault {
 
 class TreeBuilder {
  public:
-  TreeBuilder(TrialView& trial, const AnalysisOptions& options, Detail detail);
+  TreeBuilder(TrialView& trial, const TreeOptions& options);
 
   const std::vector<Event>& events() const { return events_; }
   const CallGraph& graph() const { return graph_; }
   CallTree kind() const { return tree_.trial.call_tree; }
   double total() const { return tree_.total; }
-  Measure& measure() { return measure_; }
+  EventSums sums_of_region(EventIndex region);
 
   /// Adds a node for the code of `event`, in any order but after its parent. Fills in all but its values.
   std::uint32_t add(CostNode node, EventIndex event);
@@ -28,15 +28,24 @@ class TreeBuilder {
 
  private:
   std::uint32_t code_of(EventIndex event);
-  void label_codes();
+  void choose_threads(const TreeOptions& options);
+  double sum_of(const Column& column, const std::vector<double>& values) const;
+  std::vector<EventSums> read_sums(const ThreadActivities& activities);
 
   Measure measure_;
   const std::vector<Event>& events_;
   std::vector<Activity> activities_;
+  std::vector<bool> is_counted_;  // by thread; empty if all are
   CallGraph graph_;
   CostTree tree_;
   std::vector<std::uint32_t> codes_;  // by event
 };
+
+/// Labels the codes, and puts the nodes in their order.
+CostTree finished(CostTree tree);
+
+/// A focus makes a root of each call of its region. This joins them, and what they have in common.
+CostTree with_equal_contexts_joined(const CostTree& tree);
 
 /// For sorting: an unknown cost comes last.
 double cost_order(double cost);

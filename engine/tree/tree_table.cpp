@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/profile/repeats.hpp"
 #include "engine/tree/cost_tree.hpp"
 #include "engine/trial_fields.hpp"
 
@@ -53,12 +54,16 @@ class Outline {
 std::vector<Field> tree_fields(const CostTree& tree) {
   const bool has_calls = std::any_of(tree.nodes.begin(), tree.nodes.end(),
                                      [](const CostNode& node) { return !std::isnan(node.calls); });
+  const bool has_ids = !tree.bottom_up && std::ranges::any_of(tree.nodes, [](const CostNode& node) {
+    return node.event_id.has_value();
+  });
+  const bool of_samples = tree.trial.focus && tree.trial.focus->request().samples;
   const Style quantity = tree.unit.empty() ? Style::number : Style::quantity;
   return trial_fields(Audience::programs,
                       {for_programs("node", Style::id),
                        for_programs("parent", Style::id),
                        for_programs("depth", Style::id),
-                       {"event_id", "Id", Style::id, tree.bottom_up ? Audience::programs : Audience::all},
+                       {"event_id", "Id", Style::id, shown_if(has_ids)},
                        for_programs("event"),
                        for_programs("label"),
                        for_programs("role"),
@@ -72,8 +77,13 @@ std::vector<Field> tree_fields(const CostTree& tree) {
                        {"exclusive", "Exclusive", quantity, Audience::all, tree.unit},
                        for_programs("exclusive_share", Style::number),
                        {"hidden", "Not shown", quantity, Audience::all, tree.unit},
-                       {"calls", "Calls", Style::count, shown_if(has_calls)},
+                       {"calls", of_samples ? "Samples" : "Calls", Style::count, shown_if(has_calls)},
                        for_programs("estimated", Style::id),
+                       {"inclusive_run_min", "Least incl.", quantity, shown_if(tree.runs > 1), tree.unit},
+                       {"inclusive_run_max", "Most incl.", quantity, shown_if(tree.runs > 1), tree.unit},
+                       for_programs("inclusive_run_stddev", Style::number),
+                       {"spread", "Spread", Style::percent, shown_if(tree.runs > 1)},
+                       for_programs("runs", Style::count),
                        {"context", tree.bottom_up ? "Region and its callers" : "Calling context", Style::name,
                         Audience::people}});
 }
@@ -90,27 +100,32 @@ Table tree_table(const CostTree& tree) {
     const std::string context =
         fmt::format("{}{}{}{}", outline.prefix(index, node), node.estimated ? "~" : "", code.label,
                     node.role == PathRole::inlined ? " (inlined)" : "");
-    table.rows.push_back(
-        trial_row(tree.trial, {count_value(index + 1),
-                               node.parent == no_node ? Value() : count_value(node.parent + 1),
-                               count_value(node.depth),
-                               optional_value(node.event_id),
-                               code.event.name,
-                               code.label,
-                               std::string(word(node.role)),
-                               text_or_null(code.event.file),
-                               code.event.line > 0 ? Value(code.event.line) : Value(),
-                               std::string(word(node.activity)),
-                               tree.metric,
-                               tree.unit,
-                               node.inclusive,
-                               node.inclusive / tree.total,
-                               node.exclusive,
-                               node.exclusive / tree.total,
-                               node.hidden,
-                               node.calls,
-                               count_value(node.estimated ? 1 : 0),
-                               context}));
+    table.rows.push_back(runs_row(tree.trial, tree.runs,
+                                  {count_value(index + 1),
+                                   node.parent == no_node ? Value() : count_value(node.parent + 1),
+                                   count_value(node.depth),
+                                   optional_value(node.event_id),
+                                   code.event.name,
+                                   code.label,
+                                   std::string(word(node.role)),
+                                   text_or_null(code.event.file),
+                                   code.event.line > 0 ? Value(code.event.line) : Value(),
+                                   std::string(word(node.activity)),
+                                   tree.metric,
+                                   tree.unit,
+                                   node.inclusive,
+                                   node.inclusive / tree.total,
+                                   node.exclusive,
+                                   node.exclusive / tree.total,
+                                   node.hidden,
+                                   node.calls,
+                                   count_value(node.estimated ? 1 : 0),
+                                   node.inclusive_runs.min,
+                                   node.inclusive_runs.max,
+                                   node.inclusive_runs.stddev,
+                                   node.inclusive_runs.stddev / std::abs(node.inclusive),
+                                   count_value(tree.runs),
+                                   context}));
     has_estimates |= node.estimated;
   }
   if (has_estimates) {

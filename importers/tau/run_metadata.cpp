@@ -12,11 +12,6 @@ namespace {
 
 constexpr std::int64_t year_10000_us = 253'402'300'800'000'000;
 
-/// TAU gives a GPU queue a thread of its own, and says so in that thread's metadata.
-bool marks_gpu_queue(std::string_view key) {
-  return key == "CUDA Stream" || key == "ROCM_QUEUE_ID" || key == "OpenCL Command Queue";
-}
-
 std::optional<std::int64_t> written_date(const Metadata& item) {
   if (item.key != "UTC Time" && item.key != "Local Time") return std::nullopt;
   try {
@@ -40,7 +35,7 @@ void describe_thread(Thread& thread, const Metadata& item) {
   const std::string_view key = item.key;
   if (key == host_key || (key == "Node Name" && thread.host.empty())) {
     thread.host = item.value;
-  } else if (marks_gpu_queue(key) || (key == thread_kind_key && item.value == word(ThreadKind::gpu))) {
+  } else if (key == thread_kind_key && item.value == word(ThreadKind::gpu)) {
     thread.kind = ThreadKind::gpu;
   } else if (key == thread_kind_key && item.value == word(ThreadKind::worker)) {
     thread.kind = ThreadKind::worker;

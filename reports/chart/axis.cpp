@@ -42,10 +42,14 @@ Ruler::Ruler(const Axis& axis, Extent data, double start, double end, bool verti
 }
 
 double Ruler::operator()(double value) const {
+  return std::clamp(beyond(value), std::min(start_, end_), std::max(start_, end_));
+}
+
+double Ruler::beyond(double value) const {
   if (!std::isfinite(value) || (logarithmic_ && value <= 0)) return unknown;
   const auto along = [&](double plain) { return logarithmic_ ? std::log2(plain) : plain; };
   const double fraction = (along(value) - along(range_.low)) / (along(range_.high) - along(range_.low));
-  return start_ + std::clamp(fraction, 0.0, 1.0) * (end_ - start_);
+  return start_ + std::clamp(fraction, -200.0, 200.0) * (end_ - start_);
 }
 
 double Ruler::label_length(const Tick& tick) const {

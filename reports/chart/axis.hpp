@@ -47,6 +47,8 @@ class Ruler {
 
   /// Where a value lies: NaN if it has no place, and the nearer end if it is beyond one.
   double operator()(double value) const;
+  /// The same, but a value beyond an end lies beyond it, for a drawing that is clipped.
+  double beyond(double value) const;
   bool covers(double value) const { return value >= range_.low && value <= range_.high; }
   /// Where the lowest and the highest value lie.
   double start() const { return start_; }

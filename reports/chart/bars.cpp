@@ -12,6 +12,15 @@ constexpr double row_gap = 4;
 constexpr TextStyle bar_label_style{.align = Align::right, .anchor = Anchor::middle};
 constexpr TextStyle note_style{.size = 7.5, .colour = colours::muted, .anchor = Anchor::middle};
 
+/// Where bars start. A logarithmic axis has no 0.
+double base_of(const Ruler& x) { return std::isnan(x(0)) ? x.start() : x(0); }
+
+/// Marks a bar that goes on beyond the axis.
+void draw_break(Canvas& canvas, double x, double middle, double thickness) {
+  canvas.line({x - 2, middle + thickness / 2 + 1}, {x + 2, middle - thickness / 2 - 1},
+              {colours::paper, 1.6});
+}
+
 class BarChart {
  public:
   explicit BarChart(Bars bars);
@@ -24,7 +33,8 @@ class BarChart {
   /// The values that a row's bars and whiskers cover, with 0.
   Extent reach(std::size_t row) const;
   std::string note(std::size_t series, std::size_t row) const;
-  double thickness() const;
+  double thickness(const Canvas& canvas) const;
+  Ruler ruler(const Canvas& canvas, double left, double right) const;
   void draw_stack(Canvas& canvas, const Ruler& x, std::size_t row, double middle) const;
   void draw_group(Canvas& canvas, const Ruler& x, std::size_t row, double middle) const;
   void draw_notes(Canvas& canvas, const Ruler& x, std::size_t row, double middle, double width) const;
@@ -33,6 +43,7 @@ class BarChart {
   Bars bars_;
   std::size_t rows_;
   Extent extent_;
+  Extent positive_;  // of the values, for a logarithmic axis
   std::vector<LegendEntry> legend_;
 };
 
@@ -40,10 +51,11 @@ BarChart::BarChart(Bars bars) : bars_(std::move(bars)), rows_(std::min(bars_.lab
   for (std::size_t row = 0; row < rows_; ++row) {
     extent_.add(reach(row).low);
     extent_.add(reach(row).high);
+    for (std::size_t series = 0; series < bars_.series.size(); ++series) {
+      for (const double end : {value(series, row), whisker(series, row).low})
+        positive_.add(end > 0 ? end : unknown);
+    }
   }
-  // The bars fill the width: a round end would leave up to half of it empty.
-  if (!bars_.axis.high && extent_.high > 0) bars_.axis.high = extent_.high;
-  if (!bars_.axis.low && extent_.low < 0) bars_.axis.low = extent_.low;
   for (std::size_t series = 0; series < bars_.series.size(); ++series) {
     const BarSeries& own = bars_.series[series];
     if (!own.name.empty()) legend_.push_back({own.name, own.colour.value_or(series_colour(series))});
@@ -85,9 +97,22 @@ std::string BarChart::note(std::size_t series, std::size_t row) const {
   return bars_.stacked ? "" : format_on_axis(value(series, row), bars_.axis);
 }
 
-double BarChart::thickness() const {
-  if (bars_.stacked) return 13;
-  return bars_.series.size() == 1 ? 10 : note_style.line_height() * static_cast<double>(bars_.series.size());
+/// A bar shrinks no further than its text, and grows no further than it looks well.
+double BarChart::thickness(const Canvas& canvas) const {
+  const auto bars = static_cast<double>(bars_.stacked ? 1 : bars_.series.size());
+  const double usual = bars_.stacked ? 13 : bars == 1 ? 10 : note_style.line_height() * bars;
+  return std::clamp(canvas.stretched(usual), note_style.size * 1.1 * bars, 3 * usual);
+}
+
+Ruler BarChart::ruler(const Canvas& canvas, double left, double right) const {
+  Axis axis = bars_.axis;
+  if (ChartSettings* user = canvas.settings()) user->x.apply(axis, !bars_.stacked);
+  // The bars fill the width: a round end would leave up to half of it empty.
+  if (!axis.high && extent_.high > std::max(0.0, axis.low.value_or(0))) axis.high = extent_.high;
+  if (axis.scale == Scale::log2)
+    return Ruler::horizontal(axis, {positive_.low / 2, positive_.high}, left, right);
+  if (!axis.low && extent_.low < 0) axis.low = extent_.low;
+  return Ruler::horizontal(axis, extent_, left, right);
 }
 
 double BarChart::notes_width() const {
@@ -107,7 +132,8 @@ void BarChart::draw_stack(Canvas& canvas, const Ruler& x, std::size_t row, doubl
     if (std::isnan(own) || own == 0) continue;
     const double from = own < 0 ? stack.low + own : stack.high;
     stack.add(own < 0 ? from : from + own);
-    const Rect box{x(from), middle - thickness() / 2, x(from + std::abs(own)) - x(from), thickness()};
+    const Rect box{x(from), middle - thickness(canvas) / 2, x(from + std::abs(own)) - x(from),
+                   thickness(canvas)};
     canvas.fill(box, colour(series, row));
     if (box.width > 1.5 && from != 0)
       canvas.line({box.x, box.y}, {box.x, box.bottom()}, {colours::paper, 0.5});
@@ -119,32 +145,34 @@ void BarChart::draw_stack(Canvas& canvas, const Ruler& x, std::size_t row, doubl
 }
 
 void BarChart::draw_group(Canvas& canvas, const Ruler& x, std::size_t row, double middle) const {
-  const double each = thickness() / static_cast<double>(bars_.series.size());
+  const double each = thickness(canvas) / static_cast<double>(bars_.series.size());
   for (std::size_t series = 0; series < bars_.series.size(); ++series) {
-    const double top = middle - thickness() / 2 + each * static_cast<double>(series);
-    canvas.fill({x(0), top, x(value(series, row)) - x(0), each}, colour(series, row));
+    const double top = middle - thickness(canvas) / 2 + each * static_cast<double>(series);
+    canvas.fill({base_of(x), top, x(value(series, row)) - base_of(x), each}, colour(series, row));
     const Extent range = whisker(series, row);
     if (range.empty()) continue;
     const double y = top + each / 2;
     const Stroke stroke{colours::ink, 0.7};
-    canvas.line({x(range.low), y}, {x(range.high), y}, stroke);
-    for (const double end : {range.low, range.high})
-      canvas.line({x(end), y - 2.2}, {x(end), y + 2.2}, stroke);
+    canvas.line({range.low == 0 ? base_of(x) : x(range.low), y}, {x(range.high), y}, stroke);
+    for (const double end : {range.low, range.high}) {
+      if (x.covers(end)) canvas.line({x(end), y - 2.2}, {x(end), y + 2.2}, stroke);
+    }
   }
 }
 
 void BarChart::draw_notes(Canvas& canvas, const Ruler& x, std::size_t row, double middle,
                           double width) const {
   const bool one_a_row = !bars_.notes.empty();
-  const double each = thickness() / static_cast<double>(bars_.series.size());
+  const double each = thickness(canvas) / static_cast<double>(bars_.series.size());
   for (std::size_t series = 0; series < bars_.series.size(); ++series) {
     Extent own{0, 0};
     own.add(value(series, row));
     // At a whisker's end, a note would be taken for that end's value.
     const bool aside = !bars_.series[series].whiskers.empty();
-    const double left = aside ? x.end() + 4 : x(one_a_row ? reach(row).high : own.high) + 3;
+    const double left =
+        aside ? x.end() + 4 : std::fmax(x(one_a_row ? reach(row).high : own.high), base_of(x)) + 3;
     const double y =
-        one_a_row ? middle : middle - thickness() / 2 + each * (static_cast<double>(series) + 0.5);
+        one_a_row ? middle : middle - thickness(canvas) / 2 + each * (static_cast<double>(series) + 0.5);
     canvas.text({left, y}, fit_text(note(series, row), width - left, note_style), note_style);
   }
 }
@@ -160,12 +188,12 @@ double BarChart::operator()(Canvas& canvas, double width) const {
     labels.push_back(wrap_text(bars_.labels[row], width * 0.38, bar_label_style, 2));
     for (const std::string& line : labels.back()) left = std::max(left, text_width(line, bar_label_style));
     const double text_height = bar_label_style.line_height() * static_cast<double>(labels.back().size());
-    const double height = std::max(thickness(), text_height) + row_gap;
+    const double height = std::max(thickness(canvas), text_height) + canvas.stretched(row_gap);
     middles.push_back(bottom + height / 2);
     bottom += height;
   }
   const double right = width - std::max(8.0, std::min(notes_width(), width * 0.3) + 5);
-  const Ruler x = Ruler::horizontal(bars_.axis, extent_, std::max(left + label_gap, 16.0), right);
+  const Ruler x = ruler(canvas, std::max(left + label_gap, 16.0), right);
   double height = bottom + x.draw(canvas, bottom, bottom);
   for (std::size_t row = 0; row < rows_; ++row) {
     canvas.lines({left, middles[row]}, labels[row], bar_label_style);
@@ -175,8 +203,10 @@ double BarChart::operator()(Canvas& canvas, double width) const {
       draw_group(canvas, x, row, middles[row]);
     }
     draw_notes(canvas, x, row, middles[row], width);
+    if (const double end = reach(row).high; end > 0 && x.beyond(end) > x.end() + 0.5)
+      draw_break(canvas, x.end() - 5, middles[row], thickness(canvas));
   }
-  canvas.line({x(0), top}, {x(0), bottom});
+  canvas.line({base_of(x), top}, {base_of(x), bottom});
   if (rows_ < bars_.labels.size()) {
     const std::string rest = "Not shown: " + counted(bars_.labels.size() - rows_, "further row") + ".";
     height += canvas.paragraph({0, height}, width, rest, {.size = note_style.size, .colour = colours::muted});

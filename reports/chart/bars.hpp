@@ -20,7 +20,7 @@ struct BarSeries {
 struct Bars {
   std::string title;
   std::string subtitle;
-  Axis axis;                        // linear
+  Axis axis;
   std::vector<std::string> labels;  // a long one wraps
   std::vector<BarSeries> series;
   bool stacked = false;  // segments with room show their values

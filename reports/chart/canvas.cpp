@@ -3,6 +3,7 @@
 #include <array>
 #include <numbers>
 
+#include "reports/chart/chart_options.hpp"
 #include "reports/chart/typesetter.hpp"
 #include "reports/table/format.hpp"
 
@@ -44,12 +45,53 @@ std::vector<Point> regular(Point centre, double radius, int sides, double first_
   return corners;
 }
 
+/// Many viewers blend an image's neighbouring pixels whatever the file asks, so that one lane would bleed
+/// into the next. With each pixel repeated, a blend is only a fraction of a point wide.
+Raster finer(const Raster& raster, const Rect& box) {
+  const auto repeats = [](std::size_t pixels, double points, double per_point) {
+    const double wanted = std::min(points * per_point, 2048.0);
+    return static_cast<std::size_t>(std::max(1.0, std::ceil(wanted / static_cast<double>(pixels))));
+  };
+  const std::size_t across = repeats(raster.width, box.width, raster.width < 500 ? 4 : 0);
+  const std::size_t down = repeats(raster.height, box.height, 4);
+  Raster fine(raster.width * across, 0);
+  fine.height = raster.height * down;
+  fine.pixels.reserve(fine.width * fine.height);
+  std::vector<std::uint32_t> row(fine.width);
+  for (std::size_t y = 0; y < raster.height; ++y) {
+    for (std::size_t x = 0; x < fine.width; ++x)
+      row[x] = raster.pixels[y * raster.width + x / across] | 0xFF000000;
+    for (std::size_t copy = 0; copy < down; ++copy)
+      fine.pixels.insert(fine.pixels.end(), row.begin(), row.end());
+  }
+  return fine;
+}
+
 }  // namespace
 
 Canvas Canvas::at(Point origin) const {
   Canvas moved = *this;
   moved.origin_ = {origin_.x + origin.x, origin_.y + origin.y};
   return moved;
+}
+
+Canvas Canvas::with(ChartSettings& settings) const {
+  Canvas set = *this;
+  set.settings_ = &settings;
+  return set;
+}
+
+double Canvas::stretched(double height) const {
+  return settings_ == nullptr ? height : height * settings_->stretch;
+}
+
+void Canvas::clipped(const Rect& box, const std::function<void()>& draw) {
+  if (!draws()) return draw();
+  cairo_save(context_);
+  trace(corners_of(box));
+  cairo_clip(context_);
+  draw();
+  cairo_restore(context_);
 }
 
 void Canvas::use(Colour colour) {
@@ -132,14 +174,15 @@ void Canvas::marker(Point centre, Marker marker, Colour colour, double radius) {
   }
 }
 
-void Canvas::raster(const Raster& raster, const Rect& box) {
+void Canvas::raster(const Raster& coarse, const Rect& box) {
   const bool visible = box.width > 0 && box.height > 0 && drawable({box.right(), box.bottom()});
-  if (!draws() || raster.pixels.empty() || !visible) return;
+  if (!draws() || coarse.pixels.empty() || !visible) return;
+  const bool is_svg = cairo_surface_get_type(cairo_get_target(context_)) == CAIRO_SURFACE_TYPE_SVG;
+  const Raster raster = finer(coarse, is_svg ? box : Rect{});
   cairo_surface_t* image = cairo_image_surface_create(CAIRO_FORMAT_RGB24, static_cast<int>(raster.width),
                                                       static_cast<int>(raster.height));
   if (auto* pixels = reinterpret_cast<std::uint32_t*>(cairo_image_surface_get_data(image))) {
-    std::transform(raster.pixels.begin(), raster.pixels.end(), pixels,
-                   [](std::uint32_t rgb) { return rgb | 0xFF000000; });
+    std::ranges::copy(raster.pixels, pixels);
     cairo_surface_mark_dirty(image);
   }
   cairo_save(context_);

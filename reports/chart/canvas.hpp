@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,8 @@
 struct _cairo;
 
 namespace perfvault {
+
+struct ChartSettings;
 
 enum class Dash : std::uint8_t { solid, dashed, dotted };
 
@@ -45,6 +48,12 @@ class Canvas {
 
   /// The same surface, with `origin` as its (0, 0).
   Canvas at(Point origin) const;
+  /// The same surface, for a drawing that follows a user's settings. They must outlive it.
+  Canvas with(ChartSettings& settings) const;
+  /// Null unless a user has set any.
+  ChartSettings* settings() const { return settings_; }
+  /// What a height that holds data, such as a plot's or a row's, becomes at the size that the user chose.
+  double stretched(double height) const;
   /// False while only measuring: costly work that leaves the layout as it is may be skipped.
   bool draws() const { return context_ != nullptr; }
 
@@ -56,7 +65,10 @@ class Canvas {
   void outline(const Rect& box, const Stroke& stroke = {});
   void marker(Point centre, Marker marker, Colour colour, double radius = 2.4);
   /// Stretched over `box`, with sharp edges between pixels. At most 32,767 of them each way.
-  void raster(const Raster& raster, const Rect& box);
+  void raster(const Raster& coarse, const Rect& box);
+
+  /// Shows only what `draw` puts inside `box`.
+  void clipped(const Rect& box, const std::function<void()>& draw);
 
   /// One line.
   void text(Point point, std::string_view text, const TextStyle& style = {});
@@ -71,6 +83,7 @@ class Canvas {
 
   _cairo* context_ = nullptr;
   std::vector<PlacedText>* log_ = nullptr;
+  ChartSettings* settings_ = nullptr;
   Point origin_;
 };
 

@@ -13,6 +13,9 @@ namespace perfvault {
 namespace {
 
 constexpr double file_margin = 10;
+constexpr double tight_margin = 3;  // at a chosen size, which is that of a place on a page
+constexpr double narrowest_figure = 140;
+constexpr double narrowest_panel = 110;
 constexpr double panel_gap = 14;
 
 double draw_titles(Canvas& canvas, const Figure& figure, double width, double size) {
@@ -69,6 +72,52 @@ void annotate_svg(std::string& svg, const Figure& figure, const std::vector<Plac
                   xml_text(terminal_safe(figure.title)), xml_text(words)));
 }
 
+Figure retitled(Figure figure, const ChartOptions& options) {
+  figure.title = options.title.value_or(figure.title);
+  figure.subtitle = options.subtitle.value_or(options.title == "" ? "" : figure.subtitle);
+  return figure;
+}
+
+/// A file's page, in points.
+struct Sheet {
+  double width = 0;
+  std::optional<double> height;
+  double pixels_per_point = 3;  // 216 dpi
+};
+
+Sheet sheet_for(const Figure& figure, ImageFormat format, const std::optional<ChartSize>& size) {
+  const double natural = std::ceil(figure.width + 2 * file_margin);
+  if (!size) return {natural};
+  Sheet sheet;
+  double points = 1;  // in one of the size's units
+  if (format == ImageFormat::png && size->unit != ChartSize::Unit::points) {
+    // More pixels make the same picture sharper, rather than its text smaller.
+    sheet.pixels_per_point = std::max(1.0, std::min(size->width / natural, size->height.value_or(1e9) / 400));
+    points = 1 / sheet.pixels_per_point;
+  } else if (size->unit == ChartSize::Unit::pixels) {
+    points = 0.75;
+  }
+  sheet.width = size->width * points;
+  if (size->height) sheet.height = *size->height * points;
+  return sheet;
+}
+
+double measured_height(const Figure& figure, double width, ChartSettings& settings) {
+  Canvas measuring = Canvas().with(settings);
+  return draw_figure(measuring, figure, width);
+}
+
+/// Finds the greatest stretch at which the figure fits. Returns its height, which is too great if none does.
+double stretch_to(double height, const Figure& figure, double width, ChartSettings& settings) {
+  double fits = 0.15, too_high = 60;
+  for (int step = 0; step < 14; ++step) {
+    settings.stretch = std::sqrt(fits * too_high);
+    (measured_height(figure, width, settings) <= height ? fits : too_high) = settings.stretch;
+  }
+  settings.stretch = fits;
+  return measured_height(figure, width, settings);
+}
+
 }  // namespace
 
 double draw_figure(Canvas& canvas, const Figure& figure, double width) {
@@ -82,12 +131,14 @@ double figure_height(const Figure& figure, double width) {
   return draw_figure(measuring, figure, width);
 }
 
-Figure grid_figure(std::string title, std::string subtitle, std::vector<Figure> panels, std::size_t columns,
-                   std::vector<LegendEntry> legend) {
-  columns = std::max<std::size_t>(1, std::min(columns, panels.size()));
-  auto draw = [panels = std::move(panels), legend = std::move(legend), columns](Canvas& canvas,
-                                                                                double width) {
+Figure grid_figure(std::string title, std::string subtitle, std::vector<Figure> panels,
+                   std::size_t most_columns, std::vector<LegendEntry> legend) {
+  most_columns = std::max<std::size_t>(1, std::min(most_columns, panels.size()));
+  auto draw = [panels = std::move(panels), legend = std::move(legend), most_columns](Canvas& canvas,
+                                                                                     double width) {
     if (panels.empty()) return draw_placeholder(canvas, width);
+    const auto room = static_cast<std::size_t>((width + panel_gap) / (narrowest_panel + panel_gap));
+    const std::size_t columns = std::clamp<std::size_t>(room, 1, most_columns);
     const double panel_width = (width + panel_gap) / static_cast<double>(columns) - panel_gap;
     double y = draw_legend(canvas, legend, {0, 0}, width);
     for (std::size_t first = 0; first < panels.size(); first += columns) {
@@ -110,16 +161,39 @@ double draw_placeholder(Canvas& canvas, double width, std::string_view reason) {
 
 void check_figure_path(const std::string& path) { format_of(path); }
 
-void save_figure(const Figure& figure, const std::string& path) {
+void save_figure(const Figure& original, const std::string& path, const ChartOptions& options) {
   const ImageFormat format = format_of(path);
-  const Rect page{0, 0, std::ceil(figure.width + 2 * file_margin),
-                  std::ceil(figure_height(figure, figure.width) + 2 * file_margin)};
-  Surface surface(format, page.width, page.height, figure.title);
+  const Figure figure = retitled(original, options);
+  const Sheet sheet = sheet_for(figure, format, options.size);
+  // Larger text is the same drawing, laid out on a smaller page and magnified.
+  const double zoom = options.font_size / usual_font_size;
+  const double margin = options.size ? tight_margin : file_margin;
+  const double width = sheet.width / zoom - 2 * margin;
+  const auto refuse = [&](std::string_view side, double needed) {
+    const double points = std::ceil((needed + 2 * margin) * zoom);
+    throw UsageError(
+        fmt::format("this chart needs a {} of {:g} pt ({:.1f} in) at a font size of {:g}; give a "
+                    "larger --size or a smaller --font-size",
+                    side, points, std::ceil(points / 7.2) / 10, options.font_size));
+  };
+  if (width < narrowest_figure) refuse("width", narrowest_figure);
+  ChartSettings settings{{'x', options.x}, {'y', options.y}};
+  const double room = sheet.height.value_or(HUGE_VAL) / zoom - 2 * margin;
+  const double height =
+      sheet.height ? stretch_to(room, figure, width, settings) : measured_height(figure, width, settings);
+  settings.x.expect_applied();
+  settings.y.expect_applied();
+  if (height > room) refuse("height", height);
+
+  const double page_height = sheet.height.value_or(std::ceil((height + 2 * margin) * zoom));
+  Surface surface(format, sheet.width, page_height, figure.title.empty() ? original.title : figure.title,
+                  sheet.pixels_per_point);
+  surface.magnify(zoom);
   std::vector<PlacedText> texts;
   Canvas canvas(surface.context(), &texts);
-  canvas.fill(page, colours::paper);
-  Canvas inside = canvas.at({file_margin, file_margin});
-  draw_figure(inside, figure, figure.width);
+  canvas.fill({0, 0, sheet.width / zoom + 1, page_height / zoom + 1}, colours::paper);
+  Canvas inside = canvas.at({margin, margin}).with(settings);
+  draw_figure(inside, figure, width);
   std::string bytes = surface.finish();
   if (format == ImageFormat::svg) annotate_svg(bytes, figure, texts);
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "reports/chart/canvas.hpp"
+#include "reports/chart/chart_options.hpp"
 #include "reports/chart/legend.hpp"
 
 namespace perfvault {
@@ -33,15 +34,16 @@ struct Figure {
 double draw_figure(Canvas& canvas, const Figure& figure, double width);
 double figure_height(const Figure& figure, double width);
 
-/// `panels` in rows of `columns`, under one legend.
-Figure grid_figure(std::string title, std::string subtitle, std::vector<Figure> panels, std::size_t columns,
-                   std::vector<LegendEntry> legend = {});
+/// `panels` in rows of `most_columns`, or of fewer where they lack room, under one legend.
+Figure grid_figure(std::string title, std::string subtitle, std::vector<Figure> panels,
+                   std::size_t most_columns, std::vector<LegendEntry> legend = {});
 /// For a chart with nothing to show: a box that says why. Returns its height.
 double draw_placeholder(Canvas& canvas, double width, std::string_view reason = "Nothing to show");
 
 /// Throws UsageError unless `path` ends in .svg, .pdf or .png. Call it before doing the work.
 void check_figure_path(const std::string& path);
-/// Replaces the file only once the new one is whole.
-void save_figure(const Figure& figure, const std::string& path);
+/// Replaces the file only once the new one is whole. Throws UsageError for options that do not suit the
+/// figure.
+void save_figure(const Figure& figure, const std::string& path, const ChartOptions& options = {});
 
 }  // namespace perfvault

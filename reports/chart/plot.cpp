@@ -39,43 +39,67 @@ double column_pitch(const Series& series) {
   return gaps.empty() ? 1 : gaps.low;
 }
 
+/// A plot's axes and height, as the user has set them.
+struct Setting {
+  Axis x, y;
+  double height = 0;
+  bool x_is_cut = false, y_is_cut = false;  // by the user's range
+};
+
+Setting setting_of(const Plot& plot, const Canvas& canvas) {
+  constexpr double least_height = 40;
+  Setting setting{plot.x, plot.y,
+                  std::max(canvas.stretched(plot.height), std::min(plot.height, least_height))};
+  if (ChartSettings* user = canvas.settings()) {
+    setting.x_is_cut = user->x.apply(setting.x);
+    setting.y_is_cut = user->y.apply(setting.y);
+  }
+  return setting;
+}
+
 struct Survey {
   Extent x;
   Extent y;
   std::size_t hidden = 0;  // points that are known, but have no place on the axes
 };
 
-Survey survey(const Plot& plot) {
+Survey survey(const Plot& plot, const Setting& axes) {
+  const auto fits = [](double value, const Axis& axis, bool is_cut) {
+    return has_place(value, axis) &&
+           !(is_cut && (value < axis.low.value_or(value) || value > axis.high.value_or(value)));
+  };
+  const auto fits_x = [&](double x) { return fits(x, axes.x, axes.x_is_cut); };
+  const auto fits_y = [&](double y) { return fits(y, axes.y, axes.y_is_cut); };
   Survey found;
-  const auto add = [&](double x, double y) {
-    if (has_place(x, plot.x)) found.x.add(x);
-    if (has_place(x, plot.x) && has_place(y, plot.y)) {
+  const auto add = [&](double x, double y, bool is_data) {
+    if (fits_x(x)) found.x.add(x);
+    if (fits_x(x) && fits_y(y)) {
       found.y.add(y);
-    } else if (!std::isnan(x) && !std::isnan(y)) {
+    } else if (is_data && !std::isnan(x) && !std::isnan(y)) {
       ++found.hidden;
     }
   };
   for (const Series& series : plot.series) {
     const double half = series.shape == Shape::columns ? column_pitch(series) / 2 : 0;
     for (const Point point : series.points) {
-      add(point.x, point.y);
-      if (has_place(point.x - half, plot.x)) found.x.add(point.x - half);
-      if (has_place(point.x + half, plot.x)) found.x.add(point.x + half);
+      add(point.x, point.y, series.shape != Shape::reference && series.shape != Shape::curve);
+      if (fits_x(point.x - half)) found.x.add(point.x - half);
+      if (fits_x(point.x + half)) found.x.add(point.x + half);
     }
   }
   for (const Band& band : plot.bands) {
     for (const Band::Slice& slice : band.slices) {
       for (const double y : {slice.low, slice.high}) {
-        if (has_place(y, plot.y)) add(slice.x, y);
+        if (fits_y(y)) add(slice.x, y, false);
       }
     }
   }
   if (found.y.empty()) return found;
   for (const Mark& mark : plot.x_marks) {
-    if (has_place(mark.value, plot.x)) found.x.add(mark.value);
+    if (fits_x(mark.value)) found.x.add(mark.value);
   }
   for (const Mark& mark : plot.y_marks) {
-    if (has_place(mark.value, plot.y)) found.y.add(mark.value);
+    if (fits_y(mark.value)) found.y.add(mark.value);
   }
   return found;
 }
@@ -83,8 +107,20 @@ Survey survey(const Plot& plot) {
 struct Frame {
   Ruler x;
   Ruler y;
+  bool is_cut = false;  // then what lies beyond the axes is clipped, so that a line leaves at its true slope
 
-  Point operator()(Point value) const { return {x(value.x), y(value.y)}; }
+  Point operator()(Point value) const {
+    return is_cut ? Point{x.beyond(value.x), y.beyond(value.y)} : Point{x(value.x), y(value.y)};
+  }
+  bool shows(Point place) const {
+    constexpr double slack = 0.01;
+    return place.x >= x.start() - slack && place.x <= x.end() + slack && place.y >= y.end() - slack &&
+           place.y <= y.start() + slack;
+  }
+  Rect area() const { return {x.start(), y.end(), x.end() - x.start(), y.start() - y.end()}; }
+  void clip(Canvas& canvas, const std::function<void()>& draw) const {
+    is_cut ? canvas.clipped(area(), draw) : draw();
+  }
 };
 
 void draw_band(Canvas& canvas, const Band& band, const Frame& frame) {
@@ -146,21 +182,28 @@ std::vector<Point> isolated(const std::vector<Point>& points) {
 
 void draw_series(Canvas& canvas, const Series& series, const Frame& frame) {
   const Colour colour = series.colour.value_or(colours::accent);
-  if (series.shape == Shape::columns) return draw_columns(canvas, series, frame, colour);
+  if (series.shape == Shape::columns)
+    return frame.clip(canvas, [&] { draw_columns(canvas, series, frame, colour); });
   std::vector<Point> points;
   points.reserve(series.points.size());
   for (const Point point : series.points) points.push_back(frame(point));
-  const double spacing = (frame.x.end() - frame.x.start()) / static_cast<double>(points.size() + 1);
+  const auto is_shown = [&](Point point) { return frame.shows(point); };
+  const double spacing =
+      (frame.x.end() - frame.x.start()) /
+      static_cast<double>((frame.is_cut ? std::ranges::count_if(points, is_shown) : std::ssize(points)) + 1);
   if (series.shape != Shape::points) {
     const double width = series.shape == Shape::reference || spacing < 3 ? 0.8 : 1.3;
-    canvas.path(thin_line(series.shape == Shape::steps ? as_steps(points) : points, line_cell),
-                {colour, width, series.dash});
+    frame.clip(canvas, [&] {
+      canvas.path(thin_line(series.shape == Shape::steps ? as_steps(points) : points, line_cell),
+                  {colour, width, series.dash});
+    });
   }
   Marker marker = series.marker.value_or(Marker::none);
   if (series.shape != Shape::points && (spacing < 3 || marker == Marker::none)) {
     points = isolated(points);
     if (marker == Marker::none && series.shape != Shape::reference) marker = Marker::circle;
   }
+  std::erase_if(points, std::not_fn(is_shown));
   const double radius = marker == Marker::ring ? 3.4 : spacing >= 8 ? 2.4 : spacing >= 1 ? 1.5 : 1;
   for (const Point point : thin_scatter(points, radius * 0.7)) canvas.marker(point, marker, colour, radius);
 }
@@ -189,11 +232,13 @@ double draw_x_mark_labels(Canvas& canvas, std::vector<Mark> marks, const Ruler& 
 }
 
 void draw_data(Canvas& canvas, const Plot& plot, const Frame& frame) {
-  const Rect area{frame.x.start(), frame.y.end(), frame.x.end() - frame.x.start(), plot.height};
-  if (plot.y.scale == Scale::linear && frame.y.covers(0) && frame.y(0) < area.bottom()) {
+  const Rect area = frame.area();
+  if (frame.y.covers(0) && frame.y(0) < area.bottom()) {
     canvas.line({area.x, frame.y(0)}, {area.right(), frame.y(0)});
   }
-  for (const Band& band : plot.bands) draw_band(canvas, band, frame);
+  frame.clip(canvas, [&] {
+    for (const Band& band : plot.bands) draw_band(canvas, band, frame);
+  });
   for (const Series& series : plot.series) draw_series(canvas, series, frame);
   for (const Mark& mark : plot.x_marks) {
     const double x = frame.x(mark.value);
@@ -207,15 +252,15 @@ void draw_data(Canvas& canvas, const Plot& plot, const Frame& frame) {
   }
 }
 
-double draw_plot(Canvas& canvas, const Plot& plot, const Survey& data, const std::vector<LegendEntry>& legend,
-                 double width) {
-  const double left = Ruler::vertical(plot.y, data.y, 0, plot.height).room();
-  const Ruler x = Ruler::horizontal(plot.x, data.x, left, width - right_margin);
+double draw_plot(Canvas& canvas, const Plot& plot, const Setting& axes, const Survey& data,
+                 const std::vector<LegendEntry>& legend, double width) {
+  const double left = Ruler::vertical(axes.y, data.y, 0, axes.height).room();
+  const Ruler x = Ruler::horizontal(axes.x, data.x, left, width - right_margin);
   Canvas measuring;
   const double top = draw_legend(canvas, legend, {0, 0}, width) +
                      std::max(5.0, draw_x_mark_labels(measuring, plot.x_marks, x, 0));
-  const double bottom = top + plot.height;
-  const Frame frame{x, Ruler::vertical(plot.y, data.y, top, bottom)};
+  const double bottom = top + axes.height;
+  const Frame frame{x, Ruler::vertical(axes.y, data.y, top, bottom), axes.x_is_cut || axes.y_is_cut};
   frame.y.draw(canvas, left, x.end());
   x.draw(canvas, bottom, bottom);
   if (canvas.draws()) draw_data(canvas, plot, frame);
@@ -251,11 +296,12 @@ Figure plot_figure(Plot plot) {
   std::vector<LegendEntry> legend = legend_of(plot);
   if (!plot.legend || (legend.size() == 1 && plot.series.size() == 1 && plot.y_marks.empty())) legend.clear();
   assign_styles(plot.series);
-  const Survey data = survey(plot);
   Figure figure{.title = plot.title, .subtitle = plot.subtitle};
-  figure.draw = [plot = std::move(plot), data, legend = std::move(legend)](Canvas& canvas, double width) {
+  figure.draw = [plot = std::move(plot), legend = std::move(legend)](Canvas& canvas, double width) {
+    const Setting axes = setting_of(plot, canvas);
+    const Survey data = survey(plot, axes);
     const double height =
-        data.y.empty() ? draw_placeholder(canvas, width) : draw_plot(canvas, plot, data, legend, width);
+        data.y.empty() ? draw_placeholder(canvas, width) : draw_plot(canvas, plot, axes, data, legend, width);
     if (data.hidden == 0) return height;
     const std::string note =
         "Not shown: " + counted(data.hidden, "value") + " that the axes have no place for.";

@@ -12,7 +12,6 @@
 namespace perfvault {
 namespace {
 
-constexpr double png_pixels_per_point = 3;  // 216 dpi
 constexpr double largest_image_side = 32000;
 
 cairo_status_t append(void* bytes, const unsigned char* data, unsigned length) noexcept {
@@ -35,10 +34,11 @@ cairo_surface_t* new_svg(std::string& bytes, double width, double height) {
   return surface;
 }
 
-cairo_surface_t* new_image(double width, double height) {
+cairo_surface_t* new_image(double width, double height, double png_pixels_per_point) {
   const double scale = std::min(png_pixels_per_point, largest_image_side / std::max(width, height));
-  cairo_surface_t* surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, static_cast<int>(width * scale),
-                                                        static_cast<int>(height * scale));
+  cairo_surface_t* surface =
+      cairo_image_surface_create(CAIRO_FORMAT_RGB24, static_cast<int>(std::lround(width * scale)),
+                                 static_cast<int>(std::lround(height * scale)));
   cairo_surface_set_device_scale(surface, scale, scale);
   return surface;
 }
@@ -50,15 +50,19 @@ void check(cairo_status_t status) {
 
 }  // namespace
 
-Surface::Surface(ImageFormat format, double width, double height, std::string_view title) : format_(format) {
+Surface::Surface(ImageFormat format, double width, double height, std::string_view title,
+                 double png_pixels_per_point)
+    : format_(format) {
   cairo_surface_t* surface = format == ImageFormat::pdf   ? new_pdf(bytes_, width, height, title)
                              : format == ImageFormat::svg ? new_svg(bytes_, width, height)
-                                                          : new_image(width, height);
+                                                          : new_image(width, height, png_pixels_per_point);
   context_ = cairo_create(surface);
   cairo_surface_destroy(surface);
 }
 
 Surface::~Surface() { cairo_destroy(context_); }
+
+void Surface::magnify(double factor) { cairo_scale(context_, factor, factor); }
 
 std::string Surface::finish() {
   check(cairo_status(context_));

@@ -14,12 +14,15 @@ enum class ImageFormat : std::uint8_t { svg, pdf, png };
 class Surface {
  public:
   /// A PDF carries `title` and no date, so the same drawing gives the same bytes.
-  Surface(ImageFormat format, double width, double height, std::string_view title);
+  Surface(ImageFormat format, double width, double height, std::string_view title,
+          double png_pixels_per_point = 3);
   Surface(const Surface&) = delete;
   Surface& operator=(const Surface&) = delete;
   ~Surface();
 
   _cairo* context() const { return context_; }
+  /// Of all that is drawn from now on.
+  void magnify(double factor);
   /// Throws Error if cairo failed at any point.
   std::string finish();
 

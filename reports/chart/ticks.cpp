@@ -171,7 +171,8 @@ Graduation dates(const Axis& axis, Extent data, int wanted) {
   Extent range = asked_range(axis, data, {0, day_s});
   range = {std::clamp(range.low, year_1, year_10000), std::clamp(range.high, year_1, year_10000)};
   const double margin = range.high > range.low ? std::max(1.0, (range.high - range.low) * 0.02) : day_s;
-  range = {range.low - margin, range.high + margin};
+  range = {range.low - (axis.low ? 0 : margin),
+           range.high + (axis.high && range.high > range.low ? 0 : margin)};
   const double rough = (range.high - range.low) / wanted;
   const auto step = std::lower_bound(steps.begin(), steps.end(), rough);
   if (step == steps.end())

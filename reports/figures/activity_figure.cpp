@@ -75,8 +75,14 @@ Figure activity_figure(const std::vector<ThreadActivity>& processors, const std:
                                                                                  double width) {
     if (stacks.empty()) return draw_placeholder(canvas, width);
     const double top = draw_legend(canvas, legend, {0, 0}, width) + 4;
-    const Ruler y = Ruler::vertical(up, heights, top, top + plot_height);
-    const Ruler x = Ruler::horizontal(across, {}, y.room(), width - 8);
+    Axis x_axis = across, y_axis = up;
+    if (ChartSettings* user = canvas.settings()) {
+      user->x.apply(x_axis, false);
+      user->y.apply(y_axis, false);
+    }
+    const Ruler y =
+        Ruler::vertical(y_axis, heights, top, top + std::max(canvas.stretched(plot_height), 40.0));
+    const Ruler x = Ruler::horizontal(x_axis, {}, y.room(), width - 8);
     y.draw(canvas, x.start(), x.end());
     draw_stacks(canvas, stacks, static_cast<double>(per_column), x, y);
     return y.start() + x.draw(canvas, y.start(), y.start());

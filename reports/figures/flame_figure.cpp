@@ -97,6 +97,7 @@ std::string fitting_label(const Box& box, double room, const TextStyle& style) {
 void draw_box(Canvas& canvas, const Box& box, const Rect& place) {
   constexpr double gap = 0.5;
   constexpr double padding = 2;
+  if (place.width <= 0) return;
   const Colour colour = colour_of(box);
   canvas.fill({place.x, place.y, std::max(place.width - gap, place.width / 2), place.height - gap}, colour);
   const TextStyle style{
@@ -109,10 +110,12 @@ void draw_box(Canvas& canvas, const Box& box, const Rect& place) {
 double draw_flames(Canvas& canvas, double width, const Flames& flames, const std::string& axis_label) {
   if (flames.boxes.empty()) return draw_placeholder(canvas, width, "No context has a cost");
   const double top = draw_legend(canvas, legend_for(flames), {0, 0}, width);
-  const double row = std::min(tallest_row, tallest_rows / flames.levels);
+  const double row =
+      std::clamp(canvas.stretched(std::min(tallest_row, tallest_rows / flames.levels)), 7.0, 3 * tallest_row);
   const double bottom = top + row * flames.levels + 2;
-  const Ruler ruler = Ruler::horizontal({.label = axis_label, .unit = "%", .low = 0, .high = 1}, {},
-                                        label_room, width - label_room);
+  Axis axis{.label = axis_label, .unit = "%", .low = 0, .high = 1};
+  if (ChartSettings* user = canvas.settings()) user->x.apply(axis, false);
+  const Ruler ruler = Ruler::horizontal(axis, {}, label_room, width - label_room);
   for (const Box& box : flames.boxes) {
     const double left = ruler(box.start);
     draw_box(canvas, box, {left, top + row * box.depth, ruler(box.start + box.width) - left, row});
@@ -133,8 +136,9 @@ Figure flame_figure(const CostTree& tree) {
   return {.title = of_callers ? fmt::format("Callers of {}", tree.code(tree.nodes.front()).label)
                               : "Cost by calling context",
           .subtitle = fmt::format(
-              "{}: inclusive {}, {} over all threads. {} lie below.", tree.trial.full_name(), tree.metric,
-              format_quantity(tree.whole(), tree.unit), of_callers ? "Callers" : "Callees"),
+              "{}: inclusive {}, {} over all {}. {} lie below.", runs_name(tree.trial, tree.runs),
+              tree.metric, format_quantity(tree.whole(), tree.unit),
+              tree.processors_only ? "processors" : "threads", of_callers ? "Callers" : "Callees"),
           .draw = [flames = lay_out(tree),
                    label = std::string(of_callers ? "Share of the region's cost" : "Share of the total")](
                       Canvas& canvas, double width) { return draw_flames(canvas, width, flames, label); }};

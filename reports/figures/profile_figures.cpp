@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "reports/chart/bars.hpp"
+#include "reports/chart/region_colours.hpp"
 #include "reports/figures/wording.hpp"
 #include "reports/table/format.hpp"
 #include "schema/base/text.hpp"
@@ -28,12 +29,13 @@ Bars stacks_of(const Breakdown& breakdown, std::string title, const std::string&
 
 Figure top_figure(const Top& profile, TopOrder order) {
   const bool calls = order == TopOrder::calls;
-  const bool inclusive = order == TopOrder::inclusive;
-  const bool by_thread = profile.additive && !profile.sums_only && profile.trial.threads > 1 && !calls;
+  const auto has_exclusive = [](const TopRow& row) { return !std::isnan(row.values.exclusive); };
+  const bool inclusive = order == TopOrder::inclusive || std::ranges::none_of(profile.rows, has_exclusive);
+  const bool by_thread = profile.by_thread() && !calls;
   const std::string what = calls ? "Calls" : metric_title(profile.metric, profile.unit);
   Bars bars{.title = what + " by region",
-            .subtitle = fmt::format("{}: {} of {}", profile.trial.full_name(), profile.rows.size(),
-                                    counted(profile.regions, "region")),
+            .subtitle = fmt::format("{}: {} of {}", runs_name(profile.trial, profile.runs),
+                                    profile.rows.size(), counted(profile.regions, "region")),
             .axis = {.label = calls ? what : what + (inclusive ? ", inclusive" : ", exclusive"),
                      .unit = calls ? "count" : profile.unit},
             .series = {{}}};
@@ -49,12 +51,18 @@ Figure top_figure(const Top& profile, TopOrder order) {
                          (std::isfinite(share) ? " (" + format_percent(share) + ")" : ""));
     bars.series[0].values.push_back(value);
     bars.series[0].row_colours.push_back(activity_colour(row.activity));
-    if (by_thread) bars.series[0].whiskers.push_back({statistics.min, statistics.max});
+    if (profile.runs > 1 && !calls) {
+      const Statistics& runs = inclusive ? row.inclusive_runs : row.exclusive_runs;
+      bars.series[0].whiskers.push_back({runs.min, runs.max});
+    } else if (by_thread) {
+      bars.series[0].whiskers.push_back({statistics.min, statistics.max});
+    }
     activities.push_back(row.activity);
   }
   bars.legend = activity_legend(activities);
-  if (by_thread)
-    bars.legend.push_back({"Least to most on a thread", colours::ink, Marker::none, Dash::solid});
+  if (!bars.series[0].whiskers.empty())
+    bars.legend.push_back({profile.runs > 1 ? "Least to most in a run" : "Least to most on a thread",
+                           colours::ink, Marker::none, Dash::solid});
   return bars_figure(std::move(bars));
 }
 
@@ -79,7 +87,10 @@ Figure activity_breakdown_figure(const Breakdown& breakdown) {
 
 Figure region_breakdown_figure(const Breakdown& breakdown) {
   Bars bars = stacks_of(breakdown, "Share by region", "threads");
-  for (const std::string& region : breakdown.regions) bars.series.push_back({.name = region});
+  const RegionColours region_colours(breakdown.region_order);
+  for (std::size_t at = 0; at < breakdown.regions.size(); ++at)
+    bars.series.push_back(
+        {.name = breakdown.regions[at], .colour = region_colours.of(breakdown.region_keys.at(at))});
   bars.series.push_back({.name = "All other regions", .colour = colours::grid});
   for (const Breakdown::Row& row : breakdown.rows) {
     for (std::size_t index = 0; index < row.regions.size(); ++index)

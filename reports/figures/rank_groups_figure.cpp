@@ -102,14 +102,15 @@ double draw_heat_map(Canvas& canvas, double width, const HeatMap& heat) {
   double left = 0;
   for (const std::string& label : heat.labels)
     left = std::max(left, std::min(text_width(label) + 6, 0.35 * width));
+  const double row_height = std::max(canvas.stretched(group_height), 9.0);
   const double top = heat.panels.size() > 1 ? 13 : 0;
   for (std::size_t row = 0; row < heat.labels.size(); ++row) {
-    canvas.text({left - 5, top + (static_cast<double>(row) + 0.5) * group_height},
+    canvas.text({left - 5, top + (static_cast<double>(row) + 0.5) * row_height},
                 fit_text(heat.labels[row], left - 5), {.align = Align::right, .anchor = Anchor::middle});
   }
   const double shared =
       width - left + group_gap - static_cast<double>(heat.panels.size()) * (group_gap + least_group_width);
-  Rect box{left, top, 0, static_cast<double>(heat.labels.size()) * group_height};
+  Rect box{left, top, 0, static_cast<double>(heat.labels.size()) * row_height};
   for (const HeatMap::Panel& panel : heat.panels) {
     box.width = least_group_width +
                 shared * static_cast<double>(panel.ranks.size()) / static_cast<double>(heat.ranks);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "reports/chart/axis.hpp"
+#include "reports/chart/region_colours.hpp"
 #include "reports/table/format.hpp"
 #include "schema/base/text.hpp"
 
@@ -23,12 +24,12 @@ constexpr TextStyle lane_style{.size = 7.5, .align = Align::right, .anchor = Anc
 /// Beside functions, which take the hues, the activities and the rest are shades of grey.
 std::vector<Colour> key_colours(const Timeline& timeline) {
   std::vector<Colour> colours;
-  std::size_t functions = 0;
+  const RegionColours regions(timeline.picture.region_order);
   for (const TimelinePicture::Key& key : timeline.picture.keys) {
     if (key.is_rest) {
       colours.push_back(mix(colours::other, colours::muted, 0.3));
     } else if (!key.activity) {
-      colours.push_back(series_colour(functions++));
+      colours.push_back(regions.of(key.region));
     } else if (timeline.colouring == Colouring::activity) {
       colours.push_back(activity_colour(*key.activity));
     } else {
@@ -115,9 +116,19 @@ std::string subtitle(const Timeline& timeline) {
   if (timeline.picture.threads_per_row > 1) {
     text += fmt::format(" Each row of pixels holds {}.", counted(timeline.picture.threads_per_row, "thread"));
   }
-  if (std::ranges::count(timeline.picture.pixels, TimelinePicture::untraced) > 0)
-    text += " White is untraced.";
+  double blank = 1;
+  for (const TimelinePicture::Key& key : timeline.picture.keys) blank -= key.share;
+  if (std::ranges::count(timeline.picture.pixels, TimelinePicture::untraced) > 0 && blank >= 0.0005) {
+    const bool within = timeline.trial.focus && timeline.trial.focus->request().within;
+    text +=
+        fmt::format(" White is {} ({}).", within ? "outside the region" : "untraced", format_percent(blank));
+  }
   return text;
+}
+
+/// The panels under the lanes take less of a change in size than the lanes do.
+double panel_height(const Canvas& canvas, double usual) {
+  return std::clamp(canvas.stretched(usual), 30.0, 1.5 * usual);
 }
 
 class TimelineDrawing {
@@ -132,12 +143,8 @@ class TimelineDrawing {
               .low = timeline.from_s,
               .high = timeline.to_s},
         lane_height_(std::min(most_lane_height, most_lanes_height / static_cast<double>(lanes_.height))) {
-    // Every lane is named while names fit, and otherwise every 2nd, 4th, 8th and so on.
-    std::size_t stride = 1;
-    while (static_cast<double>(stride) * lane_height_ < lane_style.size + (stride > 1 ? 4 : 1)) stride *= 2;
-    for (std::size_t row = 0; row < lanes_.height; row += stride) {
-      names_.emplace_back(row, timeline.lanes[row * timeline.picture.threads_per_row].thread.name);
-    }
+    for (std::size_t row = 0; row < lanes_.height; ++row)
+      names_.push_back(timeline.lanes[row * timeline.picture.threads_per_row].thread.name);
     for (const QueueLine& line : queues_) {
       for (const double peak : line.peaks) tasks_.add(peak);
     }
@@ -145,49 +152,62 @@ class TimelineDrawing {
   }
 
   double operator()(Canvas& canvas, double width) const {
-    const double left = left_margin(width);
+    const double left = left_margin(canvas, width);
     const Ruler time = Ruler::horizontal(time_, {}, left, width - right_margin);
     double y = draw_legend(canvas, legend_, {left, 0}, width - left) + 2;
     y += draw_lanes(canvas, time, y);
     y += panel_gap;
-    const Rect strip{left, y, time.end() - left, strip_height};
+    const Rect strip{left, y, time.end() - left, panel_height(canvas, strip_height)};
     canvas.raster(strip_, strip);
-    share_ruler(y).draw(canvas, left, left);
+    share_ruler(canvas, y).draw(canvas, left, left);
     y = strip.bottom();
     if (!queues_.empty()) y = draw_queues(canvas, time, y + panel_gap - 4);
     return y + time.draw(canvas, y, y);
   }
 
  private:
-  static Ruler share_ruler(double top) {
+  static Ruler share_ruler(const Canvas& canvas, double top) {
     return Ruler::vertical({.label = "Share", .unit = "%", .low = 0, .high = 1, .ticks = {0, 0.5, 1}}, {},
-                           top, top + strip_height);
+                           top, top + panel_height(canvas, strip_height));
   }
 
-  Ruler tasks_ruler(double top) const {
-    return Ruler::vertical({.label = "Ready tasks", .whole = true}, tasks_, top, top + queue_height);
+  Ruler tasks_ruler(const Canvas& canvas, double top) const {
+    return Ruler::vertical({.label = "Ready tasks", .whole = true}, tasks_, top,
+                           top + panel_height(canvas, queue_height));
   }
 
-  double left_margin(double width) const {
+  /// Every lane is named while names fit, and otherwise every 2nd, 4th, 8th and so on.
+  std::size_t name_stride(const Canvas& canvas) const {
+    std::size_t stride = 1;
+    while (static_cast<double>(stride) * canvas.stretched(lane_height_) <
+           lane_style.size + (stride > 1 ? 4 : 1))
+      stride *= 2;
+    return stride;
+  }
+
+  double left_margin(const Canvas& canvas, double width) const {
     double names = 0;
-    for (const auto& entry : names_) names = std::max(names, text_width(entry.second, lane_style));
-    return std::max(
-        {std::min(names, width / 4) + 6, share_ruler(0).room(), queues_.empty() ? 0 : tasks_ruler(0).room()});
+    for (std::size_t row = 0; row < names_.size(); row += name_stride(canvas))
+      names = std::max(names, text_width(names_[row], lane_style));
+    return std::max({std::min(names, width / 4) + 6, share_ruler(canvas, 0).room(),
+                     queues_.empty() ? 0 : tasks_ruler(canvas, 0).room()});
   }
 
   double draw_lanes(Canvas& canvas, const Ruler& time, double top) const {
+    const double lane_height = canvas.stretched(lane_height_);
     const Rect box{time.start(), top, time.end() - time.start(),
-                   lane_height_ * static_cast<double>(lanes_.height)};
-    const auto y_of = [&](std::size_t row) { return top + lane_height_ * static_cast<double>(row); };
+                   lane_height * static_cast<double>(lanes_.height)};
+    const auto y_of = [&](std::size_t row) { return top + lane_height * static_cast<double>(row); };
     canvas.raster(lanes_, box);
-    for (std::size_t row = 1; lane_height_ >= 4 && row < lanes_.height; ++row) {
-      canvas.line({box.x, y_of(row)}, {box.right(), y_of(row)}, {colours::paper, lane_height_ / 10});
+    for (std::size_t row = 1; lane_height >= 4 && row < lanes_.height; ++row) {
+      canvas.line({box.x, y_of(row)}, {box.right(), y_of(row)},
+                  {colours::paper, std::min(lane_height / 10, 2.0)});
     }
     canvas.outline(box, {colours::other, 0.4});
-    for (const auto& [row, name] : names_) {
-      const double y = y_of(row) + lane_height_ / 2;
+    for (std::size_t row = 0; row < names_.size(); row += name_stride(canvas)) {
+      const double y = y_of(row) + lane_height / 2;
       canvas.line({box.x - 2.5, y}, {box.x, y});
-      canvas.text({box.x - 5, y}, fit_text(name, box.x - 5, lane_style), lane_style);
+      canvas.text({box.x - 5, y}, fit_text(names_[row], box.x - 5, lane_style), lane_style);
     }
     return box.height;
   }
@@ -199,7 +219,7 @@ class TimelineDrawing {
       legend.push_back({line.name, series_colour(legend.size()), Marker::none, Dash::solid});
     }
     top += draw_legend(canvas, legend, {time.start(), top}, time.end() - time.start());
-    const Ruler tasks = tasks_ruler(top);
+    const Ruler tasks = tasks_ruler(canvas, top);
     tasks.draw(canvas, time.start(), time.end());
     for (std::size_t i = 0; i < queues_.size() && canvas.draws(); ++i) {
       std::vector<Point> corners = step_corners(queues_[i].peaks, time, tasks);
@@ -207,7 +227,7 @@ class TimelineDrawing {
       corners.insert(corners.end(), {{time.end(), tasks(0)}, {time.start(), tasks(0)}});
       canvas.polygon(corners, {legend[i].colour.rgb, 0.25 / static_cast<double>(queues_.size())});
     }
-    return top + queue_height;
+    return top + panel_height(canvas, queue_height);
   }
 
   static std::vector<Point> step_corners(const std::vector<double>& values, const Ruler& time,
@@ -232,7 +252,7 @@ class TimelineDrawing {
   std::vector<QueueLine> queues_;
   Axis time_;
   double lane_height_;
-  std::vector<std::pair<std::size_t, std::string>> names_;  // with their rows
+  std::vector<std::string> names_;  // by row
   Extent tasks_;
 };
 

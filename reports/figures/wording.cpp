@@ -40,6 +40,10 @@ std::string metric_title(const std::string& metric, std::string_view unit) {
   return unit == "s" ? "Time" : metric;
 }
 
+std::string runs_name(const TrialInfo& trial, std::size_t runs) {
+  return runs > 1 ? trial.experiment_name() + ", mean of " + counted(runs, "run") : trial.full_name();
+}
+
 std::string activity_title(Activity activity) {
   std::string title(word(activity));
   title.front() = static_cast<char>(title.front() - 'a' + 'A');

@@ -14,6 +14,8 @@ namespace perfvault {
 std::string metric_title(const std::string& metric, std::string_view unit);
 /// "Working", "Communication".
 std::string activity_title(Activity activity);
+/// The trial's name, or "app/nightly, mean of 5 runs".
+std::string runs_name(const TrialInfo& trial, std::size_t runs);
 /// A key for each activity that is among `shown`; none if that is work alone.
 std::vector<LegendEntry> activity_legend(const std::vector<Activity>& shown);
 

@@ -69,8 +69,7 @@ TEST(ScalingFigure, HasASeriesForEachExperimentAndNoSpeedupWhenWeak) {
 
 TEST(TopFigure, ShowsTheMeanOverThreadsAndTheShare) {
   Top profile{.trial = trial_on(4), .metric = "TIME", .unit = "s", .sum = 16, .regions = 9};
-  profile.rows.push_back(
-      {.label = "solve", .values = {.exclusive = 12, .exclusive_statistics = {12, 3, 1, 6}}});
+  profile.rows.push_back({.label = "solve", .values = {.exclusive = 12}, .exclusive = {12, 3, 1, 6}});
   EXPECT_THAT(words_of(top_figure(profile)),
               IsSupersetOf({"solve", "3.00 s (75.0%)", "app/strong/run: 1 of 9 regions"}));
 }
