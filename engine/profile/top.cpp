@@ -8,7 +8,6 @@
 
 #include "engine/event_names.hpp"
 #include "engine/processors.hpp"
-#include "engine/profile/repeats.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
@@ -33,41 +32,60 @@ std::unordered_map<const Event*, double> ranks(const std::vector<RegionSummary>&
 
 /// Helper threads and GPU streams would dilute a processor's mean. A region that no processor runs gets the
 /// statistics of the threads that do.
-void restrict_to_processors(Top& profile, Measure& measure, const ActivityRules& rules) {
-  const std::vector<bool> is_processor = processor_flags(measure.trial(), rules);
-  profile.processors = static_cast<std::size_t>(std::ranges::count(is_processor, true));
-  if (profile.processors == is_processor.size()) return;
+void describe_on_processors(TopRow& row, const Column& column, const std::vector<ThreadRole>& roles,
+                            std::size_t processors) {
+  Column kept;
+  for (std::size_t cell = 0; cell < column.size(); ++cell) {
+    const ThreadRole role = roles.at(column.threads[cell]);
+    if (role == ThreadRole::processor)
+      kept.add(column.threads[cell], column.exclusive[cell], column.inclusive[cell]);
+    if (role != ThreadRole::helper) continue;
+    row.helpers_exclusive += column.exclusive[cell];
+    row.helpers_inclusive += column.inclusive[cell];
+  }
+  row.off_processors = kept.size() == 0 || (row.values.exclusive > 0 &&
+                                            !(statistics(kept.exclusive).sum > 0.01 * row.values.exclusive));
+  const Column& used = row.off_processors ? column : kept;
+  const std::size_t population = row.off_processors ? column.size() : processors;
+  row.exclusive = statistics(used.exclusive, population);
+  row.inclusive = statistics(used.inclusive, population);
+}
 
-  const std::vector<Event>& events = measure.trial().events();
+/// Returns the threads that are no processors, in words.
+std::vector<std::string> restrict_to_processors(Top& profile, Measure& measure, const ActivityRules& rules) {
+  TrialView& trial = measure.trial();
+  profile.processors = trial.info().thread_count();
+  if (trial.info().processors == trial.info().threads && !rules.processors) return {};
+  std::vector<ThreadRole> roles;
+  const std::vector<double> totals = measure.thread_totals();
+  for (const bool is_processor : processor_flags(trial, rules)) {
+    const bool is_stream = trial.threads()[roles.size()].kind == ThreadKind::gpu;
+    if (!is_processor && !is_stream) profile.helpers_sum += totals[roles.size()];
+    roles.push_back(is_processor ? ThreadRole::processor
+                    : is_stream  ? ThreadRole::gpu_stream
+                                 : ThreadRole::helper);
+  }
+  profile.processors = static_cast<std::size_t>(std::ranges::count(roles, ThreadRole::processor));
+
   std::unordered_map<std::int64_t, TopRow*> rows;
   for (TopRow& row : profile.rows) rows[row.region.id] = &row;
-  std::vector<EventIndex> wanted;
-  for (EventIndex event = 0; event < events.size(); ++event) {
-    if (rows.contains(events[event].id)) wanted.push_back(event);
-  }
-  const auto describe = [&](EventIndex event, const Column& column) {
-    Column kept;
-    for (std::size_t cell = 0; cell < column.size(); ++cell) {
-      if (is_processor.at(column.threads[cell]))
-        kept.add(column.threads[cell], column.exclusive[cell], column.inclusive[cell]);
-    }
-    TopRow& row = *rows[events[event].id];
-    row.off_processors =
-        !(statistics(kept.exclusive).sum > 0.01 * row.values.exclusive) && row.values.exclusive > 0;
-    row.off_processors = row.off_processors || kept.size() == 0;
-    const Column& used = row.off_processors ? column : kept;
-    const std::size_t population = row.off_processors ? column.size() : profile.processors;
-    row.exclusive = statistics(used.exclusive, population);
-    row.inclusive = statistics(used.inclusive, population);
-  };
-  measure.scan(EventKind::region, describe, &wanted);
-
+  measure.scan(EventKind::region, [&](EventIndex event, const Column& column) {
+    if (const auto row = rows.find(trial.events()[event].id); row != rows.end())
+      describe_on_processors(*row->second, column, roles, profile.processors);
+  });
   std::vector<std::string> others;
-  for (const LeftOutThreads& group : left_out_threads(measure.trial(), rules)) others.push_back(group.phrase);
+  for (const LeftOutThreads& group : left_out_threads(trial, rules)) others.push_back(group.phrase);
+  return others;
+}
+
+void note_other_threads(Top& profile, const std::vector<std::string>& others) {
+  if (others.empty()) return;
   const bool marks = std::ranges::any_of(profile.rows, &TopRow::off_processors);
-  profile.notes.push_back(fmt::format(
-      "Means, minima and maxima are over {}, without {}.{}", counted(profile.processors, "processor"),
-      join(others, " and "), marks ? " A region marked * lies on those others, and has their figures." : ""));
+  profile.notes.push_back(
+      fmt::format("Means, minima and maxima are over {}, without {}.{}{}",
+                  counted(profile.processors, "processor"), join(others, " and "),
+                  profile.helpers_sum > 0 ? " Shares and the order leave out helper threads too." : "",
+                  marks ? " A region marked * lies on those others, and has their figures." : ""));
 }
 
 struct DeviceTotals {
@@ -78,11 +96,6 @@ struct DeviceTotals {
 
 bool on_gpu(const Thread& thread) {
   return thread.kind == ThreadKind::gpu || (!thread.device.empty() && thread.device != "CPU");
-}
-
-Value whole_if_it_is(double calls) {
-  return std::abs(calls) < 0x1p53 && calls == std::floor(calls) ? Value(static_cast<std::int64_t>(calls))
-                                                                : Value(calls);
 }
 
 }  // namespace
@@ -102,114 +115,43 @@ Top top(TrialView& trial, const TopOptions& options) {
     result.notes.push_back(fmt::format("Regions are ranked by {}; {} ranks them by {}.", weight.name(),
                                        mention("sort", "exclusive"), measure.name()));
   }
-  std::sort(regions.begin(), regions.end(), [&](const RegionSummary& a, const RegionSummary& b) {
-    const double first = rank[a.region], second = rank[b.region];
-    return first != second ? first > second : a.region->name < b.region->name;
-  });
-
   std::vector<const Event*> events;
+  events.reserve(regions.size());
   for (const RegionSummary& region : regions) events.push_back(region.region);
   const auto labels = region_labels(events);
   std::map<std::int64_t, Activity> activities;
   if (options.activity_by_context) activities = region_activities(measure, options.rules);
-  for (std::size_t at = 0; at < regions.size() && (at < options.limit || options.limit == 0); ++at) {
-    const double share = result.additive && result.sum != 0 ? regions[at].exclusive / result.sum : unknown;
-    result.rows.push_back({*events[at], labels[at], activities[events[at]->id], regions[at], share,
-                           regions[at].exclusive_statistics, regions[at].inclusive_statistics});
-    TopRow& row = result.rows.back();
+  for (std::size_t at = 0; at < regions.size(); ++at) {
+    TopRow& row = result.rows.emplace_back(TopRow{*events[at], labels[at], activities[events[at]->id],
+                                                  regions[at], unknown, regions[at].exclusive_statistics,
+                                                  regions[at].inclusive_statistics});
     row.values.region = nullptr;
     row.rank = rank[events[at]];
   }
-  if (result.additive && !result.sums_only) restrict_to_processors(result, measure, options.rules);
+  std::vector<std::string> others;
+  if (result.additive && !result.sums_only) others = restrict_to_processors(result, measure, options.rules);
+  for (TopRow& row : result.rows) {
+    if (options.order == TopOrder::calls) break;
+    row.rank -= options.order == TopOrder::inclusive ? row.helpers_inclusive : row.helpers_exclusive;
+  }
+  rank_rows(result, options.limit);
+  note_other_threads(result, others);
   return result;
 }
 
-Table top_table(const Top& profile) {
-  const auto any = [&](auto test) { return std::any_of(profile.rows.begin(), profile.rows.end(), test); };
-  const bool by_thread = profile.by_thread();
-  const bool repeated = profile.runs > 1;
-  const bool has_exclusive = any([](const TopRow& row) { return !std::isnan(row.values.exclusive); });
-  const bool has_calls = any([](const TopRow& row) { return !std::isnan(row.values.calls); });
-  const auto quantity = [&](std::string key, std::string heading, bool shown) {
-    const Style style = profile.unit.empty() ? Style::number : Style::quantity;
-    return Field{std::move(key), std::move(heading), style, shown_if(shown), profile.unit};
-  };
-  Table table{
-      trial_fields(Audience::programs,
-                   {for_programs("event"),
-                    for_programs("label"),
-                    {"shown_label", "Region", Style::name, Audience::people},
-                    for_programs("metric"),
-                    for_programs("unit"),
-                    {"share", "Share", Style::percent, shown_if(profile.additive)},
-                    quantity("exclusive", "Exclusive", !by_thread),
-                    quantity("inclusive", "Inclusive", !by_thread),
-                    for_programs("exclusive_sum", Style::number),
-                    for_programs("exclusive_mean", Style::number),
-                    for_programs("exclusive_min", Style::number),
-                    for_programs("exclusive_max", Style::number),
-                    for_programs("exclusive_stddev", Style::number),
-                    for_programs("inclusive_sum", Style::number),
-                    for_programs("inclusive_mean", Style::number),
-                    for_programs("inclusive_min", Style::number),
-                    for_programs("inclusive_max", Style::number),
-                    for_programs("inclusive_stddev", Style::number),
-                    quantity("processor_exclusive_mean", "Excl. mean", by_thread),
-                    quantity("processor_exclusive_min", "Min", by_thread && !repeated),
-                    quantity("processor_exclusive_max", "Max", by_thread && !repeated),
-                    quantity("processor_inclusive_mean", "Incl. mean", by_thread),
-                    {"calls", profile.of_samples ? "Samples" : "Calls", Style::count, shown_if(has_calls)},
-                    {"threads_present", "Threads", Style::count, shown_if(by_thread && !repeated)},
-                    quantity("exclusive_run_min", "Least excl.", repeated && has_exclusive),
-                    quantity("exclusive_run_max", "Most excl.", repeated && has_exclusive),
-                    for_programs("exclusive_run_stddev", Style::number),
-                    quantity("inclusive_run_min", "Least incl.", repeated && !has_exclusive),
-                    quantity("inclusive_run_max", "Most incl.", repeated && !has_exclusive),
-                    for_programs("inclusive_run_stddev", Style::number),
-                    {"spread", "Spread", Style::percent, shown_if(repeated)},
-                    {"runs", "Runs", Style::count,
-                     shown_if(any([&](const TopRow& row) { return row.runs_present < profile.runs; }))}}),
-      {},
-      profile.notes};
-  for (const TopRow& row : profile.rows) {
-    const Statistics& exclusive = row.values.exclusive_statistics;
-    const Statistics& inclusive = row.values.inclusive_statistics;
-    const Statistics& runs = has_exclusive ? row.exclusive_runs : row.inclusive_runs;
-    table.rows.push_back(runs_row(profile.trial, profile.runs,
-                                  {row.region.name,
-                                   row.label,
-                                   row.marked_label(),
-                                   profile.metric,
-                                   profile.unit,
-                                   row.share,
-                                   row.values.exclusive,
-                                   row.values.inclusive,
-                                   exclusive.sum,
-                                   exclusive.mean,
-                                   exclusive.min,
-                                   exclusive.max,
-                                   exclusive.stddev,
-                                   inclusive.sum,
-                                   inclusive.mean,
-                                   inclusive.min,
-                                   inclusive.max,
-                                   inclusive.stddev,
-                                   row.exclusive.mean,
-                                   row.exclusive.min,
-                                   row.exclusive.max,
-                                   row.inclusive.mean,
-                                   whole_if_it_is(row.values.calls),
-                                   optional_value(row.values.threads_present),
-                                   row.exclusive_runs.min,
-                                   row.exclusive_runs.max,
-                                   row.exclusive_runs.stddev,
-                                   row.inclusive_runs.min,
-                                   row.inclusive_runs.max,
-                                   row.inclusive_runs.stddev,
-                                   runs.stddev / std::abs(runs.mean),
-                                   count_value(row.runs_present)}));
-  }
-  return table;
+double Top::share_of(const TopRow& row, bool inclusive) const {
+  const double own =
+      inclusive ? row.values.inclusive - row.helpers_inclusive : row.values.exclusive - row.helpers_exclusive;
+  return additive && sum != helpers_sum ? own / (sum - helpers_sum) : unknown;
+}
+
+void rank_rows(Top& profile, std::size_t limit) {
+  std::ranges::sort(profile.rows, [](const TopRow& a, const TopRow& b) {
+    const double first = std::fmax(a.rank, -HUGE_VAL), second = std::fmax(b.rank, -HUGE_VAL);
+    return first != second ? first > second : a.region.name < b.region.name;
+  });
+  if (limit > 0 && profile.rows.size() > limit) profile.rows.resize(limit);
+  for (TopRow& row : profile.rows) row.share = profile.share_of(row, false);
 }
 
 std::vector<Field> device_fields(const std::string& unit) {
@@ -270,7 +212,7 @@ Table top_by_device(TrialView& trial, const TopOptions& options) {
   const auto labels = region_labels(regions);
   for (std::size_t at = 0; at < regions.size(); ++at) {
     const auto [cpu, gpu] = totals_of(regions[at]);
-    const auto calls = [&](double count) { return has_calls ? whole_if_it_is(count) : Value(); };
+    const auto calls = [&](double count) { return has_calls ? calls_value(count) : Value(); };
     table.rows.push_back(trial_row(
         trial.info(), {regions[at]->name, labels[at], measure.name(), unit, calls(cpu.calls), cpu.per_call(),
                        cpu.sum, calls(gpu.calls), gpu.per_call(), gpu.sum, cpu.per_call() / gpu.per_call()}));

@@ -1,7 +1,5 @@
 // The mean flat profile of several runs.
 #include <algorithm>
-#include <array>
-#include <cmath>
 
 #include "engine/event_names.hpp"
 #include "engine/profile/repeats.hpp"
@@ -12,7 +10,8 @@ namespace {
 
 /// The figures of a row that are averaged.
 std::vector<double*> figures_of(TopRow& row) {
-  std::vector<double*> figures{&row.values.calls, &row.values.exclusive, &row.values.inclusive, &row.rank};
+  std::vector<double*> figures{&row.values.calls, &row.values.exclusive,  &row.values.inclusive,
+                               &row.rank,         &row.helpers_exclusive, &row.helpers_inclusive};
   for (Statistics* part :
        {&row.values.exclusive_statistics, &row.values.inclusive_statistics, &row.exclusive, &row.inclusive})
     figures.insert(figures.end(), {&part->sum, &part->mean, &part->min, &part->max, &part->stddev});
@@ -52,7 +51,7 @@ Top top_of_repeats(StoreReader& reader, const std::vector<TrialInfo>& trials, co
   TopOptions each = options;
   each.limit = 0;
   Top result;
-  RunValues sums;
+  RunValues sums, helpers_sums;
   std::vector<std::string> notes;
   // Several regions of one run may share a key, and are then told apart by their order.
   std::map<std::pair<std::string, std::size_t>, RepeatedRow> rows;
@@ -68,11 +67,13 @@ Top top_of_repeats(StoreReader& reader, const std::vector<TrialInfo>& trials, co
       rows[{key, uses[key]++}].add(std::move(row), run.by_thread());
     }
     sums.add(run.sum);
+    helpers_sums.add(run.helpers_sum);
     if (notes.size() < most_notes_on_runs) add_notes(notes, run.notes);
     result = std::move(run);
   });
   result.runs = runs;
   result.sum = sums.over(runs).mean;
+  result.helpers_sum = helpers_sums.over(runs).mean;
   result.notes = std::move(notes);
   result.regions = rows.size();
   result.rows.clear();
@@ -82,14 +83,8 @@ Top top_of_repeats(StoreReader& reader, const std::vector<TrialInfo>& trials, co
   regions.reserve(result.rows.size());
   for (const TopRow& row : result.rows) regions.push_back(&row.region);
   const std::vector<std::string> labels = region_labels(regions);
-  for (std::size_t at = 0; at < labels.size(); ++at) {
-    TopRow& row = result.rows[at];
-    row.label = labels[at];
-    row.share = result.additive && result.sum != 0 ? row.values.exclusive / result.sum : unknown;
-  }
-  std::ranges::stable_sort(result.rows, std::greater{},
-                           [](const TopRow& row) { return std::fmax(row.rank, -HUGE_VAL); });
-  if (options.limit > 0 && result.rows.size() > options.limit) result.rows.resize(options.limit);
+  for (std::size_t at = 0; at < labels.size(); ++at) result.rows[at].label = labels[at];
+  rank_rows(result, options.limit);
   return result;
 }
 

@@ -45,7 +45,7 @@ Figure top_figure(const Top& profile, TopOrder order) {
     const Statistics& statistics = inclusive ? row.inclusive : row.exclusive;
     const double whole = calls ? row.values.calls : inclusive ? row.values.inclusive : row.values.exclusive;
     const double value = by_thread ? statistics.mean : whole;
-    const double share = calls || !profile.additive ? unknown : whole / profile.sum;
+    const double share = calls ? unknown : profile.share_of(row, inclusive);
     bars.labels.push_back(row.marked_label());
     bars.notes.push_back(format_on_axis(value, bars.axis) +
                          (std::isfinite(share) ? " (" + format_percent(share) + ")" : ""));

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "schema/rules/thread_roles.hpp"
 #include "tests/importers/tau/reading.hpp"
 
 namespace perfvault::tau::testing {
@@ -133,7 +134,8 @@ TEST(TauText, SharesMetadataAndKnowsGpuQueues) {
   write_ranks(scratch, "run", {0});
   write_ranks(scratch, "run", {1}, replaced(profile, "a&amp;b", "c"));
   scratch.write("run/profile.1.0.1", replaced(profile, "Hostname", "CUDA Stream"));
-  const Trial trial = read(scratch.path("run"));
+  Trial trial = read(scratch.path("run"));
+  mark_gpu_threads(trial.threads, trial.metadata);
   EXPECT_EQ(metadata_of(trial), (Facts{{"Starting Timestamp/", "1700000000000000"},
                                        {"Hostname/rank 0 thread 0", "a&b"},
                                        {"Hostname/rank 1 thread 0", "c"},
