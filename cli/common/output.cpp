@@ -33,7 +33,7 @@ AxisOptions axis_options_of(const Arguments& arguments, const std::string& axis)
 ChartOptions chart_options_of(const Arguments& arguments) {
   ChartOptions options{.title = arguments.text("title"),
                        .subtitle = arguments.text("subtitle"),
-                       .font_size = arguments.number("font-size", 3).value_or(usual_font_size),
+                       .font_size = arguments.number("font-size", 3),
                        .x = axis_options_of(arguments, "x"),
                        .y = axis_options_of(arguments, "y")};
   if (const auto size = arguments.text("size")) options.size = parse_chart_size(*size);
@@ -54,7 +54,7 @@ Options chart_option() {
                   {"title", "TEXT", "the chart's title; '' for none"},
                   {"subtitle", "TEXT", "the line under it"},
                   {"size", "WxH", "the chart's size, such as 3.5x2.4in, 17x6cm or 1200x800px, or its width"},
-                  {"font-size", "POINTS", "of the chart's text (default: 8)"}};
+                  {"font-size", "POINTS", "of the chart's text (default: 8, or less to fit --size)"}};
   for (const std::string axis : {"x", "y"}) {
     options.push_back({.name = axis + "-scale",
                        .value = "SCALE",
@@ -93,7 +93,9 @@ void print_table(const Table& table, const Arguments& arguments) {
 void print_rows(TableWriter& writer) { writer.finish(output_width(), print_result); }
 
 void save_chart(const Figure& figure, const Arguments& arguments) {
-  save_figure(figure, arguments.text("chart").value(), chart_options_of(arguments));
+  const double font_size = save_figure(figure, arguments.text("chart").value(), chart_options_of(arguments));
+  if (!arguments.has("font-size") && font_size < usual_font_size)
+    print_notes({fmt::format("The chart's font size is {:g}, so that it fits its --size.", font_size)});
 }
 
 void print_result(std::string_view text) {

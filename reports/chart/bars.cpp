@@ -52,8 +52,7 @@ BarChart::BarChart(Bars bars) : bars_(std::move(bars)), rows_(std::min(bars_.lab
     extent_.add(reach(row).low);
     extent_.add(reach(row).high);
     for (std::size_t series = 0; series < bars_.series.size(); ++series) {
-      for (const double end : {value(series, row), whisker(series, row).low})
-        positive_.add(end > 0 ? end : unknown);
+      if (value(series, row) > 0) positive_.add(value(series, row));
     }
   }
   for (std::size_t series = 0; series < bars_.series.size(); ++series) {

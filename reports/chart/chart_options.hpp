@@ -38,7 +38,8 @@ struct ChartOptions {
   std::optional<std::string> title;  // an empty one takes the subtitle with it
   std::optional<std::string> subtitle;
   std::optional<ChartSize> size;
-  double font_size = usual_font_size;
+  std::optional<double>
+      font_size;  // otherwise the usual one, or the largest at which the chart fits its size
   AxisOptions x, y;
 };
 

@@ -15,6 +15,7 @@ namespace {
 constexpr double file_margin = 10;
 constexpr double tight_margin = 3;  // at a chosen size, which is that of a place on a page
 constexpr double narrowest_figure = 140;
+constexpr double least_stretch = 0.15;
 constexpr double narrowest_panel = 110;
 constexpr double panel_gap = 14;
 
@@ -107,15 +108,47 @@ double measured_height(const Figure& figure, double width, ChartSettings& settin
   return draw_figure(measuring, figure, width);
 }
 
-/// Finds the greatest stretch at which the figure fits. Returns its height, which is too great if none does.
-double stretch_to(double height, const Figure& figure, double width, ChartSettings& settings) {
-  double fits = 0.15, too_high = 60;
-  for (int step = 0; step < 14; ++step) {
+/// Gives the figure the greatest stretch at which it fits.
+void stretch_to(double height, const Figure& figure, double width, ChartSettings& settings) {
+  double fits = least_stretch, too_high = 60;
+  for (int step = 0; step < 12; ++step) {
     settings.stretch = std::sqrt(fits * too_high);
     (measured_height(figure, width, settings) <= height ? fits : too_high) = settings.stretch;
   }
   settings.stretch = fits;
-  return measured_height(figure, width, settings);
+}
+
+/// Larger text is the same drawing, laid out on a smaller page and magnified. These lengths are before that.
+struct Layout {
+  Layout(const Sheet& sheet, double font_size, double space)
+      : zoom(font_size / usual_font_size),
+        margin(space),
+        width(sheet.width / zoom - 2 * margin),
+        room(sheet.height.value_or(HUGE_VAL) / zoom - 2 * margin) {}
+  double zoom, margin, width, room;
+
+  /// In the file's points.
+  double outer(double length) const { return std::ceil((length + 2 * margin) * zoom); }
+};
+
+Layout fitting_layout(const Figure& figure, const Sheet& sheet, const ChartOptions& options) {
+  constexpr double smallest_font_size = 3, font_step = 0.5;
+  // Text that may shrink does so before the data is squeezed flat.
+  ChartSettings squeezed{{'x', options.x}, {'y', options.y}, options.font_size ? least_stretch : 0.45};
+  for (int step = 0;; ++step) {
+    const double font_size = options.font_size.value_or(usual_font_size - step * font_step);
+    const Layout layout(sheet, font_size, options.size ? tight_margin : file_margin);
+    const bool too_narrow = layout.width < narrowest_figure;
+    const double needed = too_narrow     ? narrowest_figure
+                          : sheet.height ? measured_height(figure, layout.width, squeezed)
+                                         : 0;
+    if (!too_narrow && needed <= layout.room) return layout;
+    if (!options.font_size && font_size > smallest_font_size) continue;
+    throw UsageError(fmt::format(
+        "at a font size of {:g} this chart needs to be {:.2f} times as {}; give a larger --size{}", font_size,
+        0.005 + layout.outer(needed) / (too_narrow ? sheet.width : sheet.height.value_or(1)),
+        too_narrow ? "wide" : "high", options.font_size ? " or a smaller --font-size" : ""));
+  }
 }
 
 }  // namespace
@@ -161,45 +194,33 @@ double draw_placeholder(Canvas& canvas, double width, std::string_view reason) {
 
 void check_figure_path(const std::string& path) { format_of(path); }
 
-void save_figure(const Figure& original, const std::string& path, const ChartOptions& options) {
+double save_figure(const Figure& original, const std::string& path, const ChartOptions& options) {
   const ImageFormat format = format_of(path);
   const Figure figure = retitled(original, options);
   const Sheet sheet = sheet_for(figure, format, options.size);
-  // Larger text is the same drawing, laid out on a smaller page and magnified.
-  const double zoom = options.font_size / usual_font_size;
-  const double margin = options.size ? tight_margin : file_margin;
-  const double width = sheet.width / zoom - 2 * margin;
-  const auto refuse = [&](std::string_view side, double needed) {
-    const double points = std::ceil((needed + 2 * margin) * zoom);
-    throw UsageError(
-        fmt::format("this chart needs a {} of {:g} pt ({:.1f} in) at a font size of {:g}; give a "
-                    "larger --size or a smaller --font-size",
-                    side, points, std::ceil(points / 7.2) / 10, options.font_size));
-  };
-  if (width < narrowest_figure) refuse("width", narrowest_figure);
+  const Layout layout = fitting_layout(figure, sheet, options);
   ChartSettings settings{{'x', options.x}, {'y', options.y}};
-  const double room = sheet.height.value_or(HUGE_VAL) / zoom - 2 * margin;
-  const double height =
-      sheet.height ? stretch_to(room, figure, width, settings) : measured_height(figure, width, settings);
+  if (sheet.height) stretch_to(layout.room, figure, layout.width, settings);
+  const double page_height =
+      sheet.height.value_or(layout.outer(measured_height(figure, layout.width, settings)));
   settings.x.expect_applied();
   settings.y.expect_applied();
-  if (height > room) refuse("height", height);
 
-  const double page_height = sheet.height.value_or(std::ceil((height + 2 * margin) * zoom));
   Surface surface(format, sheet.width, page_height, figure.title.empty() ? original.title : figure.title,
                   sheet.pixels_per_point);
-  surface.magnify(zoom);
+  surface.magnify(layout.zoom);
   std::vector<PlacedText> texts;
   Canvas canvas(surface.context(), &texts);
-  canvas.fill({0, 0, sheet.width / zoom + 1, page_height / zoom + 1}, colours::paper);
-  Canvas inside = canvas.at({margin, margin}).with(settings);
-  draw_figure(inside, figure, width);
+  canvas.fill({0, 0, sheet.width / layout.zoom + 1, page_height / layout.zoom + 1}, colours::paper);
+  Canvas inside = canvas.at({layout.margin, layout.margin}).with(settings);
+  draw_figure(inside, figure, layout.width);
   std::string bytes = surface.finish();
   if (format == ImageFormat::svg) annotate_svg(bytes, figure, texts);
 
   OutputFile file(path);
   file.write(bytes);
   file.commit();
+  return layout.zoom * usual_font_size;
 }
 
 }  // namespace perfvault

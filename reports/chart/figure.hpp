@@ -44,6 +44,7 @@ double draw_placeholder(Canvas& canvas, double width, std::string_view reason = 
 void check_figure_path(const std::string& path);
 /// Replaces the file only once the new one is whole. Throws UsageError for options that do not suit the
 /// figure.
-void save_figure(const Figure& figure, const std::string& path, const ChartOptions& options = {});
+/// Returns the font size.
+double save_figure(const Figure& figure, const std::string& path, const ChartOptions& options = {});
 
 }  // namespace perfvault

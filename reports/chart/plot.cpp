@@ -72,6 +72,7 @@ Survey survey(const Plot& plot, const Setting& axes) {
   const auto fits_y = [&](double y) { return fits(y, axes.y, axes.y_is_cut); };
   Survey found;
   const auto add = [&](double x, double y, bool is_data) {
+    if (has_place(x, axes.x) && !fits_x(x)) return;  // the user has zoomed away from it
     if (fits_x(x)) found.x.add(x);
     if (fits_x(x) && fits_y(y)) {
       found.y.add(y);

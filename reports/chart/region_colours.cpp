@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include <algorithm>
 #include <array>
 
 namespace perfvault {
@@ -12,17 +13,19 @@ std::size_t name_hash(const std::string& key) { return (g_str_hash(key.c_str()) 
 
 }  // namespace
 
-RegionColours::RegionColours(const std::vector<std::string>& order) {
-  constexpr std::size_t shades = 3;
-  std::array<bool, series_colour_count> taken{};
+RegionColours::RegionColours(std::vector<std::string> order) {
+  constexpr std::size_t shades = 3, tier = series_colour_count / 2;
+  // Where all get a full colour, names alone decide, so that runs with the same regions agree.
+  if (order.size() <= series_colour_count) std::ranges::sort(order);
+  std::array<bool, tier> taken{};
   for (std::size_t rank = 0; rank < std::min(order.size(), shades * series_colour_count); ++rank) {
-    if (rank % series_colour_count == 0) taken.fill(false);
-    std::size_t hue = name_hash(order[rank]) % series_colour_count;
-    while (taken[hue]) hue = (hue + 1) % series_colour_count;
-    taken[hue] = true;
-    const std::array<Colour, shades> choices{series_colour(hue),
-                                             mix(series_colour(hue), colours::paper, 0.45),
-                                             mix(series_colour(hue), colours::ink, 0.4)};
+    if (rank % tier == 0) taken.fill(false);
+    std::size_t place = name_hash(order[rank]) % tier;
+    while (taken[place]) place = (place + 1) % tier;
+    taken[place] = true;
+    const Colour hue = series_colour(rank / tier * tier + place);
+    const std::array<Colour, shades> choices{hue, mix(hue, colours::paper, 0.45),
+                                             mix(hue, colours::ink, 0.4)};
     assigned_.emplace(order[rank], choices[rank / series_colour_count]);
   }
 }

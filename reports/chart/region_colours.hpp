@@ -14,7 +14,7 @@ class RegionColours {
  public:
   /// `order` has the keys of a trial's costliest regions (see `region_order`). The first twelve get the
   /// palette's colours, the next twelve its lighter ones, and the next its darker ones.
-  explicit RegionColours(const std::vector<std::string>& order);
+  explicit RegionColours(std::vector<std::string> order);
 
   Colour of(const std::string& key) const;
 
