@@ -74,7 +74,8 @@ class CostReader {
       // The function that a worker lives in says less than the wait under it.
       const bool is_outer_loop =
           about.activity == Activity::idle && activities_.of(event.parent).has(trait::own_time);
-      return above.activity == about.activity && !is_outer_loop ? above : own;
+      const bool is_state = about.activity == Activity::overhead && events_[event.region].activity;
+      return above.activity == about.activity && !is_outer_loop && !is_state ? above : own;
     }
     const EventIndex user = users_[event.parent];
     if (!about.has(trait::library) || user == no_event) return own;

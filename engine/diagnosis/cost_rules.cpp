@@ -42,9 +42,12 @@ void find_communication(RunCase& run) {
   run.claim_waiting(
       {"communication-cost", first_event(parts), cost, headline("communication", parts),
        fmt::format(
-           "Every rank spends at least {} communicating, or {} of the run. The mean is {}, led by {}.",
-           run.amount(costs.min), percent_phrase(costs.min / run.profile.runtime), run.amount(costs.mean),
-           run.parts_phrase(parts)),
+           "Every rank spends at least {} communicating, or {} of the run{}. The mean is {}, led by {}.",
+           run.amount(costs.min), percent_phrase(costs.min / run.profile.runtime),
+           run.matters(run.profile.runtime - run.kernel_time, least_named_share)
+               ? ", besides starting and stopping"
+               : "",
+           run.amount(costs.mean), run.parts_phrase(parts)),
        run.commands.top(run.trial.info())});
 }
 
@@ -117,7 +120,7 @@ void find_scattered_losses(RunCase& run) {
       {"scattered-losses", first_event(parts), cost, "many small causes",
        fmt::format("The processors work for only {} of the run, {}. In all, the average one {}.{}",
                    percent_phrase(run.mean_work() / run.profile.runtime), explained, list_phrase(shares),
-                   parts.empty() ? "" : " The largest parts are " + run.parts_phrase(parts) + "."),
+                   parts.empty() ? "" : " The most is in " + run.parts_phrase(parts) + "."),
        run.commands.imbalance_by_event(run.trial.info())});
 }
 
@@ -151,14 +154,28 @@ void find_common_costs(RunCase& run) {
 
 std::vector<Finding> find_in_sums(Measure& measure, const ActivityRules& rules, const Commands& commands) {
   const ThreadActivity all = activity_by_thread(measure, rules).at(0);
-  const double share = (all[Activity::communication] - all.startup) / all.total;
-  if (!(share >= least_usual_share)) return {};
   const TrialInfo& trial = measure.trial().info();
-  return {{"communication-cost", Scope::run, trial, "", unknown, share, "communication",
-           fmt::format("Communication takes {} of the {} of all threads. With sums only, waiting for "
-                       "imbalance cannot be told from it.",
-                       percent_phrase(share), measure.unit() == "s" ? "time" : measure.name()),
-           commands.top(trial)}};
+  const std::string whole =
+      fmt::format("the {} of all threads", measure.unit() == "s" ? "time" : measure.name());
+  std::vector<Finding> findings;
+  if (const double share = (all[Activity::communication] - all.startup) / all.total;
+      share >= least_usual_share) {
+    findings.push_back(
+        {"communication-cost", Scope::run, trial, "", unknown, share, "communication",
+         fmt::format(
+             "Communication takes {} of {}. With sums only, waiting for imbalance cannot be told from it.",
+             percent_phrase(share), whole),
+         commands.top(trial)});
+  }
+  if (const double share = all.startup / all.total; share >= least_usual_share) {
+    findings.push_back({"startup-cost", Scope::run, trial, "", unknown, share,
+                        "starting and stopping communication",
+                        fmt::format("Starting and stopping communication takes {} of {}, a fixed cost that "
+                                    "matters less in a longer run.",
+                                    percent_phrase(share), whole),
+                        commands.top(trial)});
+  }
+  return findings;
 }
 
 }  // namespace perfvault

@@ -153,9 +153,11 @@ class Examination {
     if (!run.matters(run.profile.runtime, 0)) {
       note(fmt::format("{} ran for only {}, which is too short to judge.", trial.info().label(),
                        run.amount(run.profile.runtime)));
+      result_.has_too_short_run = true;
       return {};
     }
     result_.examined.push_back(trial.info());
+    result_.lowest_efficiency = std::min(result_.lowest_efficiency, run.mean_work() / run.profile.runtime);
     apply_rules(run);
     add_notes(result_.notes, run.notes());
     state_limits(run);

@@ -20,6 +20,8 @@ struct Diagnosis {
   std::string blind_spot;
   /// What a healthy verdict leaves open: "they leave out time asleep".
   std::vector<std::string> reservations;
+  double lowest_efficiency = 1;  // the parallel efficiency of the worst examined run
+  bool has_too_short_run = false;
   std::size_t runs_in_history = 0;  // that were searched for slowdowns
   bool weak = false;                // a study was taken as weak scaling
   std::vector<std::string> notes;

@@ -26,7 +26,7 @@ std::string small_tasks_sentence(const RunCase& run, double count, double mean, 
 /// `communication-cost` and `waiting-cost`: what even the least affected rank pays. Then `scattered-losses`,
 /// for what no other finding explains. Run these last.
 void find_common_costs(RunCase& run);
-/// `communication-cost`, which is all that sums over threads can show.
+/// `communication-cost` and `startup-cost`, which are all that sums over threads can show.
 std::vector<Finding> find_in_sums(Measure& measure, const ActivityRules& rules, const Commands& commands);
 
 /// `startup-cost`, `starved-workers`, `idle-gpu`, `small-tasks` and `runtime-overhead`, of a task runtime.

@@ -134,7 +134,9 @@ void find_time_without_tasks(RunCase& run, const std::vector<Worker>& workers) {
   if (after >= before / 10) times.push_back(run.amount(after) + " after the last task ends");
   run.claim(
       {"startup-cost", first_event(parts_of(run, workers, Activity::idle)), before + after,
-       before >= after ? "the time before the first task" : "the time after the last task",
+       times.size() > 1  ? "the time before the first task and after the last"
+       : before >= after ? "the time before the first task"
+                         : "the time after the last task",
        fmt::format("The workers are idle for {}. That is the program's own set-up or clean-up, which no "
                    "task graph or scheduler can shorten.",
                    list_phrase(times)),

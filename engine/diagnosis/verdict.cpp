@@ -36,6 +36,8 @@ std::string verdict_without_faults(const std::string& subject, const Diagnosis& 
       diagnosis.runs_in_history == 0
           ? ""
           : fmt::format("No lasting slowdown shows in {}. ", counted(diagnosis.runs_in_history, "run"));
+  if (diagnosis.examined.empty() && diagnosis.has_too_short_run)
+    return history + fmt::format("Too little was measured to judge {}, as the run was too short.", subject);
   if (diagnosis.examined.empty())
     return history + fmt::format("Too little was measured to judge {}{}.",
                                  history.empty() ? "" : "the waste in ", subject);
@@ -43,9 +45,15 @@ std::string verdict_without_faults(const std::string& subject, const Diagnosis& 
     return history + fmt::format("The measurements of {} cannot show whether time is wasted: {}.", subject,
                                  diagnosis.blind_spot);
   }
+  const std::string small_losses =
+      diagnosis.lowest_efficiency >= 1 - least_named_share
+          ? ""
+          : fmt::format(" The processors work for {} of the run, and no single loss is large enough to name.",
+                        percent_phrase(diagnosis.lowest_efficiency));
   return history +
-         fmt::format("No waste worth mending shows in the measurements of {}{}.", subject,
-                     diagnosis.reservations.empty() ? "" : ", but " + list_phrase(diagnosis.reservations));
+         fmt::format("No waste worth mending shows in the measurements of {}{}.{}", subject,
+                     diagnosis.reservations.empty() ? "" : ", but " + list_phrase(diagnosis.reservations),
+                     small_losses);
 }
 
 }  // namespace

@@ -52,6 +52,8 @@ std::vector<RuntimeRule> all_runtime_rules() {
      "|implicit barrier*|omp_set_{,nest_}lock \\[openmp]"
      "|!$omp {,implicit ,i}barrier*|!$omp taskwait*|!$omp {critical,ordered}{, @*}"},
     {"OpenMP (Opari)", overhead, openmp | forks | own_time, "{,* (}parallel fork/join*"},
+    // In its view by constructs, TAU times a task's body under this name too.
+    {"OpenMP (Opari)", working, openmp | task, "task create begin/create end*"},
     {"OpenMP (Opari)", overhead, openmp | own_time, "{,* (}{,untied }task create *|!$omp create task*"},
     {"OpenMP (Opari)", working, openmp | task, "{,* (}{,untied }task begin/end*|!$omp task{, @*}"},
     {"OpenMP (Opari)", working, openmp, "* \\[openmp]|{,* (}parallel begin/end*|!$omp *"},
