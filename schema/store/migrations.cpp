@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "schema/store/format_2_checksums.hpp"
+#include "schema/store/format_2_migration.hpp"
 
 namespace perfvault {
 namespace {

@@ -88,7 +88,7 @@ std::map<std::string, std::string> readings_of(sqlite3* connection, TrialId id) 
   return readings;
 }
 
-/// Statements that each change one value, or lose one row: the first or the third of a table.
+/// Statements that each change one value, or lose one row: a table's first, and a later one.
 std::vector<std::string> all_damages(sqlite3* connection) {
   // How a trial is labelled, which users may change, has no checksum. A changed hash only stops an event from
   // being shared.
@@ -100,9 +100,11 @@ std::vector<std::string> all_damages(sqlite3* connection) {
       AND (t.name, c.name) != ('trial', 'name'))");
   std::set<std::string> damages;
   while (columns.next()) {
-    for (const int offset : {0, 2}) {
-      const std::string row = fmt::format("({1}) IN (SELECT {1} FROM {0} ORDER BY {1} LIMIT 1 OFFSET {2})",
-                                          columns.bytes(0), columns.bytes(2), offset);
+    const bool of_blocks = columns.bytes(0) == "stored_block";
+    for (const char* which : {"ORDER BY 1 LIMIT 1",
+                              of_blocks ? "WHERE kind = 'region' AND owner = 0" : "ORDER BY 1 LIMIT 2, 1"}) {
+      const std::string row =
+          fmt::format("({1}) IN (SELECT {1} FROM {0} {2})", columns.bytes(0), columns.bytes(2), which);
       damages.insert(fmt::format("DELETE FROM {} WHERE {}", columns.bytes(0), row));
       damages.insert(fmt::format(
           "UPDATE OR IGNORE {0} SET {1} = CASE typeof({1}) WHEN 'text' THEN {1} || 'x' WHEN 'blob' THEN "

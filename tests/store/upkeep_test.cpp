@@ -103,6 +103,21 @@ TEST_F(Upkeep, AnUnsetVariableRemovesNothing) {
   EXPECT_THAT(texts("SELECT name FROM trial"), ::testing::IsEmpty());
 }
 
+TEST_F(Upkeep, AScriptMayNameOverAThousandTrialsOneByOne) {
+  std::vector<PackedTrial> trials;
+  Words by_id{"list"}, by_name{"remove", "--yes"};
+  for (int at = 0; at < 1200; ++at) {
+    by_name.push_back("a/many/" + std::to_string(at));
+    by_id.push_back("@" + std::to_string(at + 2));
+    trials.push_back(labelled(flat_trial({{"f", {1}}}), by_name.back()));
+  }
+  Store store({vault.store()}, Access::write);
+  add_trials(store, trials);
+  EXPECT_EQ(rows(vault, by_id).size(), 1200U);
+  vault.output(by_name);
+  EXPECT_THAT(texts("SELECT name FROM trial"), ElementsAre("first"));
+}
+
 TEST_F(Upkeep, TheListOfATrialsTablesIsComplete) {
   Words listed;
   for (const TrialTable& table : trial_tables) listed.emplace_back(table.name);

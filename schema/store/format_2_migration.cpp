@@ -1,4 +1,4 @@
-#include "schema/store/format_2_checksums.hpp"
+#include "schema/store/format_2_migration.hpp"
 
 #include <set>
 #include <unordered_set>
