@@ -110,7 +110,8 @@ def gromacs():
     log = Path("md.log").read_text()
 
     def timer(name):
-        return float(re.search(rf"^ {re.escape(name)} +(?:\d+ +){{0,3}}(\d+\.\d+) ", log, re.M)[1])
+        table = log[log.index("T I M E   A C C O U N T I N G"):]
+        return float(re.search(rf"^ {re.escape(name)} +(?:\d+ +){{0,3}}(\d+\.\d+) ", table, re.M)[1])
 
     waits = timer("Comm. coord.") + timer("Wait + Comm. F") + timer("Comm. energies")
     imbalance = float(re.search(r"Average load imbalance: ([\d.]+)%", log)[1]) / 100
