@@ -51,11 +51,24 @@ class Recorder {
     if (note.severity == Severity::warning && told_.insert(note.message).second) print_notes({note.message});
   }
 
+  static void remove_rank_files(const recorder::Recording& recording) {
+    std::error_code ignored;
+    if (!recording.rank_folder.empty()) std::filesystem::remove_all(recording.rank_folder, ignored);
+  }
+
   void store(recorder::Recording recording, const TrialLabels& labels) {
     const Origin origin{recording.command_line, recording.program, recording.ending.started_us};
     PackedTrial packed = pack_and_label(std::move(recording.trial), labels, origin);
     const std::vector<Note> notes = packed.trial.notes;
-    fmt::print(stderr, "{}", stored_line(add_trial(store_, std::move(packed)), origin.source, "Recorded"));
+    try {
+      fmt::print(stderr, "{}", stored_line(add_trial(store_, std::move(packed)), origin.source, "Recorded"));
+    } catch (const std::exception&) {
+      if (!recording.rank_folder.empty())
+        print_notes(
+            {fmt::format("The ranks' files are kept, and can be imported: {}", recording.rank_folder)});
+      throw;
+    }
+    remove_rank_files(recording);
     for (const Note& note : notes) tell_once(note);
   }
 
@@ -70,6 +83,7 @@ class Recorder {
       labels.tags["exit_status"] = std::to_string(ending.status);
       store(std::move(recording), labels);
     } else {
+      remove_rank_files(recording);
       print_error(what + ", so this run is not stored; --keep-failed would store it");
     }
     if (ending.signal == SIGINT) std::raise(SIGINT);  // only this makes a shell leave its loop

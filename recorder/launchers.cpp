@@ -92,16 +92,18 @@ JobPlace job_place() {
   struct Variables {
     const char *rank, *ranks, *ranks_on_node;
   };
+  // Slurm writes the ranks on each node as "4(x2),3".
+  const auto count = [](const char* name, std::int64_t least) {
+    const std::string text = variable(name);
+    return std::max(parse_integer(text.substr(0, text.find_first_of("(,"))).value_or(least), least);
+  };
   // Slurm's come last, since mpirun's ranks inherit them from the step around them.
   for (const Variables& names :
        {Variables{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-        Variables{"PMIX_RANK", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS_PER_NODE"},
+        Variables{"PMIX_RANK", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_TASKS_PER_NODE"},
         Variables{"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS"},
         Variables{"PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_SIZE"},
-        Variables{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS_PER_NODE"}}) {
-    const auto count = [](const char* name, std::int64_t least) {
-      return std::max(parse_integer(variable(name)).value_or(least), least);
-    };
+        Variables{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_TASKS_PER_NODE"}}) {
     if (count(names.rank, -1) < 0) continue;
     return {count(names.rank, 0), count(names.ranks, 0),
             static_cast<std::size_t>(count(names.ranks_on_node, 1))};

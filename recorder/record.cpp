@@ -113,20 +113,19 @@ void wait_until_quiet(const std::string& folder) {
   }
 }
 
+/// The folder stays if it holds any.
 std::optional<Trial> collect_ranks(const std::string& folder, std::vector<Note>& notes) {
-  std::optional<Trial> ranks;
   try {
     const std::vector<std::string> paths = sampled::rank_files_in(folder);
-    if (!paths.empty()) ranks = sampled::read_rank_files(paths);
+    if (!paths.empty()) return sampled::read_rank_files(paths);
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
   } catch (const Error& error) {
     notes.push_back({Severity::warning,
                      fmt::format("The ranks' samples are not stored, and their files are kept in {}: {}.",
                                  folder, error.what())});
-    return std::nullopt;
   }
-  std::error_code ignored;
-  std::filesystem::remove_all(folder, ignored);
-  return ranks;
+  return std::nullopt;
 }
 
 std::string failure(const Ending& ending) {
@@ -194,7 +193,12 @@ class Run {
     trial.metadata.push_back({"exit_status", std::to_string(ending_.status)});
     trial.content_hash = hash_bytes(folder_);  // no run is a repeat of another
     papi::describe_metrics(trial);
-    return {command_line(options_.command), program_in(options_.command), ending_, failed, std::move(trial)};
+    return {command_line(options_.command),
+            program_in(options_.command),
+            ending_,
+            failed,
+            std::move(trial),
+            rank_folder_};
   }
 
  private:
@@ -258,6 +262,7 @@ class Run {
     Measured measured = run(std::move(how));
     if (!launcher_.empty() && !failure(ending_).empty()) wait_until_quiet(folder_);
     std::optional<Trial> trial = collect_ranks(folder_, notes_);
+    if (trial) rank_folder_ = folder_;
     if (!trial && launcher_.empty() && !measured.rank.samples.threads.empty())
       trial = sampled::trial_of_ranks({std::move(measured.rank)});
     if (!trial && launcher_.empty()) {
@@ -319,6 +324,7 @@ class Run {
   Severity severity_;
   std::string launcher_;
   std::string folder_;
+  std::string rank_folder_;
   Ending ending_;
   std::vector<Metadata> metadata_;
   std::vector<Note> notes_;

@@ -26,6 +26,8 @@ struct Recording {
   Ending ending;
   std::string failure;  // "exited with status 3"; empty for a good run
   Trial trial;
+  /// Holds the ranks' files, if the trial was made of any. The caller removes it once the trial is safe.
+  std::string rank_folder;
 };
 
 Recording record(const RecordOptions& options);

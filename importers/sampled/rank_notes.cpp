@@ -134,6 +134,28 @@ void note_hidden_kernel(Trial& trial, const std::vector<RankFile>& files) {
                    100 * hidden_ns / cpu_ns)});
 }
 
+void note_cut_stacks(Trial& trial, const std::vector<RankFile>& files) {
+  double cut_ns = 0;
+  double cpu_ns = 0;
+  for (const RankFile& file : files) {
+    std::vector<bool> is_cut;
+    for (const auto& [parent, function] : file.samples.nodes) {
+      is_cut.push_back(parent < 0 ? file.samples.functions[function].symbol == truncated_region
+                                  : bool{is_cut[static_cast<std::size_t>(parent)]});
+    }
+    for (const ThreadSamples& thread : file.samples.threads) {
+      for (const auto& [node, time] : thread.cpu_ns) cut_ns += is_cut[node] ? time : 0;
+    }
+    cpu_ns += sampled_cpu_ns(file);
+  }
+  if (cut_ns <= 0.05 * cpu_ns) return;
+  trial.notes.push_back(
+      {Severity::warning,
+       fmt::format("{:.0f}% of the CPU time has stacks that could not be followed to their start. It stands "
+                   "under <truncated>, so the inclusive time of outer functions is too low.",
+                   100 * cut_ns / cpu_ns)});
+}
+
 }  // namespace
 
 void add_rank_notes(Trial& trial, const std::vector<RankFile>& files) {
@@ -142,6 +164,7 @@ void add_rank_notes(Trial& trial, const std::vector<RankFile>& files) {
   if (std::ranges::none_of(files, has_samples)) return;
   note_few_samples(trial, files);
   note_hidden_kernel(trial, files);
+  note_cut_stacks(trial, files);
 }
 
 }  // namespace perfvault::sampled

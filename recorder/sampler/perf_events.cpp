@@ -159,7 +159,7 @@ PerfEvents::PerfEvents(pid_t process, std::uint64_t period_ns, std::size_t neigh
   // buffers are small.
   const auto cpus = static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_CONF));
   cpu_set_t bound;
-  const bool is_large = cpus * neighbours > 64 && sched_getaffinity(process, sizeof bound, &bound) == 0;
+  const bool is_large = cpus > 16 && sched_getaffinity(process, sizeof bound, &bound) == 0;
   const std::size_t likely = is_large ? static_cast<std::size_t>(CPU_COUNT(&bound)) : cpus;
   const std::size_t share = locked_memory_share(cpus, neighbours);
   const std::size_t fixed = cpus * page_size() + (cpus - likely) * least_buffer;

@@ -229,6 +229,15 @@ TEST_F(Sampling, TheSamplerSavesARankWhoseWrapperIsKilled) {
   EXPECT_GT(seconds_in("*main => solve => relax"), 0);
 }
 
+TEST_F(Sampling, KeepsTheRanksFilesIfTheStoreTakesNoTrial) {
+  const std::string job = R"("$0" wrap -- true; echo spoilt > "$PERFVAULT_DB")";
+  const Outcome outcome = vault.run({"record", "--profile", "--", "sh", "-c", job, build_path("perfvault")});
+  EXPECT_EQ(outcome.status, 1);
+  const std::string kept = vault.path(list_folder(vault.folder()).at(0));
+  EXPECT_THAT(outcome.err, HasSubstr("can be imported"));
+  EXPECT_THAT(Vault().output({"import", kept}), HasSubstr("Imported"));
+}
+
 TEST_F(Sampling, NamesAMissingRank) {
   const Outcome outcome = vault.run(
       {"record", "--profile", "--", "sh", "-c",

@@ -84,6 +84,8 @@ TEST(RankFiles, WarnOfWhatTheyLack) {
       {[](auto& file) { file.samples.lost_records = 60; }, "dropped records of rank 1"},
       {[](auto& file) { file.user_ns = 9e9; }, "did not see all the CPU time of rank 1"},
       {[](auto& file) { file.samples.hidden_kernel_ns = 1.5e9; }, "25% of the CPU time was in the kernel"},
+      {[](auto& file) { file.samples.functions[0].symbol = "<truncated>"; },
+       "50% of the CPU time has stacks"},
       {[](auto& file) { file.counts["PAPI_TOT_INS"] = 1; }, "counters are missing on rank 0"},
       {[](auto& file) { file.problem = "it broke"; }, "rank 1 cover only a part of the run, since it broke"},
       {[](auto& file) { file = {.rank = 1, .problem = "it broke"}; },
