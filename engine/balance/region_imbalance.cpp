@@ -7,6 +7,7 @@
 #include "engine/like_notes.hpp"
 #include "engine/processors.hpp"
 #include "engine/trial_fields.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -109,7 +110,8 @@ Table region_imbalance_table(const RegionImbalance& result) {
                             for_programs("max_rank", Style::id),
                             for_programs("max_thread"),
                             for_programs("max_host"),
-                            {"highest", "Highest on", Style::sentence}}),
+                            {"highest", "Highest on", Style::sentence},
+                            for_programs("activity")}),
               {},
               result.notes};
   std::vector<std::string> groups;
@@ -118,12 +120,18 @@ Table region_imbalance_table(const RegionImbalance& result) {
     const auto threads = static_cast<double>(trial.threads);
     for (const UnevenRegion& row : trial.regions) {
       const Thread& top = row.highest.front();
-      table.rows.push_back(trial_row(
-          trial.trial, {row.region.name, row.label, trial.metric, trial.unit, row.imbalance(),
-                        row.values.mean, row.values.max, row.values.min, row.values.max / row.values.mean,
-                        row.imbalance() / row.values.max * threads / (threads - 1),
-                        count_value(trial.threads), count_value(row.threads_present), top.rank, top.name,
-                        text_or_null(top.host), names_and_hosts(row.highest)}));
+      table.rows.push_back(
+          trial_row(trial.trial,
+                    {row.region.name, row.label, trial.metric, trial.unit, row.imbalance(), row.values.mean,
+                     row.values.max, row.values.min, row.values.max / row.values.mean,
+                     row.imbalance() / row.values.max * threads / (threads - 1), count_value(trial.threads),
+                     count_value(row.threads_present), top.rank, top.name, text_or_null(top.host),
+                     names_and_hosts(row.highest), std::string(word(row.activity))}));
+      if (&row == &trial.regions.front() && row.activity != Activity::working) {
+        add_notes(table.notes, {"Uneven waiting or communication mirrors uneven work. Look for its cause in "
+                                "the regions that do work, or ask " +
+                                mention_command("diagnose") + "."});
+      }
     }
   }
   add_group_column(table, groups);

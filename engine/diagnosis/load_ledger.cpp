@@ -8,6 +8,7 @@ namespace perfvault {
 namespace {
 
 constexpr double mirror_correlation = -0.75;
+constexpr std::size_t fewest_ranks_of_a_pattern = 4;
 constexpr double least_wait = 0.01;  // of the run
 
 /// Of two lists whose means are 0.
@@ -40,6 +41,14 @@ LoadLedger::LoadLedger(const RunCase& run)
     const double spread = -*std::min_element(waits.begin(), waits.end());
     if (spread >= least_wait * run.profile.runtime) waits_.push_back({&region, std::move(waits), spread});
   }
+  // Among two or three ranks, half of all calls mirror any work by chance. So only a leading one counts.
+  if (ranks.size() >= fewest_ranks_of_a_pattern) return;
+  double longest = 0;
+  for (const RegionCost& region : run.profile.regions) {
+    if (region.is(Activity::communication) && !region.is_startup())
+      longest = std::max(longest, largest(region.by_rank));
+  }
+  std::erase_if(waits_, [&](const Wait& wait) { return largest(wait.region->by_rank) < longest / 2; });
 }
 
 std::vector<double> LoadLedger::excess(const std::vector<double>& by_rank) const {
@@ -66,6 +75,7 @@ Saving LoadLedger::saving_from(const std::vector<double>& excess) const {
   // A lighter group's waits for its own members may hide behind the heavier group's work.
   if (peers_.size() == 1) saving.amount = std::max(saving.amount, std::min(mirrored, largest(excess)));
   saving.amount = std::min(saving.amount, run_.unexplained_waiting());
+  if (mirrored < saving.amount / 4) saving.wait = nullptr;  // the waiting is mostly elsewhere
   return saving;
 }
 

@@ -57,7 +57,7 @@ void find_serial_work(RunCase& run, LoadLedger& ledger, RegionCosts& suspects) {
       {"serial-work", first_event(parts), saving.amount, "serial work in " + parts.at(0).region->label,
        fmt::format("Rank {} works for {} in regions that the other ranks hardly run, or not at all: {}.{}",
                    run.profile.ranks[rank].number, run.amount(serial[rank]), run.parts_phrase(parts),
-                   waiting_sentence(saving)),
+                   waiting_sentence(run, saving)),
        run.commands.threads(run.trial, parts[0].region->event)});
   ledger.even_out(excess, saving);
   std::erase_if(suspects, is_blamed);
@@ -86,7 +86,7 @@ bool find_imbalanced_region(RunCase& run, LoadLedger& ledger, RegionCosts& suspe
                      fmt::format("{} takes {} on rank {}, against a mean of {} over {}.{}", worst->label,
                                  run.amount(worst->by_rank[rank]), run.profile.ranks[rank].number,
                                  run.amount(worst->by_rank[rank] - excess[rank]), peers_phrase(run),
-                                 waiting_sentence(saving)),
+                                 waiting_sentence(run, saving)),
                      run.commands.threads(run.trial, worst->event)});
   ledger.even_out(excess, saving);
   std::erase(suspects, worst);

@@ -107,10 +107,10 @@ Claim describe(const RunCase& run, const Outliers& outliers, std::vector<std::st
 
 }  // namespace
 
-std::string waiting_sentence(const Saving& saving) {
+std::string waiting_sentence(const RunCase& run, const Saving& saving) {
   if (saving.wait == nullptr) return {};
-  return fmt::format(" The other ranks wait in {}: that time is this imbalance, not the cost of the call.",
-                     saving.wait->label);
+  return fmt::format(" The other {} in {}: that time is this imbalance, not the cost of the call.",
+                     run.profile.ranks.size() == 2 ? "rank waits" : "ranks wait", saving.wait->label);
 }
 
 void find_slow_ranks(RunCase& run, LoadLedger& ledger) {
@@ -138,7 +138,7 @@ void find_slow_ranks(RunCase& run, LoadLedger& ledger) {
 
     Claim claim = describe(run, *outliers, hosts);
     claim.cost = saving.amount;
-    claim.message += waiting_sentence(saving);
+    claim.message += waiting_sentence(run, saving);
     run.claim_waiting(std::move(claim));
     ledger.set_aside(outliers->slow, usual, saving);
   }

@@ -8,6 +8,6 @@ namespace perfvault {
 void find_slow_ranks(RunCase& run, LoadLedger& ledger);
 
 /// " The others wait for it in MPI_Barrier, ...", or nothing if no call was seen to.
-std::string waiting_sentence(const Saving& saving);
+std::string waiting_sentence(const RunCase& run, const Saving& saving);
 
 }  // namespace perfvault
