@@ -113,18 +113,17 @@ class StoreMerge {
   }
 
   bool copy_trial(const TrialInfo& trial) {
-    std::optional<TrialInfo> held =
-        target_.read([&](StoreReader& reader) { return counterpart(reader, trial); });
-    std::optional<PackedTrial> packed;
-    const auto read = [&](StoreReader& reader) { packed = read_or_rescue(reader, trial); };
-    if (wants(held, trial) && !attempt([&] { source_.read(read); })) return false;
-
-    Stored stored{held.value_or(trial), false};
-    if (packed) {
+    const auto find = [&](StoreReader& reader) { return counterpart(reader, trial); };
+    const std::optional<TrialInfo> found = target_.read(find);
+    Stored stored{found.value_or(trial), false};
+    if (wants(found, trial)) {
+      PackedTrial packed;
+      const auto read = [&](StoreReader& reader) { packed = read_or_rescue(reader, trial); };
+      if (!attempt([&] { source_.read(read); })) return false;
       stored = target_.write([&](StoreReader& reader) {
-        held = counterpart(reader, trial);  // another merge may have been quicker
-        if (!held) return write_trial(target_, reader, *packed, SameContent::add);
-        return wants(held, trial) ? replace_trial(target_, reader, *packed, *held) : Stored{*held, false};
+        const std::optional<TrialInfo> held = find(reader);  // another merge may have been quicker
+        if (!held) return write_trial(target_, reader, packed, SameContent::add);
+        return wants(held, trial) ? replace_trial(target_, reader, packed, *held) : Stored{*held, false};
       });
     }
     taken_.insert(stored.info.id);
