@@ -44,9 +44,9 @@ Command describe_sql() {
           "Tables: trial, thread, event, metric, trial_metric, trial_event, metadata, tag, import_note, "
           "profile, measurement, path_measurement, overlay_measurement, counter, trace and gauge. Times are "
           "in seconds. 'pragma table_info(profile)' lists a table's columns.\n"
-          "Analyses are tables too: imbalance(TRIALS), scaling(TRIALS), compare(TRIALS, TRIALS), "
-          "history(TRIALS) and changes(TRIALS). Further aggregates: median, percentile, stddev and "
-          "stddev_pop.\n"
+          "Each analysis is a table too, such as scaling(TRIALS): its own help names its functions, and the "
+          "tables analysis_function and analysis_parameter describe them all. Further aggregates: median, "
+          "percentile, stddev and stddev_pop.\n"
           "A chart takes the first column as its x axis.",
       .options = format_option() + chart_option(),
       .examples =

@@ -79,6 +79,17 @@ bool has_several_trials(const Analysis& analysis) {
   return operand != nullptr && operand->type == ParameterType::trials;
 }
 
+bool has_any_factor(const Pop& hierarchy) {
+  for (const PopSeries& series : hierarchy.series) {
+    for (const PopPoint& point : series.points) {
+      for (std::size_t factor = 0; factor < pop_factors.size(); ++factor) {
+        if (std::isfinite(point.shown(factor))) return true;
+      }
+    }
+  }
+  return false;
+}
+
 /// Leaves out the ratios, and then the regions, that have no value at all.
 void omit_unknown_ratios(CounterProfile& profile) {
   std::erase_if(profile.ratios, [](const CounterProfile::Ratio& ratio) {
@@ -104,7 +115,7 @@ class Gatherer {
   ReportResults gather() {
     results_.sections = SectionChoice(values_.texts("sections"));
     results_.options = options_;
-    results_.group_by = values_.texts("group_by");
+    results_.group_by = group_keys();
     const Trials baseline =
         values_.has("against")
             ? scope_.focused(select_trials(reader_, selection_of(values_, values_.texts("against"))))
@@ -118,6 +129,8 @@ class Gatherer {
       gather_comparison(baseline);
     }
     gather_described();
+    std::stable_partition(results_.described.begin(), results_.described.end(),
+                          [](const DescribedSection& section) { return !section.result.conclusion.empty(); });
     return std::move(results_);
   }
 
@@ -126,11 +139,28 @@ class Gatherer {
   /// The first page draws on these.
   bool needs(Section section) const { return shows(section) || shows(Section::summary); }
 
+  bool is_sweep() const { return values_.takes("over") && values_.has("over"); }
+
+  /// The settings of a sweep are no repeats of each other, so they are groups too. Sizes make a study.
+  std::vector<std::string> group_keys() const {
+    std::vector<std::string> keys = values_.texts("group_by");
+    std::ranges::copy(values_.texts("pair_by"), std::back_inserter(keys));
+    if (!is_sweep()) return keys;
+    for (const std::string& key : values_.texts("over")) {
+      const bool is_size = key == "processors" || key == "ranks" || key == "threads";
+      if (!is_size && std::ranges::count(keys, key) == 0) keys.push_back(key);
+    }
+    return keys;
+  }
+
   void gather_series(const Trials& trials) {
     const std::vector<Trials> series = by_series(trials);
     if (needs(Section::findings) || shows(Section::scaling)) results_.diagnosis = diagnosis_of(trials);
     gather_studies(series);
-    if (needs(Section::history)) gather_changes(series);
+    const auto is_pooled = [](const StudyResults& study) { return study.scaling.pools_unlike_runs; };
+    const bool may_be_history = !is_sweep() && std::ranges::none_of(results_.studies, is_pooled);
+    if (results_.sections.names(word(Section::history)) || (needs(Section::history) && may_be_history))
+      gather_changes(series);
     Trials shown;
     Trials featured;
     for (const Trials& one : series) {
@@ -227,10 +257,16 @@ class Gatherer {
     Scaling study = attempt("Scaling", [&] { return scaling(reader_, trials, options); }).value_or(Scaling{});
     std::erase_if(study.series, [](const ScalingSeries& series) { return series.points.size() < 2; });
     if (study.series.empty()) return add_notes(results_.left_out, study.notes);
+    for (const std::string& note : study.notes) {
+      const bool advises_groups =
+          note.find(std::string(mention_marks::parameter) + "group_by") != std::string::npos;
+      if (study.pools_unlike_runs && advises_groups) results_.warnings.push_back(note);
+    }
     StudyResults& found = results_.studies.emplace_back(StudyResults{study});
     if (!shows(Section::scaling)) return;
     found.loss = attempt("Scaling loss", [&] { return scaling_loss(reader_, study, options); });
     found.pop = attempt("POP's hierarchy", [&] { return pop(reader_, study, options); });
+    if (found.pop && !has_any_factor(*found.pop)) found.pop.reset();
     ScalingModels models = scaling_models(reader_, study, options, {}, modelled_regions);
     std::erase_if(models.series, [](const SeriesModels& series) { return !series.models.at(0).fits(); });
     if (models.series.empty()) {
@@ -340,11 +376,19 @@ class Gatherer {
     return facts_of(whole);
   }
 
+  /// What can and cannot be known in it. That there is one, the title says.
+  void warn_of_focus(TrialView& trial) {
+    const Measure measure(trial, options_.metric);
+    for (const std::string& note : measure.notes()) {
+      if (!note.starts_with("Only the time ")) add_notes(results_.warnings, {note});
+    }
+  }
+
   FeaturedTrial details_of(const TrialInfo& info) {
     TrialView trial(reader_, info);
     FeaturedTrial details{info};
     if (shows(Section::trials)) details.facts = whole_run_facts(info);
-    if (!options_.focus.empty()) add_notes(results_.warnings, Measure(trial, options_.metric).notes());
+    if (!options_.focus.empty()) warn_of_focus(trial);
     if (info.has_trace) gather_trace(trial, details);
     gather_top(trial, details);
     if (!details.top) return details;

@@ -67,9 +67,9 @@ struct ReportResults {
   std::optional<Breakdown> breakdown;
   std::optional<Imbalance> imbalance;
   std::vector<FeaturedTrial> featured;
-  std::vector<DescribedSection> described;
-  std::vector<std::string> warnings;  // what a reader must know before trusting the first page
-  std::vector<std::string> left_out;  // why, for the absent parts that a reader would miss
+  std::vector<DescribedSection> described;  // those with a conclusion first
+  std::vector<std::string> warnings;        // what a reader must know before trusting the first page
+  std::vector<std::string> left_out;        // why, for the absent parts that a reader would miss
 };
 
 /// `values` are of `report_parameters`. Throws NotAvailable if no trial has the metric, or the two sides

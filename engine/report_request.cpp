@@ -89,6 +89,11 @@ Parameters report_parameters() {
               .type = ParameterType::trials,
               .help = "side A of a comparison",
               .in_commands = false},
+             {.name = "pair_by",
+              .type = ParameterType::name,
+              .placeholder = "KEY",
+              .help = "the same as " + mention("group_by"),
+              .repeats = true},
              {"order_by", ParameterType::name, "KEY",
               "order a history's runs by this tag or metadata, in place of their dates"}} +
          diagnosis_parameters() + parameters_of_sections() + metric_parameters() + focus_parameters() +

@@ -26,7 +26,7 @@ std::string change_in_words(const Comparison& comparison) {
 }
 
 std::string_view certainty_of(const Comparisons& compared, const MeanDifference& judged) {
-  if (!compared.unlike.empty()) return "but the runs of a side are not alike, so that mean may mislead";
+  if (!compared.unlike.empty()) return "the runs of a side are not alike, so that mean may mislead";
   if (std::isnan(judged.low)) return "with one run on each side, that may be noise";
   return may_be_noise(judged) ? "that is within the noise of the runs"
                               : "that is beyond the noise of the runs";
@@ -63,10 +63,10 @@ std::string comparison_verdict(const Comparisons& compared) {
   const Comparison& comparison = worst_group(compared);
   const bool several = compared.groups.size() > 1;
   const std::string where = comparison.group.empty() ? "" : " at " + comparison.group;
-  std::string sides =
-      fmt::format("{}A is {}, and B is {}.", several ? "There " : "", comparison.a.label, comparison.b.label);
+  const std::string sides = fmt::format("A is {}, and B is {}{}.", comparison.a.label, comparison.b.label,
+                                        several ? ", in that group" : "");
   const double change = comparison.judged.change();
-  if (!std::isfinite(change)) return sides;
+  if (!std::isfinite(change)) return fmt::format("The sides give no figure to compare. {}", sides);
   const std::string among =
       !several ? ""
                : fmt::format("Of {} groups, B {}{}. ", compared.groups.size(),

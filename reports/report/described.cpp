@@ -19,11 +19,12 @@ void add_described(Pages& pages, const DescribedSection& described) {
   } else {
     document.subsection(described.view->report_title);
   }
-  if (!described.result.conclusion.empty()) document.paragraph(described.result.conclusion);
-  const auto chart = pages.on_first_page.described == &described ? std::nullopt : described_chart(described);
-  if (chart) chart->add_to(document);
-  document.table(first_rows(known_rows(described.result.table), most_table_rows),
-                 described.view->summary + ".");
+  if (pages.on_first_page.described != &described) {
+    if (!described.result.conclusion.empty()) document.paragraph(described.result.conclusion);
+    if (const auto chart = described_chart(described)) chart->add_to(document);
+  }
+  add_table_of_runs(document, first_rows(known_rows(described.result.table), most_table_rows),
+                    described.view->summary + ".");
 }
 
 }  // namespace perfvault

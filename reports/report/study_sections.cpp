@@ -123,7 +123,8 @@ void add_breakdown(Pages& pages) {
   document.section("Where the time goes");
   const auto activities = pages.on_first_page.activities ? std::nullopt : activities_chart(breakdown);
   if (activities) activities->add_to(document);
-  if (!pages.on_first_page.regions_by_trial) regions_by_trial_chart(results, breakdown).add_to(document);
+  if (!pages.on_first_page.regions_by_trial && breakdown.regions.size() > 1)
+    regions_by_trial_chart(results, breakdown).add_to(document);
   add_notes_on_runs(document, breakdown.notes);
 }
 

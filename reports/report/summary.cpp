@@ -16,7 +16,7 @@ constexpr double width = page_text_width;
 constexpr double caption_room = 42;
 constexpr double most_chart_room = 360;
 constexpr std::size_t most_warnings = 4;
-constexpr std::size_t most_groups_in_figures = 4;
+constexpr std::size_t most_groups_in_figures = 6;
 constexpr std::size_t summary_regions = 6;
 
 std::string scope_of(const std::vector<TrialInfo>& trials) {
@@ -88,6 +88,7 @@ class MainFigures {
   }
 
   void add_studies(const std::vector<ScalingSeries>& studies) {
+    if (results_.studies[0].scaling.pools_unlike_runs) return;
     if (studies.size() == 1) return add_study(studies.front());
     if (studies.size() > most_groups_in_figures) return;
     for (const ScalingSeries& study : studies) {
@@ -179,17 +180,13 @@ std::optional<CaptionedFigure> main_chart(Pages& pages) {
     shown.comparison = true;
     return comparison_chart(*results.comparison);
   }
+  if (auto chart = shown.described != nullptr ? described_chart(*shown.described) : std::nullopt)
+    return chart;
   if (!results.studies.empty()) {
     return CaptionedFigure{
         scaling_summary_figure(results.studies.front().scaling), "summary",
         "The dashed line is perfect scaling. At 50% efficiency, a run uses twice the processor time that the "
         "baseline does for the same work."};
-  }
-  for (const DescribedSection& described : results.described) {
-    if (auto chart = !described.trial ? described_chart(described) : std::nullopt) {
-      shown.described = &described;
-      return chart;
-    }
   }
   if (results.changes) {
     shown.history = true;
@@ -272,8 +269,15 @@ void add_title(Pages& pages) {
 void add_summary(Pages& pages) {
   const ReportResults& results = pages.results;
   Document& document = pages.document;
-  add_verdict(document,
-              results.comparison ? comparison_verdict(*results.comparison) : results.diagnosis.verdict);
+  // An analysis of the whole selection, such as a sweep, is what the user came for.
+  const auto leading =
+      std::ranges::find_if(results.described, [](const DescribedSection& one) { return !one.trial; });
+  if (!results.comparison && leading != results.described.end()) pages.on_first_page.described = &*leading;
+  const DescribedSection* described = pages.on_first_page.described;
+  add_verdict(document, results.comparison ? comparison_verdict(*results.comparison)
+                        : described != nullptr && !described->result.conclusion.empty()
+                            ? described->result.conclusion
+                            : results.diagnosis.verdict);
   add_warnings(pages);
   add_main_figures(document, MainFigures(results).terms());
   const std::optional<CaptionedFigure> chart = main_chart(pages);

@@ -188,6 +188,27 @@ TEST(Report, KeepsGroupsApartInTheOrderOfTheirValues) {
               HasSubstr("Of 2 groups, B does least well at size=64. Run time there is 40.0% worse"));
 }
 
+TEST(Report, OfASweepWarnsOfPoolingOrOpensWithTheBestSetting) {
+  const Vault vault;
+  for (int repeat = 0; repeat < 3; ++repeat) {
+    for (const int tile : {8, 16, 32}) {
+      for (const std::size_t ranks : {1U, 2U}) {
+        const double seconds = (tile == 16 ? 10 : tile + 12) / static_cast<double>(ranks) + 0.01 * repeat;
+        store_trial(vault, flat_trial({{"solve", std::vector(ranks, seconds)}}),
+                    fmt::format("app/tuning/{}-{}-{}", ranks, tile, repeat),
+                    {{"tile", std::to_string(tile)}});
+      }
+    }
+  }
+  EXPECT_THAT(report_pages(vault, {"app", "--sections", "summary"}).at(0),
+              AllOf(HasSubstr("--group-by tile"), Not(HasSubstr("Efficiency against"))));
+  const std::vector<std::string> pages = report_pages(vault, {"app/tuning/1-*", "--over", "tile"});
+  EXPECT_THAT(pages.at(0), HasSubstr("tile=16 is best (10.01 s)"));
+  EXPECT_THAT(report_text(vault, {"app/tuning/1-*", "--over", "tile"}),
+              AllOf(HasSubstr("A row for each setting."), Not(HasSubstr("History"))));
+  EXPECT_EQ(vault.run({"report", "app", "-o", vault.path("r.pdf"), "--sections", "sweep"}).status, 2);
+}
+
 TEST(Report, StatesItsFocusOnEveryPage) {
   const Vault vault;
   vault.output({"import", vault.write("tasks.trace", simulated_starpu_trace(2, 50))});
