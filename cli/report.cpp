@@ -11,10 +11,12 @@
 namespace perfvault {
 namespace {
 
+bool is_standard_output(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
+
 std::string output_path(const Arguments& arguments) {
   const auto path = arguments.text("output");
   if (!path) throw UsageError("name the file to write with -o FILE.pdf");
-  if (!lower_case(*path).ends_with(".pdf")) {
+  if (!is_standard_output(*path) && !lower_case(*path).ends_with(".pdf")) {
     throw UsageError(
         fmt::format("a report is a PDF, so end '{}' in .pdf; --figures DIR also writes SVG", *path));
   }
@@ -41,10 +43,12 @@ int run_report(const Arguments& arguments) {
   const auto folder = arguments.text("figures");
   if (folder) save_figures(document, *folder);
   const std::size_t pages = document.save(path);
-  print_result(terminal_safe(fmt::format("Wrote {}: {}, {}{}", path, counted(pages, "page"),
-                                         counted(document.figures().size(), "figure"),
-                                         folder ? ", also as SVG in " + *folder : "")) +
-               "\n");
+  if (!is_standard_output(path)) {
+    print_result(terminal_safe(fmt::format("Wrote {}: {}, {}{}", path, counted(pages, "page"),
+                                           counted(document.figures().size(), "figure"),
+                                           folder ? ", also as SVG in " + *folder : "")) +
+                 "\n");
+  }
   print_notes(notes);
   return exit_status::done;
 }
@@ -59,7 +63,7 @@ Command describe_report() {
           "The first page stands alone. The rest is what applies to the selection: scaling, load balance, a "
           "history's changes, and the regions, call tree, timeline and counters of each experiment's largest "
           "run. With two selections, it compares the second with the first.",
-      .options = Options{{"output", "FILE", "the PDF to write", false, 'o'},
+      .options = Options{{"output", "FILE", "the PDF to write; - for standard output", false, 'o'},
                          {"figures", "DIR", "also write each figure there, as SVG"},
                          {.name = "paper",
                           .value = "SIZE",

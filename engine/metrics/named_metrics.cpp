@@ -18,13 +18,13 @@ constexpr std::array<std::array<std::string_view, 5>, 7> spellings{{
     {"PAPI_FP_OPS", "PAPI_DP_OPS", "PAPI_SP_OPS", "PAPI_FP_INS"},
 }};
 
-struct Recipe {
+struct RatioDefinition {
   std::string_view name, title, unit;
   HardwareCount numerator;
   std::optional<HardwareCount> denominator;  // none: time
 };
 
-constexpr std::array<Recipe, 6> recipes{{
+constexpr std::array<RatioDefinition, 6> ratio_definitions{{
     {"ipc", "Instructions per cycle", "", HardwareCount::instructions, HardwareCount::cycles},
     {"l1_misses_per_instruction", "Level 1 cache misses per instruction", "", HardwareCount::l1_misses,
      HardwareCount::instructions},
@@ -64,22 +64,22 @@ const StoredMetric* find_time(TrialView& trial) {
 
 std::vector<NamedMetric> named_metrics(TrialView& trial) {
   std::vector<NamedMetric> available;
-  for (const Recipe& recipe : recipes) {
-    const StoredMetric* numerator = find_counter(trial, recipe.numerator);
+  for (const RatioDefinition& definition : ratio_definitions) {
+    const StoredMetric* numerator = find_counter(trial, definition.numerator);
     const StoredMetric* denominator =
-        recipe.denominator ? find_counter(trial, *recipe.denominator) : find_time(trial);
+        definition.denominator ? find_counter(trial, *definition.denominator) : find_time(trial);
     if (numerator == nullptr || denominator == nullptr) continue;
-    available.push_back({std::string(recipe.name), std::string(recipe.title), std::string(recipe.unit),
-                         numerator, denominator});
+    available.push_back({std::string(definition.name), std::string(definition.title),
+                         std::string(definition.unit), numerator, denominator});
   }
   return available;
 }
 
 std::string needed_for(std::string_view name) {
-  for (const Recipe& recipe : recipes) {
-    if (recipe.name != name) continue;
-    return std::string(spellings_of(recipe.numerator)[0]) + " and " +
-           std::string(recipe.denominator ? spellings_of(*recipe.denominator)[0] : "a time metric");
+  for (const RatioDefinition& definition : ratio_definitions) {
+    if (definition.name != name) continue;
+    return std::string(spellings_of(definition.numerator)[0]) + " and " +
+           std::string(definition.denominator ? spellings_of(*definition.denominator)[0] : "a time metric");
   }
   return {};
 }

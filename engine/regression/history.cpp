@@ -102,16 +102,16 @@ class HistoryReader {
 
     auto& candidates = series_by_key_[{info.application, info.experiment, info.processors, group}];
     for (const std::size_t series : candidates) {
-      const Founder& founder = founders_[series];
-      if (founder.summed != summed || !are_comparable(*founder.measure, measure)) continue;
-      if (measure.name() != founder.measure->name() &&
-          lower_case(measure.name()) != lower_case(founder.measure->name()))
+      const FirstTrial& first_trial = first_trials_[series];
+      if (first_trial.summed != summed || !are_comparable(*first_trial.measure, measure)) continue;
+      if (measure.name() != first_trial.measure->name() &&
+          lower_case(measure.name()) != lower_case(first_trial.measure->name()))
         add_notes(history_.notes, {fmt::format("Time is {} in some trials and {} in others.",
-                                               founder.measure->name(), measure.name())});
+                                               first_trial.measure->name(), measure.name())});
       return series;
     }
-    candidates.push_back(founders_.size());
-    founders_.push_back({&measure, summed});
+    candidates.push_back(first_trials_.size());
+    first_trials_.push_back({&measure, summed});
     const auto better = options_.higher_is_better ? options_.higher_is_better : is_higher_better(measure);
     history_.series.push_back({.group = group,
                                .metric = measure.name(),
@@ -124,8 +124,8 @@ class HistoryReader {
 
   void label_series() {
     std::vector<std::vector<std::string>> parts;
-    for (std::size_t at = 0; at < founders_.size(); ++at) {
-      const TrialInfo& info = founders_[at].measure->trial().info();
+    for (std::size_t at = 0; at < first_trials_.size(); ++at) {
+      const TrialInfo& info = first_trials_[at].measure->trial().info();
       parts.push_back(
           {info.experiment_name(),
            info.processors ? counted(static_cast<std::size_t>(*info.processors), "processor") : "",
@@ -155,7 +155,7 @@ class HistoryReader {
       history_.notes.push_back(
           fmt::format("These trials give different things, which are separate series: {}.",
                       join({quantities.begin(), quantities.end()}, "; ")));
-    } else if (founders_[0].summed) {
+    } else if (first_trials_[0].summed) {
       history_.notes.emplace_back("These trials have sums only, so a value is a sum over all threads.");
     }
     if (valued < history_.runs.size()) {
@@ -182,7 +182,7 @@ class HistoryReader {
   }
 
   /// The first trial of a series.
-  struct Founder {
+  struct FirstTrial {
     const Measure* measure;
     bool summed;
   };
@@ -195,7 +195,7 @@ class HistoryReader {
   std::vector<std::unique_ptr<MeasuredTrial>> trials_;
   std::map<TrialId, std::string> order_values_;
   TrialNotes trial_notes_;
-  std::vector<Founder> founders_;
+  std::vector<FirstTrial> first_trials_;
   std::map<std::tuple<std::string, std::string, std::optional<std::int64_t>, std::string>,
            std::vector<std::size_t>>
       series_by_key_;

@@ -7,6 +7,7 @@
 #include "engine/metrics/measure.hpp"
 #include "engine/metrics/named_metrics.hpp"
 #include "engine/trial_fields.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 #include "schema/trace/trace_blocks.hpp"
 
@@ -117,7 +118,7 @@ Table list_table(StoreReader& reader, const std::vector<TrialInfo>& trials) {
                           join(tags, " ")});
     if (!trial.damage.empty())
       table.notes.push_back(
-          fmt::format("{} is damaged ({}); run 'perfvault check'.", trial.label(), trial.damage));
+          fmt::format("{} is damaged ({}); run {}.", trial.label(), trial.damage, mention_command("check")));
   }
   return table;
 }

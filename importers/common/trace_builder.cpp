@@ -30,7 +30,7 @@ void TraceBuilder::charge(EventIndex event, MetricIndex metric, double amount) {
 
 void TraceBuilder::end_thread(ThreadIndex thread) {
   for (const EventIndex event : used_) {
-    const Tally tally = std::exchange(tallies_[event], {});
+    const PathTotals tally = std::exchange(tallies_[event], {});
     trial_.metrics[time_metric].cells[event].add(thread, tally.time, tally.time);
     trial_.calls[event].add(thread, tally.calls, tally.calls_made);
     for (std::size_t metric = 0; metric < amounts_.size(); ++metric) {

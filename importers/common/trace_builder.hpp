@@ -46,7 +46,7 @@ class TraceBuilder {
   void finish();
 
  private:
-  struct Tally {
+  struct PathTotals {
     double time = 0, calls = 0, calls_made = 0;
   };
   struct RecentPath {
@@ -56,7 +56,7 @@ class TraceBuilder {
   Trial& trial_;
   EventCatalog catalog_;
   std::array<RecentPath, 1024> recent_paths_;
-  std::vector<Tally> tallies_;                // by event
+  std::vector<PathTotals> tallies_;           // by event
   std::vector<std::vector<double>> amounts_;  // by metric, then event; empty for a metric that is not charged
   std::vector<EventIndex> used_;
 };

@@ -23,7 +23,7 @@ bool stops_in_sleep(const Metric& metric) {
 
 /// Joins what different files hold of one thread. Rank and thread repeat after a fork: then the process in
 /// the files' names decides, or else their order.
-class Roster {
+class ThreadMatcher {
  public:
   /// `series` tells apart the kinds of data of which a thread has one each.
   std::size_t join(RankAndThread owner, const std::string& process, std::int64_t series,
@@ -89,9 +89,9 @@ class LegacyReader {
                             std::all_of(trace_parts_.begin(), trace_parts_.end(), is_loose) &&
                             std::none_of(tables.xml_columns.begin(), tables.xml_columns.end(), of_a_thread);
     constexpr std::int64_t trace_series = -1;
-    Roster roster;
+    ThreadMatcher matcher;
     const auto enrol = [&](const Part& part, std::int64_t series) {
-      return roster.join(part.owner, by_process ? part.process : "", series, part.host);
+      return matcher.join(part.owner, by_process ? part.process : "", series, part.host);
     };
     for (std::size_t index = 0; index < profile_parts_.size(); ++index) {
       profiles_.push_back({enrol(profile_parts_[index], grouped ? profile_parts_[index].group : 0), index});
@@ -99,14 +99,14 @@ class LegacyReader {
     for (std::size_t index = 0; index < tables.xml_columns.size(); ++index) {
       const XmlColumn& column = tables.xml_columns[index];
       if (column.thread)
-        columns_.push_back({roster.join(*column.thread, "", trace_series - 1 - column.metric, ""), index});
+        columns_.push_back({matcher.join(*column.thread, "", trace_series - 1 - column.metric, ""), index});
     }
-    profiled_threads_ = roster.threads.size();
+    profiled_threads_ = matcher.threads.size();
     for (std::size_t index = 0; index < trace_parts_.size(); ++index) {
       traces_.push_back({enrol(trace_parts_[index], trace_series), index});
     }
 
-    const std::vector<ThreadIndex> places = place_threads(std::move(roster.threads), trial_);
+    const std::vector<ThreadIndex> places = place_threads(std::move(matcher.threads), trial_);
     for (std::vector<Share>* shares : {&profiles_, &columns_, &traces_}) {
       for (Share& share : *shares) share.thread = places[share.thread];
       std::stable_sort(shares->begin(), shares->end(),

@@ -22,7 +22,7 @@ Number little(const char* bytes) {
 /// What is left when equal sums, added up in another order, are subtracted.
 constexpr double difference_rounding = 1e-13;
 
-struct Stored {
+struct StoredValue {
   MetricIndex metric;
   Node node;
   bool inclusive;
@@ -30,7 +30,7 @@ struct Stored {
 };
 
 /// Values exist for instructions that hpcprof left out of the tree. Their lines hold that cost already.
-void keep(std::vector<Stored>& kept, const Numbering& numbering, uint16_t id, Node node, double value) {
+void keep(std::vector<StoredValue>& kept, const Numbering& numbering, uint16_t id, Node node, double value) {
   if (node == IdTable::none || id >= numbering.slots.size()) return;
   if (const std::optional<Slot>& slot = numbering.slots[id]) {
     kept.push_back({slot->metric, node, slot->inclusive, value});
@@ -59,9 +59,9 @@ void subtract_children(std::vector<Reading>& readings, const ContextTree& tree, 
 }
 
 /// The cost within a frame is preferred: a difference of inclusive values would lose digits.
-void add_costs(std::vector<Stored>& stored, const Numbering& numbering, const ContextTree& tree,
+void add_costs(std::vector<StoredValue>& stored, const Numbering& numbering, const ContextTree& tree,
                ThreadCosts& costs) {
-  std::sort(stored.begin(), stored.end(), [](const Stored& one, const Stored& other) {
+  std::sort(stored.begin(), stored.end(), [](const StoredValue& one, const StoredValue& other) {
     return std::tie(one.metric, one.node) < std::tie(other.metric, other.node);
   });
   std::vector<Reading> readings;
@@ -69,7 +69,7 @@ void add_costs(std::vector<Stored>& stored, const Numbering& numbering, const Co
     const MetricIndex metric = stored[next].metric;
     const bool within_frame = numbering.scopes[metric].within_frame;
     for (; next < stored.size() && stored[next].metric == metric; ++next) {
-      const Stored& value = stored[next];
+      const StoredValue& value = stored[next];
       if (readings.empty() || readings.back().node != value.node) readings.push_back({value.node});
       if (value.inclusive) readings.back().inclusive = value.value;
       if (value.inclusive != within_frame) readings.back().own = value.value;
@@ -164,17 +164,17 @@ void read_values(const V4File& file, At record, const Meta& meta, const Numberin
                  const ContextTree& tree, ThreadCosts& costs) {
   ProfileValues values(record);
   values.read_from(file.file());
-  std::vector<Stored> stored;
+  std::vector<StoredValue> stored;
   values.for_each([&](uint32_t context, uint16_t id, double value) {
     keep(stored, numbering, id, meta.contexts.find(context), value);
   });
   add_costs(stored, numbering, tree, costs);
 }
 
-std::map<uint32_t, std::vector<Stored>> transpose(const V4File& file, const Meta& meta) {
+std::map<uint32_t, std::vector<StoredValue>> transpose(const V4File& file, const Meta& meta) {
   const At section = file.section(0);
   const Array contexts = array_at(section, 0, section.field<uint32_t>(8), section.field<uint8_t>(12), 32);
-  std::map<uint32_t, std::vector<Stored>> by_profile;
+  std::map<uint32_t, std::vector<StoredValue>> by_profile;
   ByteBudget budget(file.size());
   for (uint32_t context = 0; context < contexts.count; ++context) {
     const ContextValues values(contexts[context]);
@@ -223,7 +223,7 @@ ProfileThreads read_profile_db(const V4File& file, const Meta& meta, const Conte
 
 ProfileThreads read_cct_db(const V4File* file, const std::vector<uint32_t>& traced, const Meta& meta,
                            const ContextTree& tree, Profile& profile, Trial& trial) {
-  std::map<uint32_t, std::vector<Stored>> by_profile;
+  std::map<uint32_t, std::vector<StoredValue>> by_profile;
   if (file != nullptr) by_profile = transpose(*file, meta);
   for (const uint32_t index : traced) by_profile.try_emplace(index);
   std::vector<uint32_t> indexes;
@@ -236,7 +236,7 @@ ProfileThreads read_cct_db(const V4File* file, const std::vector<uint32_t>& trac
   const std::vector<uint32_t> by_thread = place_profiles(indexes, std::move(threads), found, trial);
   profile.add_threads(by_thread.size(), [&](std::size_t thread, ThreadCosts& costs) {
     costs.thread = static_cast<ThreadIndex>(thread);
-    std::vector<Stored> stored = std::move(by_profile.at(by_thread[thread]));
+    std::vector<StoredValue> stored = std::move(by_profile.at(by_thread[thread]));
     add_costs(stored, meta.values, tree, costs);
   });
   trial.notes.push_back({Severity::warning,

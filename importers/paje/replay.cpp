@@ -15,7 +15,7 @@ namespace perfvault::paje {
 namespace {
 
 /// What one thread did in one path.
-struct Tally {
+struct PathTotals {
   double time = 0;  // on top of the stack
   double calls = 0;
   double calls_made = 0;
@@ -69,7 +69,7 @@ class StateEvents {
 /// Writes one thread's intervals, which follow each other without gaps, as records in whole nanoseconds.
 class IntervalWriter {
  public:
-  IntervalWriter(BlockSpool& spool, ThreadIndex thread, TimeScale scale, std::vector<Tally>& tallies)
+  IntervalWriter(BlockSpool& spool, ThreadIndex thread, TimeScale scale, std::vector<PathTotals>& tallies)
       : writer_(spool, thread), scale_(scale), tallies_(tallies) {}
 
   /// An interval that only goes on with the last one's event joins that record, unless it is a new call.
@@ -103,7 +103,7 @@ class IntervalWriter {
 
   TraceWriter writer_;
   TimeScale scale_;
-  std::vector<Tally>& tallies_;
+  std::vector<PathTotals>& tallies_;
   std::int64_t last_ns_ = INT64_MIN;
   EventIndex last_event_ = no_event;
   bool started_ = false;
@@ -237,7 +237,7 @@ class Replay {
 
   void file_tallies(ThreadIndex thread) {
     for (const EventIndex event : used_) {
-      const Tally tally = std::exchange(tallies_[event], {});
+      const PathTotals tally = std::exchange(tallies_[event], {});
       trial_.metrics.front().cells[event].add(thread, tally.time, tally.time);
       trial_.calls[event].add(thread, tally.calls, tally.calls_made);
     }
@@ -254,7 +254,7 @@ class Replay {
 
   // Of the lane at hand.
   std::optional<IntervalWriter> writer_;
-  std::vector<Tally> tallies_;  // by event
+  std::vector<PathTotals> tallies_;  // by event
   std::vector<EventIndex> used_;
   std::vector<EventIndex> stack_;
   EventIndex beneath_ = no_event;  // what an empty stack stands for

@@ -132,16 +132,16 @@ void check_sums(Trial& trial, const Metric& metric, const std::vector<Total>& to
 }
 
 /// When a thread began and ended, in microseconds since the Unix epoch, as far as its metadata says.
-struct Life {
+struct Lifetime {
   double start = unknown;
   double end = unknown;
 };
 
 /// What the trial as a whole records is its first thread's.
-std::vector<Life> recorded_lives(const Trial& trial) {
-  std::vector<Life> lives(trial.threads.size());
+std::vector<Lifetime> recorded_lives(const Trial& trial) {
+  std::vector<Lifetime> lives(trial.threads.size());
   for (const Metadata& item : trial.metadata) {
-    Life& life = lives[item.thread == whole_trial ? 0 : item.thread];
+    Lifetime& life = lives[item.thread == whole_trial ? 0 : item.thread];
     if (const auto start = timestamp(item, start_key)) life.start = static_cast<double>(*start);
     if (const auto end = timestamp(item, end_key)) life.end = static_cast<double>(*end);
   }
@@ -149,7 +149,7 @@ std::vector<Life> recorded_lives(const Trial& trial) {
 }
 
 /// A run overwrites only the files of its own ranks and threads, so those of a larger run stay in the folder.
-void check_for_stale_files(Trial& trial, std::vector<Life> lives, const std::vector<Total>& wall_us) {
+void check_for_stale_files(Trial& trial, std::vector<Lifetime> lives, const std::vector<Total>& wall_us) {
   for (std::size_t at = 0; at < wall_us.size(); ++at) {
     if (std::isnan(lives[at].end)) lives[at].end = lives[at].start + wall_us[at].sum;
     if (std::isnan(lives[at].start)) lives[at].start = lives[at].end - wall_us[at].root;
@@ -214,7 +214,7 @@ void check_wall_clock(Trial& trial, const Metric& clock, const std::vector<Total
 }
 
 /// A timer cannot have run for longer than its process did.
-void check_against_timestamps(Trial& trial, const Metric& time, const Total& total, const Life& life) {
+void check_against_timestamps(Trial& trial, const Metric& time, const Total& total, const Lifetime& life) {
   const double elapsed = life.end - life.start;
   if (!(elapsed >= 0 && total.root > elapsed + clock_skew_us && clocks_differ(total.root, elapsed))) return;
   warn(trial, fmt::format("the clocks disagree: {} ran for {:.6g} s by {}, but its timestamps are {:.6g} s "
@@ -234,7 +234,7 @@ void check_profile(Trial& trial) {
   std::optional<std::size_t> wall = time_metric_among(metrics);
   if (wall && metrics[*wall].clock != Clock::wall) wall.reset();
   std::vector<Total> wall_us;
-  std::vector<Life> lives;
+  std::vector<Lifetime> lives;
   side_by_side(
       [&] {
         if (wall) wall_us = thread_totals(trial, trial.metrics[*wall].cells);

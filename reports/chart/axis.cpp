@@ -33,11 +33,11 @@ Ruler::Ruler(const Axis& axis, Extent data, double start, double end, bool verti
       title_(axis.label) {
   const double spacing = vertical ? 18 : axis.scale == Scale::date ? 55 : 40;
   const double wanted = std::min(10.0, std::max(2.0, std::abs(end - start) / spacing));
-  Graduation graduation = graduate(axis, data, static_cast<int>(wanted));
-  range_ = graduation.range;
-  ticks_ = std::move(graduation.ticks);
+  AxisTicks chosen = choose_ticks(axis, data, static_cast<int>(wanted));
+  range_ = chosen.range;
+  ticks_ = std::move(chosen.ticks);
   for (Tick& tick : ticks_) tick.label = fit_text(tick.label, widest_label, label_style);
-  if (!graduation.unit.empty()) title_ += title_.empty() ? graduation.unit : " (" + graduation.unit + ")";
+  if (!chosen.unit.empty()) title_ += title_.empty() ? chosen.unit : " (" + chosen.unit + ")";
   drop_crowded_ticks();
 }
 

@@ -57,20 +57,20 @@ Setting setting_of(const Plot& plot, const Canvas& canvas) {
   return setting;
 }
 
-struct Survey {
+struct DataExtents {
   Extent x;
   Extent y;
   std::size_t hidden = 0;  // points that are known, but have no place on the axes
 };
 
-Survey survey(const Plot& plot, const Setting& axes) {
+DataExtents extents_of(const Plot& plot, const Setting& axes) {
   const auto fits = [](double value, const Axis& axis, bool is_cut) {
     return has_place(value, axis) &&
            !(is_cut && (value < axis.low.value_or(value) || value > axis.high.value_or(value)));
   };
   const auto fits_x = [&](double x) { return fits(x, axes.x, axes.x_is_cut); };
   const auto fits_y = [&](double y) { return fits(y, axes.y, axes.y_is_cut); };
-  Survey found;
+  DataExtents found;
   const auto add = [&](double x, double y, bool is_data) {
     if (has_place(x, axes.x) && !fits_x(x)) return;  // the user has zoomed away from it
     if (fits_x(x)) found.x.add(x);
@@ -253,7 +253,7 @@ void draw_data(Canvas& canvas, const Plot& plot, const Frame& frame) {
   }
 }
 
-double draw_plot(Canvas& canvas, const Plot& plot, const Setting& axes, const Survey& data,
+double draw_plot(Canvas& canvas, const Plot& plot, const Setting& axes, const DataExtents& data,
                  const std::vector<LegendEntry>& legend, double width) {
   const double left = Ruler::vertical(axes.y, data.y, 0, axes.height).room();
   const Ruler x = Ruler::horizontal(axes.x, data.x, left, width - right_margin);
@@ -300,7 +300,7 @@ Figure plot_figure(Plot plot) {
   Figure figure{.title = plot.title, .subtitle = plot.subtitle};
   figure.draw = [plot = std::move(plot), legend = std::move(legend)](Canvas& canvas, double width) {
     const Setting axes = setting_of(plot, canvas);
-    const Survey data = survey(plot, axes);
+    const DataExtents data = extents_of(plot, axes);
     const double height =
         data.y.empty() ? draw_placeholder(canvas, width) : draw_plot(canvas, plot, axes, data, legend, width);
     if (data.hidden == 0) return height;

@@ -75,7 +75,7 @@ Extent widened(Extent range, bool whole) {
   return {range.low - margin, range.high + margin};
 }
 
-Graduation linear(const Axis& axis, Extent data, int wanted) {
+AxisTicks linear(const Axis& axis, Extent data, int wanted) {
   if (axis.zero) data.add(0);
   Extent range = widened(asked_range(axis, data, {0, 1}), axis.whole);
   const ShownUnit unit = unit_for(axis.unit, std::max(std::abs(range.low), std::abs(range.high)));
@@ -86,16 +86,16 @@ Graduation linear(const Axis& axis, Extent data, int wanted) {
   if (!axis.high) range.high = std::ceil(range.high / stride - 1e-9) * stride;
 
   const bool percent = axis.unit == "%";
-  Graduation graduation{.range = range, .unit = percent ? "" : unit.name};
+  AxisTicks chosen{.range = range, .unit = percent ? "" : unit.name};
   const int decimals = std::max(0, -static_cast<int>(std::floor(std::log10(step) + 1e-9)));
   for (const double value : axis.ticks.empty() ? multiples(stride, range) : axis.ticks) {
     const double shown = value / unit.size;
     const std::string digits = !axis.ticks.empty()           ? format_number(shown)
                                : decimals > 9 || step >= 1e9 ? fmt::format("{:.12g}", shown + 0.0)
                                                              : format_fixed(shown, shown == 0 ? 0 : decimals);
-    graduation.ticks.push_back({value, percent ? digits + "%" : digits});
+    chosen.ticks.push_back({value, percent ? digits + "%" : digits});
   }
-  return graduation;
+  return chosen;
 }
 
 std::string logarithmic_label(double value, const Axis& axis) {
@@ -118,7 +118,7 @@ std::vector<double> logarithmic_ticks(Extent range, bool doubling, int wanted) {
   return values;
 }
 
-Graduation logarithmic(const Axis& axis, Extent data, int wanted) {
+AxisTicks logarithmic(const Axis& axis, Extent data, int wanted) {
   Extent range = asked_range(axis, data, {1, 2});
   if (range.high <= 0) range = {1, 2};
   range.low = range.low > 0 ? std::max(range.low, 1 / largest) : range.high / 1024;
@@ -128,14 +128,14 @@ Graduation logarithmic(const Axis& axis, Extent data, int wanted) {
   if (!axis.low || doublings < 1e-9) range.low /= margin;
   if (!axis.high || doublings < 1e-9) range.high *= margin;
 
-  Graduation graduation{.range = range, .unit = axis.unit == "%" || axis.unit == "count" ? "" : axis.unit};
+  AxisTicks chosen{.range = range, .unit = axis.unit == "%" || axis.unit == "count" ? "" : axis.unit};
   const bool doubling = axis.unit.empty() && range.low > 0.1;
   std::vector<double> values = axis.ticks.empty() ? logarithmic_ticks(range, doubling, wanted) : axis.ticks;
   std::erase_if(values, [&](double value) { return !(value >= range.low && value <= range.high); });
   if (values.size() < 2 && axis.ticks.empty())
     values = multiples(round_step((range.high - range.low) / wanted), range);
-  for (const double value : values) graduation.ticks.push_back({value, logarithmic_label(value, axis)});
-  return graduation;
+  for (const double value : values) chosen.ticks.push_back({value, logarithmic_label(value, axis)});
+  return chosen;
 }
 
 std::tm calendar(double seconds) {
@@ -163,7 +163,7 @@ std::vector<Tick> month_ticks(Extent range, double rough_months) {
   }
 }
 
-Graduation dates(const Axis& axis, Extent data, int wanted) {
+AxisTicks dates(const Axis& axis, Extent data, int wanted) {
   static constexpr double year_1 = -62135596800;
   static constexpr double year_10000 = 253402300800;
   static constexpr std::array<double, 16> steps{
@@ -181,44 +181,44 @@ Graduation dates(const Axis& axis, Extent data, int wanted) {
   // What all ticks share is said once, as the unit.
   const std::tm first = calendar(range.low);
   const std::tm last = calendar(range.high);
-  Graduation graduation{.range = range, .unit = fmt::format("UTC, {}", first.tm_year + 1900)};
-  if (first.tm_year != last.tm_year) graduation.unit += fmt::format(" to {}", last.tm_year + 1900);
+  AxisTicks chosen{.range = range, .unit = fmt::format("UTC, {}", first.tm_year + 1900)};
+  if (first.tm_year != last.tm_year) chosen.unit += fmt::format(" to {}", last.tm_year + 1900);
   if (*step < day_s)
-    graduation.unit =
+    chosen.unit =
         fmt::format("UTC, from {} {} {}", first.tm_mday, month_name(first.tm_mon), first.tm_year + 1900);
   for (const double value : multiples(*step, range)) {
     const std::tm at = calendar(value);
     std::string label = fmt::format("{:02}:{:02}", at.tm_hour, at.tm_min);
     if (*step < 60) label += fmt::format(":{:02}", at.tm_sec);
     if (std::fmod(value, day_s) == 0) label = fmt::format("{} {}", at.tm_mday, month_name(at.tm_mon));
-    graduation.ticks.push_back({value, std::move(label)});
+    chosen.ticks.push_back({value, std::move(label)});
   }
-  return graduation;
+  return chosen;
 }
 
-Graduation categories(const Axis& axis, int wanted) {
+AxisTicks categories(const Axis& axis, int wanted) {
   const std::size_t count = axis.categories.size();
-  Graduation graduation{.range = {-0.5, static_cast<double>(std::max<std::size_t>(count, 1)) - 0.5}};
+  AxisTicks chosen{.range = {-0.5, static_cast<double>(std::max<std::size_t>(count, 1)) - 0.5}};
   const std::size_t stride = count / (4 * static_cast<std::size_t>(wanted)) + 1;
   for (std::size_t index = 0; index < count; index += stride) {
-    graduation.ticks.push_back({static_cast<double>(index), axis.categories[index]});
+    chosen.ticks.push_back({static_cast<double>(index), axis.categories[index]});
   }
-  return graduation;
+  return chosen;
 }
 
 }  // namespace
 
-Graduation graduate(const Axis& axis, Extent data, int wanted) {
-  Graduation graduation = axis.scale == Scale::log2       ? logarithmic(axis, data, wanted)
-                          : axis.scale == Scale::date     ? dates(axis, data, wanted)
-                          : axis.scale == Scale::category ? categories(axis, wanted)
-                                                          : linear(axis, data, wanted);
-  const Extent range = graduation.range;
+AxisTicks choose_ticks(const Axis& axis, Extent data, int wanted) {
+  AxisTicks chosen = axis.scale == Scale::log2       ? logarithmic(axis, data, wanted)
+                     : axis.scale == Scale::date     ? dates(axis, data, wanted)
+                     : axis.scale == Scale::category ? categories(axis, wanted)
+                                                     : linear(axis, data, wanted);
+  const Extent range = chosen.range;
   const double slack = axis.scale == Scale::log2 ? 0 : (range.high - range.low) * 1e-9;
-  std::erase_if(graduation.ticks, [&](const Tick& tick) {
+  std::erase_if(chosen.ticks, [&](const Tick& tick) {
     return !(tick.value >= range.low - slack && tick.value <= range.high + slack);
   });
-  return graduation;
+  return chosen;
 }
 
 }  // namespace perfvault

@@ -5,13 +5,13 @@
 
 namespace perfvault {
 
-struct Graduation {
+struct AxisTicks {
   Extent range;  // never empty, and never a single value
   std::vector<Tick> ticks;
   std::string unit;  // that the labels are in, unless each carries its own
 };
 
 /// About `wanted` ticks, or fewer.
-Graduation graduate(const Axis& axis, Extent data, int wanted);
+AxisTicks choose_ticks(const Axis& axis, Extent data, int wanted);
 
 }  // namespace perfvault

@@ -19,13 +19,13 @@ namespace {
 
 constexpr std::size_t most_series = 8;
 
-struct Abscissa {
+struct RunAxis {
   Axis axis;
   std::vector<double> of_run;
 };
 
-Abscissa abscissa_of(const History& history) {
-  Abscissa x{{.label = history.order_by, .zero = false}};
+RunAxis run_axis_of(const History& history) {
+  RunAxis x{{.label = history.order_by, .zero = false}};
   if (history.numeric_order) {
     for (const HistoryRun& run : history.runs) x.of_run.push_back(number_in(run.order_value));
     x.axis.whole = std::ranges::all_of(x.of_run, [](double value) { return value == std::floor(value); });
@@ -50,7 +50,7 @@ Abscissa abscissa_of(const History& history) {
   return x;
 }
 
-Mark mark_of(const Changes& found, const Change& change, const Abscissa& x) {
+Mark mark_of(const Changes& found, const Change& change, const RunAxis& x) {
   std::string label = format_change(change.change);
   if (!change.causes.empty() && !found.history.region) {
     const Cause& cause = change.causes.front();
@@ -64,7 +64,7 @@ Mark mark_of(const Changes& found, const Change& change, const Abscissa& x) {
                                                                                 : colours::better};
 }
 
-Plot series_plot(const Changes& found, std::size_t index, const Abscissa& x) {
+Plot series_plot(const Changes& found, std::size_t index, const RunAxis& x) {
   const RunSeries& series = found.history.series[index];
   Series runs{.name = "Run", .shape = Shape::points, .colour = colours::accent, .marker = Marker::circle};
   Series outliers{
@@ -99,7 +99,7 @@ std::vector<std::size_t> series_by_label(const History& history) {
 }
 
 /// Series too short to have levels, as those of a scaling study are, go in one plot.
-Plot joint_plot(const History& history, const Abscissa& x) {
+Plot joint_plot(const History& history, const RunAxis& x) {
   Plot plot{.x = x.axis, .y = {.label = history.series[0].quantity, .unit = history.unit()}};
   for (const std::size_t index : series_by_label(history)) {
     const RunSeries& series = history.series[index];
@@ -135,7 +135,7 @@ std::string subtitle_of(const Changes& found) {
 Figure history_figure(const Changes& found) {
   const History& history = found.history;
   if (history.series.empty()) return plot_figure({.title = "History"});
-  const Abscissa x = abscissa_of(history);
+  const RunAxis x = run_axis_of(history);
   const RunSeries& first = history.series[0];
   const bool alike = std::ranges::all_of(
       history.series, [&](const RunSeries& one) { return one.quantity == first.quantity; });

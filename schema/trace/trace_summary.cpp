@@ -40,10 +40,10 @@ std::optional<Grouping> group_within(std::span<const std::int64_t> edges, std::i
 
 /// Reduces the events of one group to a few. Every record passes through here, and a trace's events defeat
 /// branch prediction, so the loops have no branches.
-class Mixer {
+class StepMerger {
  public:
   /// Appends the events and shares of one step that stands for `steps` from `first` up to `end`.
-  void mix(const TraceSteps& steps, std::size_t first, std::size_t end, TraceSteps& summary) {
+  void merge(const TraceSteps& steps, std::size_t first, std::size_t end, TraceSteps& summary) {
     gather(steps, first, end);
     if (count_ <= few) {
       place_by_counting();
@@ -279,9 +279,9 @@ TraceSteps summarise(const TraceSteps& steps, const Grouping& grouping) {
   TraceSteps summary;
   summary.events.reserve(events_per_step * grouping.cuts.size());
   summary.shares.reserve(events_per_step * grouping.cuts.size());
-  Mixer mixer;
+  StepMerger merger;
   summary.edges = for_each_group(steps.edges, grouping, [&](std::size_t first, std::size_t end) {
-    mixer.mix(steps, first, end, summary);
+    merger.merge(steps, first, end, summary);
   });
   return summary;
 }

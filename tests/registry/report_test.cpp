@@ -71,6 +71,7 @@ TEST(Report, AndItsFiguresAreTheSameFromRunToRun) {
     vault.output({"report", "app", "-o", vault.path(name + ".pdf"), "--figures", vault.path(name + "/svg")});
   }
   EXPECT_TRUE(read_file(vault.path("a.pdf")) == read_file(vault.path("b.pdf")));
+  EXPECT_TRUE(vault.output({"report", "app", "-o", "-"}) == read_file(vault.path("a.pdf")));
   EXPECT_TRUE(read_file(vault.path("a/svg/02-scaling.svg")) == read_file(vault.path("b/svg/02-scaling.svg")));
 }
 

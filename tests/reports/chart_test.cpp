@@ -26,29 +26,30 @@ const char* const long_name =
     "emplace_back<mesh::refinement::Criterion<double>, solver::Preconditioner<mesh::Cell<3>>>(int, double) "
     "const";
 
-std::vector<std::string> labels(const Graduation& graduation) {
+std::vector<std::string> labels(const AxisTicks& chosen) {
   std::vector<std::string> found;
-  for (const Tick& tick : graduation.ticks) found.push_back(tick.label);
+  for (const Tick& tick : chosen.ticks) found.push_back(tick.label);
   return found;
 }
 
 TEST(Ticks, AreRoundAndShareOneUnit) {
-  const Graduation times = graduate({.unit = "s"}, {0.011, 0.037}, 5);
+  const AxisTicks times = choose_ticks({.unit = "s"}, {0.011, 0.037}, 5);
   EXPECT_THAT(labels(times), ElementsAre("0", "10", "20", "30", "40"));
   EXPECT_EQ(times.unit, "ms");
-  EXPECT_THAT(labels(graduate({.unit = "%"}, {-0.2, 0.9}, 3)), ElementsAre("-50%", "0%", "50%", "100%"));
-  EXPECT_THAT(labels(graduate({.whole = true}, {0, 2}, 8)), ElementsAre("0", "1", "2"));
-  EXPECT_THAT(labels(graduate({.zero = false}, {10.01, 10.03}, 2)), ElementsAre("10.01", "10.02", "10.03"));
-  EXPECT_THAT(labels(graduate({.scale = Scale::log2}, {2, 16}, 5)), ElementsAre("2", "4", "8", "16"));
+  EXPECT_THAT(labels(choose_ticks({.unit = "%"}, {-0.2, 0.9}, 3)), ElementsAre("-50%", "0%", "50%", "100%"));
+  EXPECT_THAT(labels(choose_ticks({.whole = true}, {0, 2}, 8)), ElementsAre("0", "1", "2"));
+  EXPECT_THAT(labels(choose_ticks({.zero = false}, {10.01, 10.03}, 2)),
+              ElementsAre("10.01", "10.02", "10.03"));
+  EXPECT_THAT(labels(choose_ticks({.scale = Scale::log2}, {2, 16}, 5)), ElementsAre("2", "4", "8", "16"));
 }
 
 TEST(Ticks, FallOnTheCalendar) {
   const double new_year_2024 = 1704067200;
   const double day = 86400;
   const Axis dates{.scale = Scale::date};
-  EXPECT_THAT(labels(graduate(dates, {new_year_2024, new_year_2024 + 70 * day}, 4)),
+  EXPECT_THAT(labels(choose_ticks(dates, {new_year_2024, new_year_2024 + 70 * day}, 4)),
               ElementsAre("Jan 2024", "Feb 2024", "Mar 2024"));
-  EXPECT_THAT(labels(graduate(dates, {new_year_2024, new_year_2024 + day / 2}, 3)),
+  EXPECT_THAT(labels(choose_ticks(dates, {new_year_2024, new_year_2024 + day / 2}, 3)),
               ElementsAre("1 Jan", "06:00", "12:00"));
 }
 
