@@ -94,13 +94,23 @@ std::vector<TrialGroup> group_trials(StoreReader& reader, std::vector<TrialInfo>
   ParameterLookup parameters(reader);
   for (const std::string& key : keys) parameters.expect(trials, key);
   std::vector<TrialGroup> groups;
-  std::map<std::vector<ParameterValue>, std::size_t> positions;
+  if (keys.empty()) {
+    if (!trials.empty()) groups.emplace_back().trials = std::move(trials);
+    return groups;
+  }
+  std::map<std::vector<ParameterValue>, std::vector<TrialInfo*>> members;
   std::vector<ParameterValue> values(keys.size());
   for (TrialInfo& trial : trials) {
+    reader.throw_if_cancelled();
     for (std::size_t at = 0; at < keys.size(); ++at) values[at] = parameters.value(trial, keys[at]);
-    const auto [position, is_new] = positions.try_emplace(values, groups.size());
+    const auto [entry, is_new] = members.try_emplace(values);
     if (is_new) groups.push_back({values, group_label(keys, values)});
-    groups[position->second].trials.push_back(std::move(trial));
+    entry->second.push_back(&trial);
+  }
+  for (TrialGroup& group : groups) {
+    const std::vector<TrialInfo*>& own = members[group.values];
+    group.trials.reserve(own.size());
+    for (TrialInfo* trial : own) group.trials.push_back(std::move(*trial));
   }
   for (std::size_t key = keys.size(); key-- > 0;) sort_groups(groups, key);
   return groups;

@@ -1,6 +1,7 @@
 #include "engine/regression/compare.hpp"
 
 #include "engine/analyses/series_parameters.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {
@@ -8,6 +9,15 @@ namespace {
 /// Whether a row is a pair. A person gets that unasked: regions by the pair are many, and slow to read.
 bool gives_pairs(const AnalysisCall& call) {
   return call.has("pair_by") && (call.has("by") ? call.text("by") == "total" : call.purpose().for_people);
+}
+
+std::string selection_name(const AnalysisCall& call, const std::string& side) {
+  std::vector<std::string> parts = call.texts(side);
+  std::ranges::copy(call.texts(side + "_tag"), std::back_inserter(parts));
+  for (const char* filter : {"since", "until", "last"}) {
+    if (const auto value = call.text(side + "_" + filter)) parts.push_back(filter + (" " + *value));
+  }
+  return join(parts, ", ");
 }
 
 template <Table (*table_of)(const Comparison&)>
@@ -18,8 +28,13 @@ AnalysisResult run_compare(AnalysisScope& scope, const AnalysisCall& call) {
                                totals_only};
   std::vector<std::string> keys = call.texts("group_by");
   std::ranges::copy(call.texts("pair_by"), std::back_inserter(keys));
-  const std::vector<TrialInfo>& a = scope.trials("a");
-  Comparisons compared = compare_groups(scope.reader(), a, scope.trials("b"), keys, options);
+  // Not the scope's lists, which would stay beside a copy.
+  const auto side = [&](const char* name) {
+    return scope.focused(select_trials(scope.reader(), selection_of(call, call.texts(name), name)));
+  };
+  std::vector<TrialInfo> a = side("a");
+  Comparisons compared = compare_groups(scope.reader(), std::move(a), side("b"), keys, options);
+  compared.selections = {selection_name(call, "a"), selection_name(call, "b")};
   compared.paired = call.has("pair_by");
   const auto limit = call.number("fail_above");
   AnalysisResult result{pairs ? compare_pairs_table(compared, limit) : grouped_table(compared, table_of)};

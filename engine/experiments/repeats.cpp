@@ -24,9 +24,9 @@ std::size_t surely_below_median(std::size_t count) {
 }
 
 /// The count and mean of the values that are kept, with the squares of all, winsorised.
-Moments trimmed_moments(std::vector<double> values, bool logarithms) {
+Moments trimmed_moments(std::vector<double> values, bool logarithms, bool trim) {
   std::ranges::sort(values);
-  const std::size_t first = values.size() / 5, last = values.size() - 1 - first;
+  const std::size_t first = trim ? values.size() / 5 : 0, last = values.size() - 1 - first;
   Moments kept, winsorised;
   for (std::size_t at = 0; at < values.size(); ++at) {
     const double raw = values[std::clamp(at, first, last)], value = logarithms ? std::log(raw) : raw;
@@ -57,7 +57,14 @@ Estimate median_with_interval(std::vector<double> values) {
 
 double chance_of_difference(const std::vector<double>& a, const std::vector<double>& b) {
   const bool logarithms = are_positive(a) && are_positive(b);
-  return mean_difference(trimmed_moments(a, logarithms), trimmed_moments(b, logarithms)).p_value;
+  const double direction = quantile(b, 0.5) - quantile(a, 0.5);
+  const auto chance = [&](bool trim) {
+    const MeanDifference means =
+        mean_difference(trimmed_moments(a, logarithms, trim), trimmed_moments(b, logarithms, trim));
+    return std::isnan(means.p_value) || means.difference() * direction > 0 ? means.p_value : 1;
+  };
+  if (std::max(a.size(), b.size()) < 5) return chance(false);
+  return std::min({2 * chance(false), 2 * chance(true), 1.0});
 }
 
 std::vector<double> corrected_together(std::vector<double> p_values) {

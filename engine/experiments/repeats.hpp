@@ -18,8 +18,10 @@ struct Estimate {
 /// five it is Student's, of the logarithms where all are positive. One value has none.
 Estimate median_with_interval(std::vector<double> values);
 
-/// Two-sided, by Yuen's test: Welch's, without the highest and the lowest fifth of each sample, and on
-/// logarithms where all values are positive. Unknown for two lone values.
+/// Two-sided, on logarithms where all values are positive. One slow run blinds Welch's test, and Yuen's,
+/// which trims a fifth from each end, is weak for few runs; so from five runs up it is twice the lesser of
+/// the two. A difference of means against that of the medians counts for nothing. Unknown for two lone
+/// values.
 double chance_of_difference(const std::vector<double>& a, const std::vector<double>& b);
 
 /// Holm's correction for the number of tests. Unknown ones stay so.

@@ -40,11 +40,10 @@ SweptGroup rank_settings(const SettingsGroup& measured, bool higher_is_better, b
                                : best > 0                   ? setting.median.value / best
                                                             : unknown;
     setting.p_value = p_values[at];
-    const bool differs = setting.p_value < sweep_significance && setting.median.value != best;
-    setting.standing = at == group.best              ? Standing::best
-                       : std::isnan(setting.p_value) ? Standing::untested
-                       : differs                     ? Standing::worse
-                                                     : Standing::tied;
+    setting.standing = at == group.best                       ? Standing::best
+                       : std::isnan(setting.p_value)          ? Standing::untested
+                       : setting.p_value < sweep_significance ? Standing::worse
+                                                              : Standing::tied;
   }
   return group;
 }

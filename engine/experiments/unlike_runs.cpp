@@ -50,7 +50,7 @@ Items read_items(StoreReader& reader, std::span<const RunValue> runs) {
 /// Whether the key tells runs apart without saying how they were set up.
 bool numbers_runs(const std::string& key) {
   static const std::set<std::string, std::less<>> whole{"r",     "run",   "rep",   "repeat", "repetition",
-                                                        "trial", "build", "night", "day",    "attempt"};
+                                                        "trial", "build", "night", "day",    "attempt", "id", "pr", "mr", "seed", "nightly", "iteration"};
   return whole.contains(lower_case(key)) || is_incidental(key, "") ||
          has_word(key, {"commit", "revision", "rev", "sha", "hash", "pipeline", "run id", "build id",
                         "build number", "date", "accepted"}) ||
@@ -264,12 +264,30 @@ bool takes_turns(const Partition& cells) {
   return std::ranges::count_if(turns, [](int count) { return count > 1; }) > 1;
 }
 
-std::vector<RunSetting> settings_that_take_turns(const std::vector<RunSetting>& settings, Stretch window) {
+/// Whether three or more values follow one another as a sweep's do, and not as upgrades: they are sizes, or
+/// plain words, or numbers that go both up and down.
+bool is_swept(const RunSetting& setting) {
+  const std::size_t count = cell_count(setting.cells);
+  if (!setting.deliberate || count < 3) return false;
+  if (has_word(setting.key, {"size", "n", "np", "threads", "ranks", "nodes", "ntasks", "tile", "block", "cells"})) return true;
+  if (2 * count > setting.cells.size()) return false;
+  std::vector<double> numbers;
+  bool has_digits = false;
+  for (const ParameterValue& value : setting.values) {
+    if (!value) return false;
+    numbers.push_back(number_in(*value));
+    has_digits = has_digits || value->find_first_of("0123456789") != std::string::npos;
+  }
+  if (std::isnan(statistics(numbers).sum)) return !has_digits;
+  return !std::ranges::is_sorted(numbers) && !std::ranges::is_sorted(numbers, std::greater{});
+}
+
+std::vector<RunSetting> settings_of_a_sweep(const std::vector<RunSetting>& settings, Stretch window) {
   std::vector<RunSetting> found;
   for (const RunSetting& setting : settings) {
     const auto values = std::span(setting.values).subspan(window.begin, window.size());
     RunSetting part{setting.key, {values.begin(), values.end()}, setting.deliberate};
-    if (takes_turns(part.cells)) found.push_back(std::move(part));
+    if (takes_turns(part.cells) || is_swept(part)) found.push_back(std::move(part));
   }
   return found;
 }
@@ -323,7 +341,7 @@ std::optional<UnlikeRuns> find_unlike_series(StoreReader& reader, const Pool& se
     for (std::size_t at = 0; at < windows; ++at) {
       const Stretch window{at * newest.size() / windows, (at + 1) * newest.size() / windows};
       SplitSearch search(newest.subspan(window.begin, window.size()),
-                         settings_that_take_turns(settings, window),
+                         settings_of_a_sweep(settings, window),
                          0.001 / static_cast<double>(windows * windows));
       if (auto unlike = search.run()) return unlike;
     }

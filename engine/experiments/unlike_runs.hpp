@@ -32,8 +32,8 @@ struct UnlikeRuns {
 /// the runs by 5% or more, beyond chance. The cost is bounded: the most widely spread pools are sampled.
 std::optional<UnlikeRuns> find_unlike_repeats(StoreReader& reader, const std::vector<Pool>& pools);
 
-/// Likewise for runs in their order. Only settings that take turns count: one that changes and stays, as at a
-/// compiler's upgrade, is the cause of a change in one series.
+/// Likewise for runs in their order. Only settings that take turns or are swept count: one that changes and
+/// stays, as at a compiler's upgrade, is the cause of a change in one series.
 std::optional<UnlikeRuns> find_unlike_series(StoreReader& reader, const Pool& series);
 
 /// "Hostname=node7", if the `marked` runs and hardly any others have some values of a tag or metadata item;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "engine/activity.hpp"
 #include "engine/regression/gate.hpp"
 #include "engine/regression/metadata_changes.hpp"
@@ -55,8 +57,9 @@ struct Comparisons {
   std::vector<Comparison> groups;     // those that both sides have; one, without keys
   std::vector<std::string> unpaired;  // "size=256 (only in B)"
   std::string unlike;  // if a setting splits a side's repeats into levels, the sentence that says so
-  std::vector<std::string> notes;  // the groups' too
-  bool paired = false;             // the groups are shown as one set of pairs, and not one after another
+  std::vector<std::string> notes;         // the groups' too
+  std::array<std::string, 2> selections;  // of A and B, as they were asked for
+  bool paired = false;  // the groups are shown as one set of pairs, and not one after another
 };
 
 /// Throws NotAvailable if the trials' metrics are not the same thing.

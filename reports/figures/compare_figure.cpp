@@ -6,7 +6,6 @@
 
 #include "reports/chart/bars.hpp"
 #include "reports/figures/direction.hpp"
-#include "reports/figures/wording.hpp"
 #include "reports/table/format.hpp"
 
 namespace perfvault {
@@ -60,18 +59,24 @@ void add_difference(Bars& bars, const Comparison& comparison, const MeanDifferen
                                                              : colours::better);
 }
 
-/// As fractions, since the pairs' sizes may lie far apart.
-Figure pairs_figure(const std::vector<Comparison>& pairs) {
+/// As fractions, since the pairs' sizes may lie far apart. Where not all have room, the largest changes do.
+Figure pairs_figure(const Comparisons& comparisons) {
+  const std::vector<Comparison>& pairs = comparisons.groups;
   const bool repeats =
       std::ranges::any_of(pairs, [](const Comparison& pair) { return !std::isnan(pair.judged.low); });
   Bars bars = difference_bars(pairs[0], pairs[0].judged_quantity + ", B against A", repeats);
-  bars.subtitle =
-      fmt::format("A: {}. B: {}.", common_name(pairs[0].a.trials), common_name(pairs[0].b.trials));
+  bars.subtitle = fmt::format("A: {}. B: {}.", comparisons.selections[0], comparisons.selections[1]);
   bars.axis = {.label = "Change", .unit = "%"};
-  for (const Comparison& pair : pairs) {
+  std::vector<std::reference_wrapper<const Comparison>> shown(pairs.begin(), pairs.end());
+  if (shown.size() > most_bar_rows) {
+    std::ranges::stable_sort(shown, std::greater{}, [](const Comparison& pair) {
+      return std::fmax(std::abs(pair.judged.change()), 0.0);
+    });
+  }
+  for (const Comparison& pair : shown) {
     const MeanDifference& values = pair.judged;
     bars.labels.push_back(pair.group);
-    bars.notes.push_back(fmt::format("{} ({} to {})", format_change(values.change()),
+    bars.notes.push_back(fmt::format("{} (A {}, B {})", format_change(values.change()),
                                      format_quantity(values.a, pair.unit),
                                      format_quantity(values.b, pair.unit)));
     add_difference(bars, pair, values, std::abs(values.a));
@@ -116,7 +121,7 @@ Figure compare_figure(const Comparison& comparison) {
 
 Figure comparisons_figure(const Comparisons& comparisons) {
   const std::vector<Comparison>& groups = comparisons.groups;
-  if (comparisons.paired || groups.size() > most_compared_panels) return pairs_figure(groups);
+  if (comparisons.paired || groups.size() > most_compared_panels) return pairs_figure(comparisons);
   if (groups[0].group.empty()) return compare_figure(groups[0]);
   std::string title;
   std::vector<Figure> panels;

@@ -98,7 +98,7 @@ double draw_formula(Canvas& canvas, const std::vector<FormulaTerm>& terms, const
     make_room(wanted);
     for (const FormulaPiece& piece : term) write(piece.text, piece.style(), piece.rise);
   }
-  pen.x += 8;
+  if (pen.x > 0) pen.x += 8;
   write(remark, {.colour = colours::muted, .anchor = Anchor::middle}, 0);
   return pen.y + formula_line / 2 + 2;
 }

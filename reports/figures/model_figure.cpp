@@ -107,9 +107,9 @@ class ModelPlotter {
 Figure under_its_formula(Plot plot, const Models& models, const Model& model) {
   const std::string error = format_percent(model.error);
   if (!model.fits()) {
-    plot.subtitle = std::isnan(model.error) ? "No model: " + model.problem
-                                            : "No model fits: the best has an error of " + error;
-    return plot_figure(std::move(plot));
+    return with_formula(plot_figure(std::move(plot)), "", {},
+                        std::isnan(model.error) ? "No model: " + model.problem
+                                                : "No model fits: the best has an error of " + error);
   }
   return with_formula(plot_figure(std::move(plot)), model.function.formula(models.of.keys), models.of.keys,
                       "error " + error + (models.of.alike ? "" : ", over unlike runs"));

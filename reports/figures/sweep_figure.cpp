@@ -69,7 +69,7 @@ Figure sweep_lines(const Sweep& sweep) {
   }
   if (!plot.bands.empty()) plot.bands[0].name = "95% interval";
   plot.series.push_back(std::move(best));
-  plot.y = {.label = sweep.of.quantity, .unit = sweep.of.unit, .scale = scale_for(values)};
+  plot.y = {.label = sweep.of.quantity, .unit = sweep.of.unit, .scale = scale_for(values), .zero = false};
   return plot_figure(std::move(plot));
 }
 

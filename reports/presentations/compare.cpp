@@ -6,7 +6,9 @@ namespace {
 
 TextBlocks compare_text(const AnalysisResult& result, const AnalysisCall& call) {
   const auto& compared = result.data_as<Comparisons>();
-  if (call.has("by") || compared.paired) return {{.table = result.table}};
+  if (call.has("by")) return {{.table = result.table}};
+  if (compared.paired)
+    return {{{"A: " + compared.selections[0], "B: " + compared.selections[1]}}, {.table = result.table}};
   TextBlocks blocks;
   for (const Comparison& comparison : compared.groups) {
     const std::string at = comparison.group.empty() ? "" : " at " + comparison.group;

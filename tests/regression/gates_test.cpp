@@ -112,7 +112,7 @@ TEST_F(Gates, GiveARowAPairAndNameWhatHasNoPartner) {
   EXPECT_THAT(said({"compare", "app/a", "app/b", "--pair-by", "size", "--b-tag", "size=512"}),
               HasSubstr("share no value of size"));
   EXPECT_THAT(chart_words({"compare", "app/a", "app/b", "--pair-by", "size"}),
-              HasSubstr("+40.0% (10.0 s to 14.0 s)"));
+              HasSubstr("+40.0% (A 10.0 s, B 14.0 s)"));
   EXPECT_THAT(chart_words({"compare", "app/a", "app/b", "--group-by", "size"}),
               AllOf(HasSubstr("size=64"), HasSubstr("solve")));
   EXPECT_EQ(
@@ -132,6 +132,31 @@ TEST_F(Gates, NeedGroupsForANightlySweep) {
   EXPECT_THAT(pooled.err, HasSubstr("--group-by size."));
   EXPECT_EQ(gate({"changes", "app", "--group-by", "size"}).status, 3);
   EXPECT_EQ(gate({"changes", "app", "--group-by", "size", "--until", "2025-01-13"}).status, 0);
+}
+
+TEST_F(Gates, TellASweepInBlocksFromUpgrades) {
+  for (const int level : {4, 1, 2}) {
+    repeat(3, "numbers", 100. * level, {{"depth", std::to_string(level)}});
+    repeat(1, "sizes", 100. * level, {{"size", std::to_string(level)}});
+  }
+  for (const int version : {12, 13, 14}) {
+    repeat(4, "upgrades", 200. - 10 * version, {{"compiler", fmt::format("gcc-{}", version)}});
+    repeat(4, "rising", 10. * version, {{"gcc", std::to_string(version)}});
+  }
+  EXPECT_THAT(gate({"changes", "app/numbers"}).err, HasSubstr("--group-by depth."));
+  EXPECT_THAT(gate({"changes", "app/sizes"}).err, HasSubstr("--group-by size."));
+  EXPECT_EQ(gate({"changes", "app/upgrades"}).status, 0);
+  EXPECT_EQ(gate({"changes", "app/rising"}).status, 3);
+}
+
+TEST_F(Gates, MatchATimerThatOneRunThrottled) {
+  for (const auto& [experiment, type] : {std::pair("a", "[OpenMP location: file:a.c <1, 2>]"), {"b", "[THROTTLED]"}}) {
+    Trial trial = flat_trial({{"timer", {2}}});
+    trial.events[0] = tau::describe_timer(std::string("for (loop body) ") + type, EventKind::region);
+    add(experiment, std::move(trial));
+  }
+  EXPECT_THAT(texts("status", {"compare", "app/a", "app/b"}), ElementsAre("both"));
+  EXPECT_THAT(texts("status", {"compare", "app/b", "app/a"}), ElementsAre("both"));
 }
 
 TEST_F(Gates, TakeRunsThatDifferInJobAndHostForRepeats) {
