@@ -29,17 +29,24 @@ bool is_moment(std::string_view value) {
 }
 
 /// Puts the groups, which are oldest first, in the order of one key's values.
-void sort_groups(std::vector<TrialGroup>& groups, std::size_t key) {
-  const auto unset = std::stable_partition(
-      groups.begin(), groups.end(), [&](const TrialGroup& group) { return group.values[key].has_value(); });
+template <class Group>
+void sort_groups(std::vector<Group>& groups, std::size_t key) {
+  const auto unset = std::stable_partition(groups.begin(), groups.end(),
+                                           [&](const Group& group) { return group.values[key].has_value(); });
   std::vector<std::string> values;
   for (auto group = groups.begin(); group != unset; ++group) values.push_back(*group->values[key]);
-  std::vector<TrialGroup> sorted;
+  std::vector<Group> sorted;
   for (const std::size_t at : order_of(values)) sorted.push_back(std::move(groups[at]));
   std::ranges::move(sorted, groups.begin());
 }
 
 }  // namespace
+
+TrialInfo info_of(StoreReader& reader, TrialId id) {
+  std::optional<TrialInfo> trial = reader.trial(id);
+  if (!trial) throw Error(fmt::format("there is no trial @{}", number(id)));
+  return std::move(*trial);
+}
 
 ParameterLookup::ParameterLookup(StoreReader& reader)
     : reader_(reader),
@@ -68,19 +75,25 @@ ParameterValue ParameterLookup::value(const TrialInfo& trial, const std::string&
   return count ? ParameterValue(std::to_string(*count)) : std::nullopt;
 }
 
-void ParameterLookup::expect(const std::vector<TrialInfo>& trials, const std::string& key) {
-  if (trials.empty() ||
-      std::ranges::any_of(trials, [&](const TrialInfo& trial) { return value(trial, key).has_value(); }))
+template <class Item>
+void ParameterLookup::expect(const std::vector<Item>& trials, const std::string& key) {
+  if (trials.empty() || std::ranges::any_of(trials, [&](const Item& trial) {
+        return value(info_of(reader_, trial), key).has_value();
+      }))
     return;
   std::set<std::string> known{"ranks", "threads", "processors", "experiment"};
   known.erase(key);
-  for (const TrialInfo& trial : trials) {
-    for (const auto& tag : reader_.tags(trial)) known.insert(tag.first);
+  for (const Item& trial : trials) {
+    for (const auto& tag : reader_.tags(info_of(reader_, trial))) known.insert(tag.first);
   }
-  for (const Metadata& item : reader_.metadata(trials.back(), false)) known.insert(item.key);
+  for (const Metadata& item : reader_.metadata(info_of(reader_, trials.back()), false))
+    known.insert(item.key);
   throw Error(fmt::format("none of these trials has a tag or metadata '{}'{}", key,
                           did_you_mean(key, {known.begin(), known.end()})));
 }
+
+template void ParameterLookup::expect(const std::vector<TrialInfo>&, const std::string&);
+template void ParameterLookup::expect(const std::vector<TrialId>&, const std::string&);
 
 std::string group_label(const std::vector<std::string>& keys, const std::vector<ParameterValue>& values) {
   std::vector<std::string> parts;
@@ -89,32 +102,39 @@ std::string group_label(const std::vector<std::string>& keys, const std::vector<
   return join(parts, ", ");
 }
 
-std::vector<TrialGroup> group_trials(StoreReader& reader, std::vector<TrialInfo> trials,
-                                     const std::vector<std::string>& keys) {
+template <class Item>
+std::vector<GroupOf<Item>> group_trials(StoreReader& reader, std::vector<Item> trials,
+                                        const std::vector<std::string>& keys) {
   ParameterLookup parameters(reader);
   for (const std::string& key : keys) parameters.expect(trials, key);
-  std::vector<TrialGroup> groups;
+  std::vector<GroupOf<Item>> groups;
   if (keys.empty()) {
     if (!trials.empty()) groups.emplace_back().trials = std::move(trials);
     return groups;
   }
-  std::map<std::vector<ParameterValue>, std::vector<TrialInfo*>> members;
+  std::map<std::vector<ParameterValue>, std::vector<Item*>> members;
   std::vector<ParameterValue> values(keys.size());
-  for (TrialInfo& trial : trials) {
+  for (Item& trial : trials) {
     reader.throw_if_cancelled();
-    for (std::size_t at = 0; at < keys.size(); ++at) values[at] = parameters.value(trial, keys[at]);
+    const TrialInfo& info = info_of(reader, trial);
+    for (std::size_t at = 0; at < keys.size(); ++at) values[at] = parameters.value(info, keys[at]);
     const auto [entry, is_new] = members.try_emplace(values);
     if (is_new) groups.push_back({values, group_label(keys, values)});
     entry->second.push_back(&trial);
   }
-  for (TrialGroup& group : groups) {
-    const std::vector<TrialInfo*>& own = members[group.values];
+  for (GroupOf<Item>& group : groups) {
+    const std::vector<Item*>& own = members[group.values];
     group.trials.reserve(own.size());
-    for (TrialInfo* trial : own) group.trials.push_back(std::move(*trial));
+    for (Item* trial : own) group.trials.push_back(std::move(*trial));
   }
   for (std::size_t key = keys.size(); key-- > 0;) sort_groups(groups, key);
   return groups;
 }
+
+template std::vector<GroupOf<TrialInfo>> group_trials(StoreReader&, std::vector<TrialInfo>,
+                                                      const std::vector<std::string>&);
+template std::vector<GroupOf<TrialId>> group_trials(StoreReader&, std::vector<TrialId>,
+                                                    const std::vector<std::string>&);
 
 std::vector<TrialInfo> with_groups(StoreReader& reader, std::vector<TrialInfo> trials,
                                    const std::vector<std::string>& keys) {

@@ -10,6 +10,10 @@ namespace perfvault {
 /// Nothing where a trial lacks the key.
 using ParameterValue = std::optional<std::string>;
 
+/// For code that takes trials either whole or, to save memory, by their ids.
+inline const TrialInfo& info_of(StoreReader&, const TrialInfo& trial) { return trial; }
+TrialInfo info_of(StoreReader& reader, TrialId id);
+
 /// Looks keys up, for any number of trials.
 class ParameterLookup {
  public:
@@ -18,7 +22,8 @@ class ParameterLookup {
   /// Where a trial's threads differ in a metadata item, as in their hosts, it is the list of their values.
   ParameterValue value(const TrialInfo& trial, const std::string& key);
   /// Throws Error, with the nearest keys, unless some trial has the key.
-  void expect(const std::vector<TrialInfo>& trials, const std::string& key);
+  template <class Item>
+  void expect(const std::vector<Item>& trials, const std::string& key);
 
  private:
   StoreReader& reader_;
@@ -26,16 +31,19 @@ class ParameterLookup {
 };
 
 /// Trials that agree in some keys.
-struct TrialGroup {
+template <class Item>
+struct GroupOf {
   std::vector<ParameterValue> values;  // one a key
   std::string label;                   // "compiler=gcc, size=64": the `group` of tables; empty without keys
-  std::vector<TrialInfo> trials;       // in the order in which they were given
+  std::vector<Item> trials;            // in the order in which they were given
 };
+using TrialGroup = GroupOf<TrialInfo>;
 
 /// In the order of the first key's values (see `order_of`), then the second's; trials that lack a key are a
 /// last group, "KEY=(not set)". Without keys, all are one group. Throws Error if no trial has a key.
-std::vector<TrialGroup> group_trials(StoreReader& reader, std::vector<TrialInfo> trials,
-                                     const std::vector<std::string>& keys);
+template <class Item>
+std::vector<GroupOf<Item>> group_trials(StoreReader& reader, std::vector<Item> trials,
+                                        const std::vector<std::string>& keys);
 
 /// The trials of one group after another, each with its `group`.
 std::vector<TrialInfo> with_groups(StoreReader& reader, std::vector<TrialInfo> trials,

@@ -73,18 +73,23 @@ bool is_in_range(const std::string& value, const TagFilter& filter) {
          (filter.relation.size() == 2 && beyond == 0);
 }
 
-void keep_matching(StoreReader& reader, const TagFilter& filter, std::vector<TrialInfo>& trials) {
+bool passes(StoreReader& reader, ParameterLookup& parameters, const TagFilter& filter,
+            const TrialInfo& trial) {
+  if (filter.relation == "=" && !reader.tags(trial).contains(filter.key)) return false;
+  const ParameterValue value = parameters.value(trial, filter.key);
+  if (filter.relation == "!=") return !value || !is_one_of(*value, filter.value);
+  return value && (filter.relation[0] == '=' ? is_one_of(*value, filter.value) : is_in_range(*value, filter));
+}
+
+/// `trials` are TrialInfos or ids.
+template <class Item>
+void keep_matching(StoreReader& reader, const TagFilter& filter, std::vector<Item>& trials) {
   ParameterLookup parameters(reader);
   if (filter.relation == "!=") parameters.expect(trials, filter.key);  // or a misspelt key would select all
   if (filter.value.empty() && filter.relation.find_first_of("<>") == 0)
     throw UsageError(fmt::format("the range '{}{}' has no bound", filter.key, filter.relation));
-  std::erase_if(trials, [&](const TrialInfo& trial) {
-    if (filter.relation == "=" && !reader.tags(trial).contains(filter.key)) return true;
-    const ParameterValue value = parameters.value(trial, filter.key);
-    if (filter.relation == "!=") return value && is_one_of(*value, filter.value);
-    if (!value) return true;
-    return filter.relation[0] == '=' ? !is_one_of(*value, filter.value) : !is_in_range(*value, filter);
-  });
+  std::erase_if(
+      trials, [&](const Item& trial) { return !passes(reader, parameters, filter, info_of(reader, trial)); });
 }
 
 std::vector<std::string> ids_in(std::string_view pattern) {
@@ -162,6 +167,34 @@ std::vector<TrialInfo> matching_any(StoreReader& reader, const std::vector<std::
   return trials;
 }
 
+/// `fetch` gives the trials, oldest first, that match the patterns and the filters that SQL can apply.
+template <class Item, class Fetch>
+std::vector<Item> selected(StoreReader& reader, const Selection& selection, Fetch fetch) {
+  Condition filters;
+  std::vector<const TagFilter*> others;
+  for (const TagFilter& filter : selection.tags) {
+    if (!is_literal(reader, filter)) {
+      others.push_back(&filter);
+    } else if (const auto& tag = filter.literal) {
+      filters.add("EXISTS (SELECT 1 FROM tag WHERE trial_id = trial.id AND key = ? AND value GLOB ?)",
+                  {tag->first, glob(tag->second)});
+    }
+  }
+  if (selection.since_us) filters.add("started_at >= ?", {iso_date(*selection.since_us)});
+  if (selection.until_us) filters.add("started_at <= ?", {iso_date(*selection.until_us)});
+
+  std::vector<Item> trials = fetch(filters);
+  for (const TagFilter* filter : others) keep_matching(reader, *filter, trials);
+  if (trials.empty() && !selection.patterns.empty()) {
+    throw Error(fmt::format("no trial of '{}' has those tags and dates; {} shows what it has",
+                            join(selection.patterns, "', '"), mention_command("list")));
+  }
+  if (selection.last && *selection.last < trials.size()) {
+    trials.erase(trials.begin(), trials.end() - static_cast<std::ptrdiff_t>(*selection.last));
+  }
+  return trials;
+}
+
 }  // namespace
 
 TagFilter::TagFilter(std::string_view text) {
@@ -199,31 +232,24 @@ std::vector<TagFilter> parse_tag_filters(const std::vector<std::string>& texts) 
 }
 
 std::vector<TrialInfo> select_trials(StoreReader& reader, const Selection& selection) {
-  Condition filters;
-  std::vector<const TagFilter*> others;
-  for (const TagFilter& filter : selection.tags) {
-    if (!is_literal(reader, filter)) {
-      others.push_back(&filter);
-    } else if (const auto& tag = filter.literal) {
-      filters.add("EXISTS (SELECT 1 FROM tag WHERE trial_id = trial.id AND key = ? AND value GLOB ?)",
-                  {tag->first, glob(tag->second)});
-    }
-  }
-  if (selection.since_us) filters.add("started_at >= ?", {iso_date(*selection.since_us)});
-  if (selection.until_us) filters.add("started_at <= ?", {iso_date(*selection.until_us)});
-
-  std::vector<TrialInfo> trials = selection.patterns.empty()
-                                      ? reader.trials(filters.sql, filters.parameters)
+  return selected<TrialInfo>(reader, selection, [&](const Condition& filters) {
+    return selection.patterns.empty() ? reader.trials(filters.sql, filters.parameters)
                                       : matching_any(reader, selection.patterns, filters);
-  for (const TagFilter* filter : others) keep_matching(reader, *filter, trials);
-  if (trials.empty() && !selection.patterns.empty()) {
-    throw Error(fmt::format("no trial of '{}' has those tags and dates; {} shows what it has",
-                            join(selection.patterns, "', '"), mention_command("list")));
-  }
-  if (selection.last && *selection.last < trials.size()) {
-    trials.erase(trials.begin(), trials.end() - static_cast<std::ptrdiff_t>(*selection.last));
-  }
-  return trials;
+  });
+}
+
+std::vector<TrialId> select_trial_ids(StoreReader& reader, const Selection& selection) {
+  return selected<TrialId>(reader, selection, [&](const Condition& filters) {
+    expect_a_match(reader, selection.patterns.at(0));
+    const Condition condition = matching(selection.patterns[0], filters);
+    Query query(reader.connection(),
+                "SELECT id FROM main.trial WHERE " + condition.sql + " ORDER BY started_at, id");
+    int position = 0;
+    for (const std::string& parameter : condition.parameters) query.bind(++position, parameter);
+    std::vector<TrialId> ids;
+    while (query.next()) ids.push_back(TrialId{query.integer(0)});
+    return ids;
+  });
 }
 
 TrialInfo select_trial(StoreReader& reader, const Selection& selection) {

@@ -34,6 +34,9 @@ struct Selection {
 /// filters leave nothing. Only a selection without patterns may come back empty.
 std::vector<TrialInfo> select_trials(StoreReader& reader, const Selection& selection);
 
+/// Their ids alone, which take far less memory. The selection must have exactly one pattern.
+std::vector<TrialId> select_trial_ids(StoreReader& reader, const Selection& selection);
+
 /// Throws Error that lists the trials if there are several.
 TrialInfo select_trial(StoreReader& reader, const Selection& selection);
 

@@ -1,6 +1,7 @@
 #include "engine/regression/compare.hpp"
 
 #include "engine/analyses/series_parameters.hpp"
+#include "engine/parameters.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -28,12 +29,12 @@ AnalysisResult run_compare(AnalysisScope& scope, const AnalysisCall& call) {
                                totals_only};
   std::vector<std::string> keys = call.texts("group_by");
   std::ranges::copy(call.texts("pair_by"), std::back_inserter(keys));
-  // Not the scope's lists, which would stay beside a copy.
-  const auto side = [&](const char* name) {
-    return scope.focused(select_trials(scope.reader(), selection_of(call, call.texts(name), name)));
+  StoreReader& reader = scope.reader();
+  const auto ids = [&](const char* side) {
+    return select_trial_ids(reader, selection_of(call, call.texts(side), side));
   };
-  std::vector<TrialInfo> a = side("a");
-  Comparisons compared = compare_groups(scope.reader(), std::move(a), side("b"), keys, options);
+  const auto info = [&](TrialId id) { return std::move(scope.focused({info_of(reader, id)})[0]); };
+  Comparisons compared = compare_groups(reader, {ids("a"), ids("b"), info}, keys, options);
   compared.selections = {selection_name(call, "a"), selection_name(call, "b")};
   compared.paired = call.has("pair_by");
   const auto limit = call.number("fail_above");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "engine/parameters.hpp"
@@ -49,8 +50,9 @@ Items read_items(StoreReader& reader, std::span<const RunValue> runs) {
 
 /// Whether the key tells runs apart without saying how they were set up.
 bool numbers_runs(const std::string& key) {
-  static const std::set<std::string, std::less<>> whole{"r",     "run",   "rep",   "repeat", "repetition",
-                                                        "trial", "build", "night", "day",    "attempt", "id", "pr", "mr", "seed", "nightly", "iteration"};
+  static const std::set<std::string, std::less<>> whole{
+      "r",   "run",     "rep", "repeat", "repetition", "trial", "build",   "night",
+      "day", "attempt", "id",  "pr",     "mr",         "seed",  "nightly", "iteration"};
   return whole.contains(lower_case(key)) || is_incidental(key, "") ||
          has_word(key, {"commit", "revision", "rev", "sha", "hash", "pipeline", "run id", "build id",
                         "build number", "date", "accepted"}) ||
@@ -245,14 +247,12 @@ double range_of(std::span<const RunValue> runs) {
 
 bool could_split(std::span<const RunValue> runs) { return range_of(runs) >= least_split / (1 + least_split); }
 
-/// Evenly over the values, since every n-th run might always have the same setting.
 Pool sample_by_value(Pool pool) {
   std::erase_if(pool, [](const RunValue& run) { return !std::isfinite(run.value); });
-  if (pool.size() <= most_sampled_repeats) return pool;
-  std::ranges::stable_sort(pool, {}, &RunValue::value);
+  std::vector<double> values(pool.size());
+  std::ranges::transform(pool, values.begin(), &RunValue::value);
   Pool sample;
-  for (std::size_t at = 0; at < most_sampled_repeats; ++at)
-    sample.push_back(pool[at * (pool.size() - 1) / (most_sampled_repeats - 1)]);
+  for (const std::size_t run : spread_by_value(values, most_sampled_repeats)) sample.push_back(pool[run]);
   return sample;
 }
 
@@ -269,7 +269,9 @@ bool takes_turns(const Partition& cells) {
 bool is_swept(const RunSetting& setting) {
   const std::size_t count = cell_count(setting.cells);
   if (!setting.deliberate || count < 3) return false;
-  if (has_word(setting.key, {"size", "n", "np", "threads", "ranks", "nodes", "ntasks", "tile", "block", "cells"})) return true;
+  if (has_word(setting.key,
+               {"size", "n", "np", "threads", "ranks", "nodes", "ntasks", "tile", "block", "cells"}))
+    return true;
   if (2 * count > setting.cells.size()) return false;
   std::vector<double> numbers;
   bool has_digits = false;
@@ -293,6 +295,18 @@ std::vector<RunSetting> settings_of_a_sweep(const std::vector<RunSetting>& setti
 }
 
 }  // namespace
+
+std::vector<std::size_t> spread_by_value(const std::vector<double>& values, std::size_t most) {
+  std::vector<std::size_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (order.size() <= most) return order;
+  std::ranges::stable_sort(order, {}, [&](std::size_t at) { return std::fmin(values[at], HUGE_VAL); });
+  std::vector<std::size_t> sample;
+  sample.reserve(most);
+  for (std::size_t at = 0; at < most; ++at) sample.push_back(order[at * (order.size() - 1) / (most - 1)]);
+  std::ranges::sort(sample);
+  return sample;
+}
 
 Pool pool_of(const std::vector<TrialInfo>& trials, const std::vector<double>& values) {
   Pool pool;
@@ -340,8 +354,7 @@ std::optional<UnlikeRuns> find_unlike_series(StoreReader& reader, const Pool& se
   for (std::size_t windows = 1; windows == 1 || newest.size() / windows >= 8; windows *= 2) {
     for (std::size_t at = 0; at < windows; ++at) {
       const Stretch window{at * newest.size() / windows, (at + 1) * newest.size() / windows};
-      SplitSearch search(newest.subspan(window.begin, window.size()),
-                         settings_of_a_sweep(settings, window),
+      SplitSearch search(newest.subspan(window.begin, window.size()), settings_of_a_sweep(settings, window),
                          0.001 / static_cast<double>(windows * windows));
       if (auto unlike = search.run()) return unlike;
     }

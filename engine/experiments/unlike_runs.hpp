@@ -16,6 +16,10 @@ using Pool = std::vector<RunValue>;
 /// The trials must outlive it.
 Pool pool_of(const std::vector<TrialInfo>& trials, const std::vector<double>& values);
 
+/// Up to `most` positions, rising, whose values lie evenly from the lowest to the highest. Every n-th run
+/// would not do, as it might always have the same setting.
+std::vector<std::size_t> spread_by_value(const std::vector<double>& values, std::size_t most);
+
 struct UnlikeRuns {
   std::size_t pool = 0;                  // its position among those given
   std::vector<std::string> keys;         // the one that explains most comes first

@@ -25,44 +25,61 @@ struct RegionMoments {
 
 /// What is kept of a trial, so that many take little memory.
 struct RunFigures {
+  TrialId id{};
   double sum = unknown, total = unknown;
   double processors = unknown;  // that share the sum
   double in_regions = 0;        // the known exclusive values together, as they are compared
 };
 
-void describe_side(ComparedSide& side, std::string_view name, std::vector<std::string>& notes) {
-  const TrialInfo& first = side.trials[0];
-  std::set<std::string> experiments{first.experiment_name()};
-  std::vector<double> processors;
-  for (const TrialInfo& info : side.trials) {
-    if (info.application != first.application || info.experiment != first.experiment)
-      experiments.insert(info.experiment_name());
-    processors.push_back(info.processors ? static_cast<double>(*info.processors) : unknown);
+constexpr std::size_t most_kept_trials = 50;
+
+/// What a side's trials have in common.
+class SideSurvey {
+ public:
+  void add(const TrialInfo& trial) {
+    if (processors_.count == 0) first_label_ = trial.label();
+    experiments_.insert(trial.experiment_name());
+    processors_.add(trial.processors ? static_cast<double>(*trial.processors) : unknown);
+    runtime.add(trial.runtime_s);
+    const std::int64_t count = trial.processors.value_or(0);
+    fewest_ = std::min(fewest_, count);
+    if (count >= most_) std::tie(most_, largest) = std::pair(count, trial.id);
   }
-  side.label = side.trials.size() == 1
-                   ? first.label()
-                   : fmt::format("{} of {}", counted(side.trials.size(), "trial"),
-                                 experiments.size() == 1 ? *experiments.begin()
-                                                         : counted(experiments.size(), "experiment"));
-  const Statistics counts = statistics(processors);
-  side.processors = counts.mean;
-  if (counts.min < counts.max) {
+
+  void describe(ComparedSide& side, std::string_view name, std::vector<std::string>& notes) const {
+    side.runs = static_cast<std::size_t>(processors_.count);
+    side.label = side.runs == 1
+                     ? first_label_
+                     : fmt::format("{} of {}", counted(side.runs, "trial"),
+                                   experiments_.size() == 1 ? *experiments_.begin()
+                                                            : counted(experiments_.size(), "experiment"));
+    side.processors = processors_.mean;
+    if (!(processors_.squares > 0)) return;
     notes.push_back(
         fmt::format("Side {} mixes runs on {} to {} processors, which are taken as repeats of one run.", name,
-                    counts.min, counts.max));
+                    fewest_, most_));
   }
-}
+
+  Moments runtime;
+  TrialId largest{};  // of equal ones, the newest
+
+ private:
+  std::string first_label_;
+  std::set<std::string> experiments_;
+  Moments processors_;
+  std::int64_t fewest_ = INT64_MAX, most_ = 0;
+};
 
 class Comparer {
  public:
-  Comparer(StoreReader& reader, const CompareOptions& options)
-      : reader_(reader), options_(options), matcher_(reader) {}
+  Comparer(StoreReader& reader, const SideIds& sides, const CompareOptions& options)
+      : reader_(reader), sides_(sides), options_(options), matcher_(reader) {}
 
-  Comparison run(std::vector<TrialInfo> a, std::vector<TrialInfo> b) {
-    read_totals(0, std::move(a));
-    read_totals(1, std::move(b));
-    describe_side(result_.a, "A", result_.notes);
-    describe_side(result_.b, "B", result_.notes);
+  Comparison run() {
+    read_totals(0, sides_.a);
+    read_totals(1, sides_.b);
+    surveys_[0].describe(result_.a, "A", result_.notes);
+    surveys_[1].describe(result_.b, "B", result_.notes);
     choose_quantity();
     compare_totals();
     if (!options_.totals_only) {
@@ -74,35 +91,39 @@ class Comparer {
   }
 
  private:
-  ComparedSide& side_at(std::size_t side) { return side == 0 ? result_.a : result_.b; }
+  void read_totals(std::size_t side, const std::vector<TrialId>& ids) {
+    std::string first_refusal;
+    figures_[side].reserve(ids.size());
+    for (const TrialId id : ids) {
+      try {
+        read_total(side, std::make_unique<MeasuredTrial>(reader_, sides_.info(id), options_));
+      } catch (const NotAvailable& reason) {
+        if (first_refusal.empty()) first_refusal = reason.what();
+        notes_.add({std::string("Left out: ") + reason.what()}, result_.notes);
+      }
+    }
+    if (figures_[side].empty()) throw NotAvailable(first_refusal);
+  }
 
-  void read_totals(std::size_t side, std::vector<TrialInfo> trials) {
-    if (trials.empty()) throw NotAvailable("a comparison needs a trial on each side");
-    std::vector<TrialId> read;
-    for_each_available(reader_, trials, result_.notes, [&](TrialView& view) {
-      auto trial = std::make_unique<MeasuredTrial>(reader_, view.info(), options_);
-      Measure& measure = trial->measure;
-      figures_[side].push_back({measure.sum(), measure.total(), processors_sharing(measure)});
-      read.push_back(view.info().id);
-      summed_ = summed_ || std::isnan(processors_sharing(measure));
-      has_threads_ = has_threads_ || !has_wall_times_only(measure);
-      notes_.add(measure.notes(), result_.notes);
-      const auto is_same = [&](const auto& kind) { return is_same_metric(kind->measure, measure); };
-      if (std::ranges::none_of(kinds_, is_same)) kinds_.push_back(std::move(trial));
-    });
-    std::ranges::sort(read);
-    std::erase_if(trials,
-                  [&](const TrialInfo& trial) { return !std::ranges::binary_search(read, trial.id); });
-    side_at(side).trials = std::move(trials);
+  void read_total(std::size_t side, std::unique_ptr<MeasuredTrial> trial) {
+    Measure& measure = trial->measure;
+    figures_[side].push_back(
+        {trial->view.info().id, measure.sum(), measure.total(), processors_sharing(measure)});
+    surveys_[side].add(trial->view.info());
+    summed_ = summed_ || std::isnan(processors_sharing(measure));
+    has_threads_ = has_threads_ || !has_wall_times_only(measure);
+    notes_.add(measure.notes(), result_.notes);
+    const auto is_same = [&](const auto& kind) { return is_same_metric(kind->measure, measure); };
+    if (std::ranges::none_of(kinds_, is_same)) kinds_.push_back(std::move(trial));
   }
 
   /// Calls `visit(side, figures, measure)` for each trial, with one open at a time.
   template <class Visit>
   void for_each_trial(Visit visit) {
     for (std::size_t side = 0; side < 2; ++side) {
-      for (std::size_t run = 0; run < figures_[side].size(); ++run) {
-        MeasuredTrial trial(reader_, side_at(side).trials[run], options_);
-        visit(side, figures_[side][run], trial.measure);
+      for (RunFigures& run : figures_[side]) {
+        MeasuredTrial trial(reader_, sides_.info(run.id), options_);
+        visit(side, run, trial.measure);
       }
     }
   }
@@ -133,22 +154,34 @@ class Comparer {
 
   double divisor(const RunFigures& run) const { return summed_ ? 1 : run.processors; }
 
+  void keep_sample(std::size_t side, const std::vector<double>& values) {
+    ComparedSide& kept = side == 0 ? result_.a : result_.b;
+    const std::vector<std::size_t> sample = spread_by_value(values, most_kept_trials);
+    for (std::size_t run = 0; run < values.size(); ++run) {
+      const TrialId id = figures_[side][run].id;
+      if (id != surveys_[side].largest && !std::ranges::binary_search(sample, run)) continue;
+      kept.trials.push_back(sides_.info(id));
+      kept.values.push_back(values[run]);
+    }
+  }
+
   void compare_totals() {
     const auto lacks_total = [](const RunFigures& run) { return !std::isfinite(run.total); };
     const bool by_total =
         std::ranges::none_of(figures_[0], lacks_total) && std::ranges::none_of(figures_[1], lacks_total);
-    BothSides total, runtime;
+    BothSides total, judged;
     for (std::size_t side = 0; side < 2; ++side) {
+      std::vector<double> values;
       for (const RunFigures& run : figures_[side]) {
         const double value = result_.additive ? run.sum / divisor(run) : run.total;
         total[side].add(value);
-        side_at(side).values.push_back(by_total ? run.total : value);
+        judged[side].add(values.emplace_back(by_total ? run.total : value));
       }
-      for (const TrialInfo& trial : side_at(side).trials) runtime[side].add(trial.runtime_s);
+      keep_sample(side, values);
     }
     result_.total = mean_difference(total[0], total[1]);
-    result_.runtime_s = mean_difference(runtime[0], runtime[1]);
-    result_.judged = mean_difference(result_.a.values, result_.b.values);
+    result_.runtime_s = mean_difference(surveys_[0].runtime, surveys_[1].runtime);
+    result_.judged = mean_difference(judged[0], judged[1]);
     if (!by_total) result_.judged_quantity = result_.quantity;
   }
 
@@ -267,19 +300,21 @@ class Comparer {
     if (std::abs(result_.a.processors - result_.b.processors) > 0)
       result_.notes.push_back(fmt::format("A ran on {:g} processors, and B on {:g}.", result_.a.processors,
                                           result_.b.processors));
-    std::set<TrialId> of_a;
-    for (const TrialInfo& trial : result_.a.trials) of_a.insert(trial.id);
-    const auto shared = std::ranges::count_if(
-        result_.b.trials, [&](const TrialInfo& trial) { return of_a.contains(trial.id); });
+    std::vector<TrialId> of_a = sides_.a;
+    std::ranges::sort(of_a);
+    const auto shared =
+        std::ranges::count_if(sides_.b, [&](TrialId id) { return std::ranges::binary_search(of_a, id); });
     if (shared > 0)
       result_.notes.push_back(
           fmt::format("The two sides share {}.", counted(static_cast<std::size_t>(shared), "trial")));
   }
 
   StoreReader& reader_;
+  const SideIds& sides_;
   const CompareOptions& options_;
   RegionMatcher matcher_;
   std::array<std::vector<RunFigures>, 2> figures_;
+  std::array<SideSurvey, 2> surveys_;
   std::vector<std::unique_ptr<MeasuredTrial>> kinds_;  // the first trial with each metric
   TrialNotes notes_;
   bool summed_ = false, has_threads_ = false;
@@ -288,9 +323,8 @@ class Comparer {
 
 }  // namespace
 
-Comparison compare_repeats(StoreReader& reader, std::vector<TrialInfo> a, std::vector<TrialInfo> b,
-                           const CompareOptions& options) {
-  return Comparer(reader, options).run(std::move(a), std::move(b));
+Comparison compare_repeats(StoreReader& reader, const SideIds& sides, const CompareOptions& options) {
+  return Comparer(reader, sides, options).run();
 }
 
 }  // namespace perfvault

@@ -28,10 +28,18 @@ struct RegionComparison {
 };
 
 struct ComparedSide {
-  std::vector<TrialInfo> trials;
+  std::size_t runs = 0;
   std::string label;            // "ocean/nightly/41 (@41)", or "5 trials of ocean/nightly"
   double processors = unknown;  // their mean
-  std::vector<double> values;   // what a gate looks at, for each trial
+  /// Oldest first. Of many, a sample: from the lowest value to the highest, and the newest of the largest.
+  std::vector<TrialInfo> trials;
+  std::vector<double> values;  // what a gate looks at, for each of `trials`
+};
+
+/// The trials of both sides, oldest first. Only one is held at a time, so that many take little memory.
+struct SideIds {
+  std::vector<TrialId> a, b;
+  std::function<TrialInfo(TrialId)> info;
 };
 
 /// Side B against side A.
@@ -62,17 +70,16 @@ struct Comparisons {
   bool paired = false;  // the groups are shown as one set of pairs, and not one after another
 };
 
-/// Throws NotAvailable if the trials' metrics are not the same thing.
-Comparison compare(StoreReader& reader, std::vector<TrialInfo> a, std::vector<TrialInfo> b,
-                   const CompareOptions& options);
+/// Takes each side for repeats of one run. Throws NotAvailable if the trials' metrics are not the same thing.
+Comparison compare_repeats(StoreReader& reader, const SideIds& sides, const CompareOptions& options);
 
-/// Likewise, without looking for settings that split a side into levels.
-Comparison compare_repeats(StoreReader& reader, std::vector<TrialInfo> a, std::vector<TrialInfo> b,
+/// Compares the trials that agree in `keys`, and looks for other settings that split a side into levels.
+/// Throws NotAvailable also if the sides share no such group.
+Comparisons compare_groups(StoreReader& reader, SideIds sides, const std::vector<std::string>& keys,
                            const CompareOptions& options);
-
-/// Compares the trials that agree in `keys`. Throws NotAvailable also if the sides share no such group.
-Comparisons compare_groups(StoreReader& reader, std::vector<TrialInfo> a, std::vector<TrialInfo> b,
-                           const std::vector<std::string>& keys, const CompareOptions& options);
+Comparisons compare_groups(StoreReader& reader, const std::vector<TrialInfo>& a,
+                           const std::vector<TrialInfo>& b, const std::vector<std::string>& keys,
+                           const CompareOptions& options);
 
 /// A row a region; the total and the run time; a row for each tag or metadata item that differs.
 Table compare_table(const Comparison& comparison);

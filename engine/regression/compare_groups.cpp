@@ -40,22 +40,23 @@ void note_unlike_repeats(StoreReader& reader, Comparisons& result) {
 
 }  // namespace
 
-Comparisons compare_groups(StoreReader& reader, std::vector<TrialInfo> a, std::vector<TrialInfo> b,
-                           const std::vector<std::string>& keys, const CompareOptions& options) {
-  if (a.empty() || b.empty()) throw NotAvailable("a comparison needs a trial on each side");
+Comparisons compare_groups(StoreReader& reader, SideIds sides, const std::vector<std::string>& keys,
+                           const CompareOptions& options) {
+  if (sides.a.empty() || sides.b.empty()) throw NotAvailable("a comparison needs a trial on each side");
   Comparisons result;
-  std::map<std::vector<ParameterValue>, TrialGroup> of_b;
-  std::vector<TrialGroup> of_a = group_trials(reader, std::move(a), keys);
-  for (TrialGroup& group : group_trials(reader, std::move(b), keys)) of_b[group.values] = std::move(group);
+  std::map<std::vector<ParameterValue>, GroupOf<TrialId>> of_b;
+  std::vector<GroupOf<TrialId>> of_a = group_trials(reader, std::move(sides.a), keys);
+  for (GroupOf<TrialId>& group : group_trials(reader, std::move(sides.b), keys))
+    of_b[group.values] = std::move(group);
   TrialNotes notes;
-  for (TrialGroup& group : of_a) {
+  for (GroupOf<TrialId>& group : of_a) {
     auto partner = of_b.extract(group.values);
     if (partner.empty()) {
       result.unpaired.push_back(group.label + " (only in A)");
       continue;
     }
-    Comparison& comparison = result.groups.emplace_back(
-        compare_repeats(reader, std::move(group.trials), std::move(partner.mapped().trials), options));
+    Comparison& comparison = result.groups.emplace_back(compare_repeats(
+        reader, {std::move(group.trials), std::move(partner.mapped().trials), sides.info}, options));
     comparison.group = group.label;
     const Comparison& first = result.groups.front();
     if (comparison.unit != first.unit) {
@@ -79,11 +80,17 @@ Comparisons compare_groups(StoreReader& reader, std::vector<TrialInfo> a, std::v
   return result;
 }
 
-Comparison compare(StoreReader& reader, std::vector<TrialInfo> a, std::vector<TrialInfo> b,
-                   const CompareOptions& options) {
-  Comparisons all = compare_groups(reader, std::move(a), std::move(b), {}, options);
-  all.groups[0].notes = std::move(all.notes);
-  return std::move(all.groups[0]);
+Comparisons compare_groups(StoreReader& reader, const std::vector<TrialInfo>& a,
+                           const std::vector<TrialInfo>& b, const std::vector<std::string>& keys,
+                           const CompareOptions& options) {
+  std::map<TrialId, const TrialInfo*> by_id;
+  const auto ids_of = [&](const std::vector<TrialInfo>& trials) {
+    std::vector<TrialId> ids;
+    for (const TrialInfo& trial : trials) by_id[ids.emplace_back(trial.id)] = &trial;
+    return ids;
+  };
+  return compare_groups(reader, {ids_of(a), ids_of(b), [&](TrialId id) { return *by_id.at(id); }}, keys,
+                        options);
 }
 
 Verdict judge_comparison(const Comparison& comparison, double limit) {

@@ -8,9 +8,7 @@
 namespace perfvault {
 namespace {
 
-bool has_repeats(const Comparison& comparison) {
-  return comparison.a.trials.size() + comparison.b.trials.size() > 2;
-}
+bool has_repeats(const Comparison& comparison) { return comparison.a.runs + comparison.b.runs > 2; }
 
 void add_difference_fields(Table& table, bool repeats, const std::string& unit) {
   const Audience interval = shown_if(repeats);
@@ -44,7 +42,7 @@ std::vector<Value> total_row(const Comparison& comparison, std::vector<Value> na
                              const std::string& gate = "") {
   return difference_row(
       std::move(names), values,
-      {text_or_null(unit), count_value(comparison.a.trials.size()), count_value(comparison.b.trials.size()),
+      {text_or_null(unit), count_value(comparison.a.runs), count_value(comparison.b.runs),
        comparison.a.processors, comparison.b.processors, values.change(), text_or_null(gate)});
 }
 

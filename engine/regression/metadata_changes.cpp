@@ -81,22 +81,13 @@ void put_steady_first(std::vector<MetadataChange>& found) {
   std::stable_partition(found.begin(), found.end(), [](const MetadataChange& one) { return one.steady; });
 }
 
-/// Up to 50 trials, evenly spread, which bounds the metadata that is read.
-void add_sample(std::vector<TrialInfo>& sample, const std::vector<TrialInfo>& trials) {
-  const std::size_t count = std::min<std::size_t>(trials.size(), 50);
-  for (std::size_t at = 0; at < count; ++at)
-    sample.push_back(trials[count == 1 ? 0 : at * (trials.size() - 1) / (count - 1)]);
-}
-
 }  // namespace
 
 std::vector<MetadataChange> metadata_that_differ(StoreReader& reader, const std::vector<TrialInfo>& a,
                                                  const std::vector<TrialInfo>& b) {
-  std::vector<TrialInfo> runs;
-  add_sample(runs, a);
-  const std::size_t runs_a = runs.size();
-  add_sample(runs, b);
-  const std::size_t runs_b = runs.size() - runs_a;
+  std::vector<TrialInfo> runs = a;
+  runs.insert(runs.end(), b.begin(), b.end());
+  const std::size_t runs_a = a.size(), runs_b = b.size();
 
   std::vector<MetadataChange> found;
   for (const auto& [key, values] : settings_of(reader, runs)) {

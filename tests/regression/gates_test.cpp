@@ -1,4 +1,5 @@
 // What the gates of compare and changes may and may not pass.
+#include "importers/tau/names.hpp"
 #include "tests/regression/designed_runs.hpp"
 
 namespace perfvault::testing {
@@ -150,7 +151,8 @@ TEST_F(Gates, TellASweepInBlocksFromUpgrades) {
 }
 
 TEST_F(Gates, MatchATimerThatOneRunThrottled) {
-  for (const auto& [experiment, type] : {std::pair("a", "[OpenMP location: file:a.c <1, 2>]"), {"b", "[THROTTLED]"}}) {
+  for (const auto& [experiment, type] :
+       {std::pair("a", "[OpenMP location: file:a.c <1, 2>]"), {"b", "[THROTTLED]"}}) {
     Trial trial = flat_trial({{"timer", {2}}});
     trial.events[0] = tau::describe_timer(std::string("for (loop body) ") + type, EventKind::region);
     add(experiment, std::move(trial));
