@@ -5,6 +5,7 @@ project(perfvault VERSION 1.0.0 LANGUAGES C CXX
 option(PERFVAULT_TESTS "Build the tests and the benchmark" OFF)
 option(PERFVAULT_WERROR "Treat warnings as errors" OFF)
 option(PERFVAULT_SANITIZE "Build with ASan and UBSan; with clang, also link the fuzz targets" OFF)
+option(PERFVAULT_OTF2 "Read OTF2 traces if the OTF2 library is found" ON)
 option(PERFVAULT_UNITY "Compile each folder as one unit; without, editors get a command for each file" ON)
 
 include(cmake/settings.cmake)

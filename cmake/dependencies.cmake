@@ -22,3 +22,8 @@ pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0)
 pkg_check_modules(pangocairo REQUIRED IMPORTED_TARGET pangocairo)
 pkg_check_modules(papi REQUIRED IMPORTED_TARGET papi)
+
+# conda-forge lacks it. Without it, importing such a trace says what is missing.
+if(PERFVAULT_OTF2)
+  pkg_check_modules(otf2 IMPORTED_TARGET otf2>=3.0)
+endif()

@@ -7,6 +7,7 @@
 #include "importers/common/input.hpp"
 #include "importers/folded/importer.hpp"
 #include "importers/hpctoolkit/hpctoolkit.hpp"
+#include "importers/otf2/importer.hpp"
 #include "importers/paje/importer.hpp"
 #include "importers/papi/importer.hpp"
 #include "importers/papi/library.hpp"
@@ -23,9 +24,16 @@ namespace {
 /// The first to claim a source gets it. PAPI comes after those that fill a folder: its output often lies
 /// beside another tool's.
 constexpr std::array registered{
-    &tau::ppk_importer,   &tau::xml_importer, &tau::text_importer,
-    &hpctoolkit_importer, &paje_importer,     &sampled::rank_folder_importer,
-    &papi_importer,       &perf_importer,     &folded_importer,
+    &otf2_importer,
+    &tau::ppk_importer,
+    &tau::xml_importer,
+    &tau::text_importer,
+    &hpctoolkit_importer,
+    &paje_importer,
+    &sampled::rank_folder_importer,
+    &papi_importer,
+    &perf_importer,
+    &folded_importer,
     &table_importer,
 };
 
