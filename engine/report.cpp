@@ -420,7 +420,11 @@ class Gatherer {
   }
 
   void gather_tree(TrialView& trial, FeaturedTrial& details) {
-    const auto tree = attempt("Call tree", [&] { return top_down(trial, {options_}); });
+    // Helper threads that sleep throughout would often be the hot path.
+    const bool processors_only = !Measure(trial, options_.metric).sums_only();
+    const auto tree = attempt("Call tree", [&] {
+      return top_down(trial, {options_, Detail::frames, processors_only});
+    });
     if (!tree) return;
     CostTree shown = pruned(*tree, least_context_share);
     double called = 0;

@@ -41,6 +41,10 @@ constexpr Definition definitions[] = {
      "a GPU or a task. "
      "Overhead is a runtime's own time. Working is all the rest. Their shares are of the run time on every "
      "processor, so that of working is the parallel efficiency."},
+    {Subject::regions, "Not measured",
+     "The part of the run time that a processor's total lacks: it had not started, had ended, or slept under "
+     "a "
+     "CPU clock."},
     {Subject::findings, "Seconds at stake",
      "By how much a run would be shorter, at best, with a finding mended. Those of one run's findings add "
      "up; those of a study or a history overlap with the others."},

@@ -132,7 +132,7 @@ class MainFigures {
       if (!(share >= 0.0005) || says_nothing) continue;
       add(format_percent(share), parts[part] + of + (part == 0 && row.has_blind_spot ? ", at most" : ""));
     }
-    if (row.unmeasured >= 0.005) add(format_percent(row.unmeasured), "Not measured: asleep, or not running");
+    if (row.unmeasured >= 0.005) add(format_percent(row.unmeasured), "Time not measured");
   }
 
   const ReportResults& results_;

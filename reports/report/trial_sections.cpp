@@ -224,9 +224,6 @@ CaptionedFigure timeline_chart(const FeaturedTrial& featured, const Timeline& ti
   std::string caption = fmt::format(
       "Each lane is a {}, and time runs to the right. A colour shows what filled most of that moment.",
       timeline.of_workers() ? "worker" : "thread");
-  if (const double untraced = untraced_share(timeline); untraced >= 0.01)
-    caption += fmt::format(" The legend's shares are of the whole picture, of which {} is untraced.",
-                           format_percent(untraced));
   // Only a profile of samples has no counts of calls.
   if (featured.top && std::isnan(featured.top->rows.front().values.calls))
     caption +=

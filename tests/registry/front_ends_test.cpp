@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
+#include <future>
 #include <regex>
 #include <set>
 #include <sstream>
@@ -121,6 +122,23 @@ TEST(Registry, EveryViewGivesTheSameRowsAsACommandAndInSqlWithTheirDeclaredTypes
       }
     }
   }
+}
+
+TEST(Registry, SeveralAnalysesRunAtOnce) {
+  const Vault vault;
+  store_one_of_each(vault);
+  const AnalysisCall call({"diagnose", {{"trials", "app"}}});
+  const auto diagnose = [&] {
+    const Table table = Store({vault.store()}, Access::read).read([&](StoreReader& reader) {
+      return call.run(reader).table;
+    });
+    return render_table(table, TableFormat::json);
+  };
+  std::array<std::future<std::string>, 3> results;
+  for (auto& result : results) result = std::async(std::launch::async, diagnose);
+  const std::string alone = diagnose();
+  EXPECT_THAT(alone, HasSubstr("solve"));
+  for (auto& result : results) EXPECT_EQ(result.get(), alone);
 }
 
 TEST(Registry, DescriptionsAreWhole) {
