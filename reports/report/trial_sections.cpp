@@ -88,7 +88,7 @@ void add_call_tree(Document& document, const FeaturedTrial& featured) {
   document.subsection(featured.hot_path->nodes.size() < 2 ? "Flame graph" : "Flame graph and hot path");
   document.figure(
       flame_figure(*featured.tree), "flame-graph",
-      "Each box is a function under its caller, as wide as its inclusive cost over all threads. Left to "
+      "Each box is a function under its caller, as wide as its inclusive cost over threads. Left to "
       "right is by size, not by time.");
   if (featured.hot_path->nodes.size() < 2) {
     add_notes_on_runs(document, tree_table(*featured.hot_path).notes);
@@ -97,7 +97,7 @@ void add_call_tree(Document& document, const FeaturedTrial& featured) {
   add_table_of_runs(
       document, hot_path_table(*featured.hot_path),
       "The hot path: each row is the costliest callee of the row above, for as long as it holds half of "
-      "that row's cost. Values are sums over all threads.");
+      "that row's cost. Values are sums over threads.");
 }
 
 /// Without the columns of a kind of worker that ran no task.
