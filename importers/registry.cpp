@@ -5,6 +5,7 @@
 
 #include "importers/common/archive_reader.hpp"
 #include "importers/common/input.hpp"
+#include "importers/cube/importer.hpp"
 #include "importers/folded/importer.hpp"
 #include "importers/hpctoolkit/hpctoolkit.hpp"
 #include "importers/otf2/importer.hpp"
@@ -31,6 +32,7 @@ constexpr std::array registered{
     &hpctoolkit_importer,
     &paje_importer,
     &sampled::rank_folder_importer,
+    &cube_importer,
     &papi_importer,
     &perf_importer,
     &folded_importer,
