@@ -107,10 +107,12 @@ std::vector<RuntimeRule> all_runtime_rules() {
     {"pthreads", idle, external, "\\[pthread] *lib{cuda,cupti,hsa-runtime64,amdhip64,ze_*}.so*"},
     {"pthreads", any, pthread_root, "\\[pthread] *"},
     {"TAU", any, thread_root, ".tau application"},
+    {"Score-P", idle, external, "compute idle"},
+    {"Score-P", overhead, 0, "trace buffer flush"},
 
     {"CUDA", idle, external | gpu_wait,
      "cuda{device,stream,event,thread}synchronize*|cu{ctx,stream,event}synchronize*"
-     "|{context,stream,event} synchronize|<gpu sync>"},
+     "|{context,device,stream,event} synchronize|<gpu sync>"},
     {"HIP", idle, external | gpu_wait, "hip{device,stream,event,ctx}synchronize*|hsa_{,amd_}signal_wait_*"},
     {"HIP", idle, external, "rocr::core::runtime::asynceventsloop"},
     {"Level Zero", idle, external | gpu_wait,
