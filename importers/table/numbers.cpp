@@ -61,6 +61,10 @@ std::optional<std::string> plain_spelling(std::string_view text, DecimalMark mar
 }
 
 std::optional<double> value_of(std::string_view text, DecimalMark mark) {
+  // Most numbers need no respelling. The test for a digit keeps "inf" and "nan" out.
+  const bool may_be_plain = !text.empty() && text.front() >= '0' && text.front() <= '9' &&
+                            (mark == DecimalMark::point || text.find('.') == std::string_view::npos);
+  if (const auto value = may_be_plain ? parse_real(text) : std::nullopt) return value;
   const auto plain = plain_spelling(text, mark);
   return plain ? parse_real(*plain) : std::nullopt;
 }
