@@ -38,13 +38,13 @@ bool has_threads_only_in_its_trace(TrialView& trial) {
          std::ranges::find(trial.metrics(), trace_metric, &StoredMetric::name) != trial.metrics().end();
 }
 
-bool does_the_same_work_at_every_count(const ScalingSeries& series) {
+bool has_no_less_work_at_any_count(const ScalingSeries& series) {
   const auto work = [](const ScalingPoint& point) {
     return point.mean_parts[static_cast<std::size_t>(Activity::working)];
   };
   return series.points.back().processors >= 2 * series.points[0].processors &&
          std::all_of(series.points.begin(), series.points.end(), [&](const ScalingPoint& point) {
-           return std::abs(work(point) / work(series.points[0]) - 1) <= same_work;
+           return work(point) / work(series.points[0]) >= 1 - same_work;
          });
 }
 
@@ -120,9 +120,9 @@ class Examination {
         least_growth_of_a_study * static_cast<double>(series.points[series.baseline].processors)) {
       return;
     }
-    if (!options_.weak && !options_.strong && does_the_same_work_at_every_count(series)) {
+    if (!options_.weak && !options_.strong && has_no_less_work_at_any_count(series)) {
       note(
-          fmt::format("{} is taken as a weak-scaling study, since a processor works as long at every count; "
+          fmt::format("{} is taken as a weak-scaling study, since a processor works no less at any count; "
                       "if the problem size is fixed, give {}.",
                       trials_[0].series_name(), mention("strong")));
       options_.weak = true;
