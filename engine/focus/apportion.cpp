@@ -52,11 +52,12 @@ class Apportioner {
     for (const auto& [event, part] : parts) {
       if (events_[event].kind == EventKind::region) gap -= part.exclusive;
     }
-    if (gap > exact_enough * total) {
+    if (!(gap <= exact_enough * total)) {
       parts[rest_] = {true, gap, gap};
-      result_.undivided += gap;
+      result_.undivided += std::isnan(gap) ? total : gap;
     }
     result_.total += total;
+    if (std::isnan(gap)) result_.inclusive_only.emplace(thread, total);
     for (const auto& [event, part] : parts) {
       result_.values[event].add(thread, part.exclusive, part.inclusive);
       if (!std::isnan(part.calls)) result_.calls[event].add(thread, std::round(part.calls), 0);

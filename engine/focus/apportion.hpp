@@ -12,8 +12,9 @@ struct Apportioned {
   Cells calls;
   /// Sums over the threads, of which the other two are parts.
   double total = 0;
-  double estimated = 0;  // split between the region and other callers, in proportion
-  double undivided = 0;  // spent in callees that no chain names
+  double estimated = 0;                          // split between the region and other callers, in proportion
+  double undivided = 0;                          // spent in callees that no chain names
+  std::map<ThreadIndex, double> inclusive_only;  // the totals of threads whose exclusive values are unknown
 };
 
 /// `values` and `calls` are the stored regions' and paths'. The region `rest` takes the undivided cost.

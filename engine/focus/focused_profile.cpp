@@ -25,6 +25,17 @@ Cells read_cells(StoreReader& reader, const TrialInfo& trial, std::int64_t owner
   return cells;
 }
 
+/// PAPI 6 gives no exclusive values to add up, but a region's inclusive value is the total within it.
+void restore_totals(MetricSummary& summary, const std::map<ThreadIndex, double>& totals,
+                    const Metric& metric) {
+  if (totals.empty()) return;
+  for (const auto& [thread, total] : totals) summary.thread_totals.at(metric.sums_only ? 0 : thread) = total;
+  const Statistics all = statistics(summary.thread_totals);
+  summary.total_sum = all.sum;
+  summary.total_max = metric.sums_only ? unknown : all.max;
+  summary.irregular_values = 0;
+}
+
 }  // namespace
 
 StoredMetric trace_time(const TrialInfo& trial) {
@@ -126,7 +137,7 @@ FocusedProfile::Values FocusedProfile::read_apportioned(const StoredMetric& metr
       apportion(events_, subtree_, rest_, read_cells(reader_, trial_, metric.index, with_paths),
                 read_cells(reader_, trial_, calls_owner, with_paths));
   return {std::move(parts.values), std::move(parts.calls), parts.estimated / parts.total,
-          parts.undivided / parts.total};
+          parts.undivided / parts.total, std::move(parts.inclusive_only)};
 }
 
 /// A level, such as peak memory, does not divide among callees.
@@ -210,6 +221,7 @@ const FocusedProfile::Summary& FocusedProfile::summary(const StoredMetric& metri
   for (const Event& event : events_) shape.events.push_back({.kind = event.kind});
   Summary summary{summarise(shape, {metric, std::move(values.cells)}),
                   !(values.undivided_share > slight_share)};
+  restore_totals(summary, values.inclusive_only, metric);
   for (RegionStatistics& region : summary.regions)
     region.event = events_[static_cast<EventIndex>(region.event)].id;
   std::ranges::sort(summary.regions, {}, &RegionStatistics::event);

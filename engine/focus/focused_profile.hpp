@@ -32,6 +32,7 @@ class FocusedProfile {
     Cells cells;  // without the paths that `streams_paths` reads in place
     Cells calls;
     double estimated_share = 0, undivided_share = 0;
+    std::map<ThreadIndex, double> inclusive_only;
   };
 
   const FocusRequest& request() const;

@@ -12,12 +12,31 @@
 namespace perfvault {
 namespace {
 
+/// A recursion may enter the focus's region below the context's outermost call.
+std::vector<EventIndex> heads_in_focus(TrialView& trial, const CallingContext& context) {
+  if (!trial.focus().within || trial.info().call_tree != CallTree::complete ||
+      context.kind != EventKind::path)
+    return context.heads;
+  const std::vector<Event>& events = trial.events();
+  std::vector<bool> is_covered(events.size());
+  std::vector<EventIndex> heads;
+  for (EventIndex path = 0; path < events.size(); ++path) {
+    is_covered[path] = events[path].parent != no_event && is_covered[events[path].parent];
+    if (is_covered[path] || !trial.includes(path) || !std::ranges::binary_search(context.parts, path))
+      continue;
+    is_covered[path] = true;
+    heads.push_back(path);
+  }
+  return heads;
+}
+
 std::vector<ThreadValue> read_rows(Measure& measure, const CallingContext& context) {
   TrialView& trial = measure.trial();
   std::vector<ThreadValue> rows;
   for (const Thread& thread : trial.threads()) rows.push_back({thread});
+  const std::vector<EventIndex> heads = heads_in_focus(trial, context);
   const auto add_values = [&](EventIndex event, const Column& column) {
-    const bool is_head = std::binary_search(context.heads.begin(), context.heads.end(), event);
+    const bool is_head = std::ranges::binary_search(heads, event);
     for (std::size_t cell = 0; cell < column.size(); ++cell) {
       ThreadValue& row = rows.at(column.threads[cell]);
       row.present = true;

@@ -34,11 +34,13 @@ struct Share {
 using Shares = std::map<std::uint32_t, Share>;  // by call
 
 /// For each path: whether a frame of `region` stands above it.
-std::vector<bool> paths_within(const std::vector<Event>& events, EventIndex region) {
+std::vector<bool> paths_within(const TreeBuilder& builder, EventIndex region) {
+  const std::vector<Event>& events = builder.events();
   std::vector<bool> within(events.size());
   for (std::size_t index = 0; index < events.size(); ++index) {
     const EventIndex parent = events[index].parent;
-    within[index] = parent != no_event && (within[parent] || events[parent].region == region);
+    within[index] = parent != no_event &&
+                    (within[parent] || (events[parent].region == region && builder.includes(parent)));
   }
   return within;
 }
@@ -60,7 +62,7 @@ Shares outermost_calls(TreeBuilder& builder, EventIndex region) {
   const std::vector<Event>& events = builder.events();
   const CallGraph& graph = builder.graph();
   const bool complete = builder.kind() == CallTree::complete;
-  const std::vector<bool> within = paths_within(events, region);
+  const std::vector<bool> within = paths_within(builder, region);
   std::vector<std::uint32_t> owners(graph.outgoing.size());  // by junction of a complete tree: the call above
   Shares outermost;
   Share recursion;

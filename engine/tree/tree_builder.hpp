@@ -13,6 +13,10 @@ class TreeBuilder {
   const CallGraph& graph() const { return graph_; }
   CallTree kind() const { return tree_.trial.call_tree; }
   double total() const { return tree_.total; }
+  /// Whether the path lies in the focus. A chain may, though the part of it that was kept does not show that.
+  bool includes(EventIndex path) const {
+    return kind() != CallTree::complete || measure_.trial().includes(path);
+  }
   EventSums sums_of_region(EventIndex region);
 
   /// Adds a node for the code of `event`, in any order but after its parent. Fills in all but its values.
