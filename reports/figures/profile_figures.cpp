@@ -25,6 +25,25 @@ Bars stacks_of(const Breakdown& breakdown, std::string title, const std::string&
           .stacked = true};
 }
 
+/// Regions that are large only in the other trials would get shades of the last one's colours, too like
+/// those.
+std::vector<Colour> colours_of_regions(const Breakdown& breakdown) {
+  const RegionColours of_last(breakdown.region_order);
+  std::vector<Colour> hues, palette, unused;
+  hues.reserve(breakdown.region_keys.size());
+  for (const std::string& key : breakdown.region_keys) hues.push_back(of_last.of(key));
+  for (std::size_t at = series_colour_count; at-- > 0;) {
+    if (std::ranges::count(hues, palette.emplace_back(series_colour(at))) == 0)
+      unused.push_back(palette.back());
+  }
+  for (Colour& hue : hues) {
+    if (breakdown.rows.size() == 1 || unused.empty() || std::ranges::count(palette, hue) > 0) continue;
+    hue = unused.back();
+    unused.pop_back();
+  }
+  return hues;
+}
+
 }  // namespace
 
 Figure top_figure(const Top& profile, TopOrder order) {
@@ -87,10 +106,9 @@ Figure activity_breakdown_figure(const Breakdown& breakdown) {
 
 Figure region_breakdown_figure(const Breakdown& breakdown) {
   Bars bars = stacks_of(breakdown, "Share by region", "threads");
-  const RegionColours region_colours(breakdown.region_order);
+  const std::vector<Colour> hues = colours_of_regions(breakdown);
   for (std::size_t at = 0; at < breakdown.regions.size(); ++at)
-    bars.series.push_back(
-        {.name = breakdown.regions[at], .colour = region_colours.of(breakdown.region_keys.at(at))});
+    bars.series.push_back({.name = breakdown.regions[at], .colour = hues.at(at)});
   bars.series.push_back({.name = "All other regions", .colour = colours::grid});
   for (const Breakdown::Row& row : breakdown.rows) {
     for (std::size_t index = 0; index < row.regions.size(); ++index)
