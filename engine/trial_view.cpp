@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <tuple>
 #include "engine/focus/focused_profile.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include <tuple>
 #include "engine/focus/columns.hpp"
 #include "schema/base/text.hpp"
 #include "schema/rules/region_names.hpp"

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <map>
 
+#include <tuple>
 #include "engine/event_names.hpp"
 #include "engine/profile/repeats.hpp"
 #include "engine/tree/tree_builder.hpp"

@@ -1,4 +1,5 @@
 // What a user may set on a chart, and the colours of regions.
+#include <set>
 #include "reports/chart/bars.hpp"
 #include "reports/chart/plot.hpp"
 #include "reports/chart/region_colours.hpp"

@@ -1,6 +1,8 @@
 // A focus on random runs, against what their true stacks give.
 #include <rapidcheck/gtest.h>
 
+#include <algorithm>
+#include <set>
 #include "engine/focus/columns.hpp"
 #include "engine/profile/repeats.hpp"
 #include "engine/tree/cost_tree.hpp"
