@@ -1,5 +1,7 @@
 #include "engine/sql/metadata_table.hpp"
 
+#include <tuple>
+
 #include "engine/sql/virtual_table.hpp"
 #include "schema/base/text.hpp"
 #include "schema/store/migrations.hpp"
