@@ -192,6 +192,38 @@ double NoiseModel::chance_if_shuffled(Stretch left, Stretch right, const Level& 
   return std::min(shuffled, std::exp(-all * divergence(held / all, std::max(rate, 1e-9))));
 }
 
+double NoiseModel::chance_if_spell(Stretch left, Stretch right, const Level& before,
+                                   const Level& after) const {
+  const double distance = std::abs(after.mean - before.mean);
+  if (distance < 5 * signal_.spread(before, after).deviation) return 0;
+  const Stretch own = left.size() < right.size() ? left : right;
+  const double value = left.size() < right.size() ? before.mean : after.mean;
+  double spells = 0, stays = 0;
+  bool has_brief = false;
+  std::size_t length = 0, held = 0;
+  for (std::size_t run = 0; run <= signal_.size(); ++run) {
+    if (run < signal_.size() && std::abs(signal_[run] - value) < distance / 3) {
+      ++length;
+      continue;
+    }
+    if (length > 0 && run > own.begin && run - length < own.end) {
+      held += length;
+    } else if (length > 0) {
+      ++spells;
+      stays += static_cast<double>(length - 1);
+      has_brief = has_brief || length < shortest_level;
+    }
+    length = 0;
+  }
+  // Long spells alone are rather slowdowns that were mended.
+  if (spells < 2 || !has_brief) return 0;
+  // Each run ends a spell with a chance that the other spells show (a beta distribution, from Jeffreys's
+  // prior).
+  double chance = spells + 1;
+  for (std::size_t run = 1; run < held; ++run, ++stays) chance *= (stays + 0.5) / (stays + spells + 1);
+  return chance;
+}
+
 std::size_t NoiseModel::settled(Stretch runs, std::size_t step) const {
   step = settled_step(signal_, runs, step);
   const double r = seen_correlation_;

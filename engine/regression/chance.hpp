@@ -20,6 +20,9 @@ class NoiseModel {
   double chance_if_correlated(Stretch left, Stretch right, const Level& before, const Level& after) const;
   /// That these runs, drawn in any order, part so well. It holds for independent noise of any shape.
   double chance_if_shuffled(Stretch left, Stretch right, const Level& before, const Level& after) const;
+  /// That the shorter level is one more spell, as on a slow node, where the series has had several others at
+  /// that value. 0 where it has not.
+  double chance_if_spell(Stretch left, Stretch right, const Level& before, const Level& after) const;
 
   /// As `settled_step`, but in correlated noise the jump between two runs says most.
   std::size_t settled(Stretch runs, std::size_t step) const;

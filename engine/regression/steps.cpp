@@ -12,6 +12,8 @@ namespace {
 
 /// By about this factor Chernoff's bound is above the chance itself.
 constexpr double chernoff_slack = 5;
+/// Far looser than for a step, since a few spells say little of how long one may last.
+constexpr double spell_significance = 0.02;
 
 /// Less the first run's value, and with the median of five neighbours in place of each that is far from it.
 std::vector<double> without_outliers(const Signal& signal, Stretch runs) {
@@ -101,6 +103,7 @@ double doubt(const Signal& signal, const NoiseModel& noise, Stretch left, Stretc
   if (!(plain <= bound) || !is_large_enough(before, after, rule)) return 1 + plain;
   const double shuffled = noise.chance_if_shuffled(left, right, before, after);
   const double correlated = rule.in_drift ? plain : noise.chance_if_correlated(left, right, before, after);
+  if (noise.chance_if_spell(left, right, before, after) > spell_significance) return 1 + bound;
   // A long series has more stretches to choose from than places, and shows its noise well enough to ask more.
   const double stricter = bound * std::min(std::sqrt(200 / places(signal)), 1.0);
   const bool holds = shuffled <= chernoff_slack * stricter && correlated <= stricter &&

@@ -44,13 +44,6 @@ Moments Moments::padded(double size) const {
   return {size, mean * count / size, squares + mean * mean * count * (size - count) / size};
 }
 
-MeanDifference mean_difference(std::span<const double> a, std::span<const double> b) {
-  Moments of_a, of_b;
-  for (const double value : a) of_a.add(value);
-  for (const double value : b) of_b.add(value);
-  return mean_difference(of_a, of_b);
-}
-
 MeanDifference mean_difference(const Moments& a, const Moments& b) {
   MeanDifference result{a.count > 0 ? a.mean : unknown, b.count > 0 ? b.mean : unknown};
   if (std::isnan(result.difference()) || a.count + b.count < 3) return result;

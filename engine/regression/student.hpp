@@ -1,8 +1,6 @@
 // Student's t distribution, and the confidence interval that rests on it.
 #pragma once
 
-#include <span>
-
 #include "schema/model.hpp"
 
 namespace perfvault {
@@ -39,7 +37,6 @@ struct MeanDifference {
 /// Welch's interval. A lone value is taken to vary as the other sample does; two lone values have no
 /// interval.
 MeanDifference mean_difference(const Moments& a, const Moments& b);
-MeanDifference mean_difference(std::span<const double> a, std::span<const double> b);
 
 /// (after - before) / |before|: 0 if they are equal, and infinite from 0 to anything else.
 double relative_change(double before, double after);

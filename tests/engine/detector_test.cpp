@@ -262,11 +262,16 @@ TEST(Gate, JudgesShortSeriesAndSparesNoise) {
 
 TEST(MeanDifference, GivesWelchsInterval) {
   // Variances 1 and 1 give a standard error of sqrt(2/3), and 4 degrees of freedom, for which t is 2.776445.
-  const std::vector<double> a{9, 10, 11}, b{13, 14, 15}, lone{14};
+  const auto of = [](const std::vector<double>& values) {
+    Moments moments;
+    for (const double value : values) moments.add(value);
+    return moments;
+  };
+  const Moments a = of({9, 10, 11}), b = of({13, 14, 15}), lone = of({14});
   EXPECT_NEAR(mean_difference(a, b).low, 4 - 2.776445 * std::sqrt(2. / 3), 1e-6);
   EXPECT_NEAR(mean_difference(a, b).high, 4 + 2.776445 * std::sqrt(2. / 3), 1e-6);
   // Beside a side that does not vary, or a lone run, 2 are left, for which t is 4.302653.
-  EXPECT_NEAR(mean_difference(a, levels({{5, 14}})).high, 4 + 4.302653 * std::sqrt(1. / 3), 1e-6);
+  EXPECT_NEAR(mean_difference(a, of(levels({{5, 14}}))).high, 4 + 4.302653 * std::sqrt(1. / 3), 1e-6);
   EXPECT_NEAR(mean_difference(a, lone).high, 4 + 4.302653 * std::sqrt(4. / 3), 1e-6);
   EXPECT_TRUE(std::isnan(mean_difference(lone, lone).high));
 }

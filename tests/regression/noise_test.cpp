@@ -68,6 +68,17 @@ TEST_P(NoiseAlone, IsNoChange) {
 INSTANTIATE_TEST_SUITE_P(Kinds, NoiseAlone, ::testing::ValuesIn(all_machine_noise),
                          [](const auto& noise) { return std::string(noise.param.name); });
 
+// Until a series has had a few spells, nothing tells one from a slowdown that was mended.
+TEST(SpellsInNoise, AreNoChangeOnceTheyRecur) {
+  for (const MachineNoise& noise : {slow_spells, rare_slow_spells}) {
+    for (const std::size_t length : {12U, 30U, 60U, 120U, 400U}) {
+      const double share = share_of_series("false steps", noise, length,
+                                           [](Runs& runs, Dice&) { return !steps_in(runs).empty(); });
+      EXPECT_LE(share, length == 400 ? 0.15 : 0.4) << noise.name << ", " << length;
+    }
+  }
+}
+
 TEST(StepInNoise, IsFoundInPlainNoise) {
   EXPECT_GE(power(plain_noise, 0.05), 0.95);
   EXPECT_GE(power(plain_noise, 0.05, 115), 0.85);
