@@ -9,6 +9,7 @@
 #include <numeric>
 #include <set>
 
+#include <map>
 #include "engine/nearest_names.hpp"
 #include "schema/base/text.hpp"
 

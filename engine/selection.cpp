@@ -9,6 +9,8 @@
 #include <cstring>
 #include <set>
 
+#include <cctype>
+#include <tuple>
 #include "engine/nearest_names.hpp"
 #include "engine/parameters.hpp"
 #include "schema/base/dates.hpp"

@@ -12,11 +12,18 @@ AnalysisResult run_changes(AnalysisScope& scope, const AnalysisCall& call) {
   return result;
 }
 
+Changes no_changes() { return {}; }
+
+template <Table (*table_of)(const Changes&)>
+std::vector<Field> changes_fields() {
+  return table_of(no_changes()).fields;
+}
+
 template <Table (*table_of)(const Changes&)>
 AnalysisView changes_view(std::string name, std::string summary, std::vector<NamedValue> chosen_by = {}) {
   return {.name = std::move(name),
           .summary = std::move(summary),
-          .fields = [] { return table_of({}).fields; },
+          .fields = changes_fields<table_of>,
           .run = run_changes<table_of>,
           .chosen_by = std::move(chosen_by),
           .positional = {"metric", "event", "order_by"},

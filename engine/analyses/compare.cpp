@@ -1,5 +1,7 @@
 #include "engine/regression/compare.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include "engine/analyses/series_parameters.hpp"
 #include "engine/parameters.hpp"
 #include "schema/base/text.hpp"
@@ -46,11 +48,15 @@ AnalysisResult run_compare(AnalysisScope& scope, const AnalysisCall& call) {
   return result;
 }
 
+std::vector<Field> compare_fields(Table (*table_of)(const Comparison&)) {
+  return grouped_table({}, table_of).fields;
+}
+
 template <Table (*table_of)(const Comparison&)>
 AnalysisView compare_view(std::string name, std::string summary, std::vector<NamedValue> chosen_by = {}) {
   return {.name = std::move(name),
           .summary = std::move(summary),
-          .fields = [] { return grouped_table({}, table_of).fields; },
+          .fields = [] { return compare_fields(table_of); },
           .run = run_compare<table_of>,
           .chosen_by = std::move(chosen_by)};
 }

@@ -1,6 +1,8 @@
 // Chooses the normal form that explains values measured over one or two parameters.
 #pragma once
 
+#include <array>
+#include <span>
 #include "engine/experiments/model_function.hpp"
 #include "engine/experiments/relative_fit.hpp"
 #include "engine/experiments/repeats.hpp"

@@ -6,6 +6,10 @@
 #include <cmath>
 #include <set>
 
+#include <array>
+#include <iterator>
+#include <map>
+#include <unordered_map>
 #include "engine/regression/measured_history.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/mention.hpp"

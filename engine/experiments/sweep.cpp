@@ -7,6 +7,7 @@
 #include <cmath>
 #include <set>
 
+#include <iterator>
 #include "engine/regression/gate.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/text.hpp"

@@ -7,6 +7,10 @@
 #include <numeric>
 #include <set>
 
+#include <functional>
+#include <map>
+#include <span>
+#include <tuple>
 #include "engine/parameters.hpp"
 #include "engine/regression/gate.hpp"
 #include "engine/regression/student.hpp"

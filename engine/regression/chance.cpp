@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include <tuple>
 #include "engine/regression/student.hpp"
 
 namespace perfvault {

@@ -2,6 +2,7 @@
 // levels of its own.
 #pragma once
 
+#include <span>
 #include "engine/regression/signal.hpp"
 
 namespace perfvault {

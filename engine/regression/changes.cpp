@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include <map>
 #include "engine/regression/detector.hpp"
 #include "engine/regression/measured_history.hpp"
 #include "engine/regression/student.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "engine/regression/gate.hpp"
 #include "engine/regression/history.hpp"
 #include "engine/regression/metadata_changes.hpp"

@@ -7,6 +7,9 @@
 #include <cmath>
 #include <set>
 
+#include <map>
+#include <memory>
+#include <tuple>
 #include "engine/regression/measured_history.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/mention.hpp"

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <functional>
 #include "engine/activity.hpp"
 #include "engine/regression/gate.hpp"
 #include "engine/regression/metadata_changes.hpp"

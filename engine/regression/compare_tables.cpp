@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include <iterator>
 #include "engine/regression/compare.hpp"
 #include "engine/trial_fields.hpp"
 

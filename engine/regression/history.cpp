@@ -6,6 +6,10 @@
 #include <cmath>
 #include <set>
 
+#include <functional>
+#include <map>
+#include <memory>
+#include <tuple>
 #include "engine/parameters.hpp"
 #include "engine/regression/measured_history.hpp"
 #include "engine/trial_fields.hpp"

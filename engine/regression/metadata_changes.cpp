@@ -6,6 +6,8 @@
 #include <cmath>
 #include <set>
 
+#include <map>
+#include <span>
 #include "engine/parameters.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/text.hpp"

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include <functional>
+#include <iterator>
 #include "engine/regression/chance.hpp"
 
 namespace perfvault {

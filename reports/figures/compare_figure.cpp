@@ -4,6 +4,9 @@
 
 #include <utility>
 
+#include <algorithm>
+#include <cmath>
+#include <functional>
 #include "reports/chart/bars.hpp"
 #include "reports/figures/direction.hpp"
 #include "reports/table/format.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <functional>
 #include "schema/base/text.hpp"
 
 namespace perfvault {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+#include <set>
 #include "reports/chart/plot.hpp"
 #include "reports/figures/formula.hpp"
 #include "reports/figures/parameter_axis.hpp"

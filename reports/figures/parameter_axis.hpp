@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include <cmath>
+#include <iterator>
 #include "reports/chart/axis.hpp"
 
 namespace perfvault {

@@ -4,6 +4,9 @@
 
 #include <map>
 
+#include <algorithm>
+#include <cmath>
+#include <set>
 #include "engine/parameters.hpp"
 #include "reports/chart/bars.hpp"
 #include "reports/chart/plot.hpp"

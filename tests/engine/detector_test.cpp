@@ -61,7 +61,7 @@ Kind judge(const std::vector<double>& totals, double limit = 0.05, bool higher_i
   return judge_present(Signal(totals), steps(totals), limit, higher_is_better).kind;
 }
 
-/// The fraction of seeds for which `holds` does. The documented figures take PERFVAULT_SERIES=2000.
+/// The fraction of seeds for which `holds` does. PERFVAULT_SERIES sets their number, and prints it.
 double rate(std::string_view what, const SeriesShape& shape,
             const std::function<bool(SeededSeries&, std::uint64_t)>& holds) {
   const char* asked = std::getenv("PERFVAULT_SERIES");

@@ -1,4 +1,5 @@
 // What the gates of compare and changes may and may not pass.
+#include <cmath>
 #include "importers/tau/names.hpp"
 #include "tests/regression/designed_runs.hpp"
 

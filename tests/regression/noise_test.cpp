@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include <functional>
 #include "engine/regression/detector.hpp"
 #include "engine/regression/gate.hpp"
 #include "engine/regression/two_levels.hpp"

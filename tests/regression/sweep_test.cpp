@@ -2,6 +2,8 @@
 
 #include <rapidcheck.h>
 
+#include <cmath>
+#include <tuple>
 #include "reports/figures/sweep_figure.hpp"
 #include "tests/regression/designed_runs.hpp"
 #include "tests/reports/legible.hpp"
