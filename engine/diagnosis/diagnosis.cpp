@@ -58,7 +58,8 @@ class Examination {
   void run() {
     if (trials_.size() > 1) where_available([&] { find_study(); });
     if (has_study()) where_available([&] { add(find_scaling_losses(study())); });
-    if (trials_.size() >= fewest_runs_of_a_history) where_available([&] { search_history(); });
+    if (trials_.size() >= fewest_runs_of_a_history && (!scaling_ || has_study()))
+      where_available([&] { search_history(); });
 
     TrialView trial(reader_, scaling_ ? scaling_->series[0].points.back().trial : trials_.back());
     if (trials_.size() > 1) {
@@ -144,8 +145,13 @@ class Examination {
     if (options_.metric.empty()) require_time_or_cycles(measure);
     measure.require_additive("diagnosis");
     if (measure.sums_only()) {
-      note(fmt::format("{} has no times by thread, so its balance is unknown; {} measures each thread.",
-                       trial.info().label(), mention_command("record", mention("profile"))));
+      // A warning may say why, as where sampling was forbidden.
+      const std::vector<std::string> warnings = trial_warnings(trial);
+      add_notes(result_.notes, warnings);
+      note(fmt::format("{} has no times by thread, so its balance is unknown{}.", trial.info().label(),
+                       warnings.empty()
+                           ? "; " + mention_command("record", mention("profile")) + " measures each thread"
+                           : ""));
       return find_in_sums(measure, options_.rules, commands_);
     }
     RunCase run(measure, options_.rules, commands_);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <set>
 #include "engine/diagnosis/phrases.hpp"
 #include "engine/diagnosis/run_case.hpp"
 #include "schema/base/text.hpp"
@@ -56,18 +57,8 @@ std::string verdict_without_faults(const std::string& subject, const Diagnosis& 
                      small_losses);
 }
 
-}  // namespace
-
-std::string verdict_on(const std::vector<TrialInfo>& trials, const Diagnosis& diagnosis) {
-  // Groups of ranks are told of even when they cost nothing.
-  std::vector<const Finding*> faults;
-  for (const Finding& finding : diagnosis.findings) {
-    if (finding.id == "rank-groups" && finding.share < least_named_share) continue;
-    if (faults.empty() || finding.trial.series_name() == faults[0]->trial.series_name())
-      faults.push_back(&finding);
-  }
-  if (faults.empty()) return verdict_without_faults(subject_of(trials), diagnosis);
-
+/// `faults` are those of one series, and there is one at least.
+std::string verdict_on_faults(const std::vector<const Finding*>& faults) {
   std::vector<std::string> states;
   const Finding *cause = nullptr, *scattered = nullptr;
   for (const Finding* fault : faults) {
@@ -92,6 +83,27 @@ std::string verdict_on(const std::vector<TrialInfo>& trials, const Diagnosis& di
   return fmt::format("{}; {} loses {} to {}, with {} at stake.", state,
                      of_study ? "the largest run" : "run " + cause->trial.name,
                      is_outweighed ? "much" : "most", cause->headline, stake_of(*cause));
+}
+
+}  // namespace
+
+std::string verdict_on(const std::vector<TrialInfo>& trials, const Diagnosis& diagnosis) {
+  std::vector<const Finding*> faults;
+  std::set<std::string> others;
+  for (const Finding& finding : diagnosis.findings) {
+    // Groups of ranks are told of even when they cost nothing.
+    if (finding.id == "rank-groups" && finding.share < least_named_share) continue;
+    if (faults.empty() || finding.trial.series_name() == faults[0]->trial.series_name()) {
+      faults.push_back(&finding);
+    } else {
+      others.insert(finding.trial.series_name());
+    }
+  }
+  if (faults.empty()) return verdict_without_faults(subject_of(trials), diagnosis);
+  if (others.empty()) return verdict_on_faults(faults);
+  return fmt::format(
+      "{} There are findings with fewer seconds at stake in {}.", verdict_on_faults(faults),
+      counted(others.size(), faults[0]->trial.group.empty() ? "other experiment" : "other group"));
 }
 
 }  // namespace perfvault

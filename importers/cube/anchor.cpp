@@ -32,7 +32,7 @@ class AnchorHandler : public XmlHandler {
       anchor.attributes.push_back(
           {std::string(attributes.text("key")), std::string(attributes.text("value"))});
     } else if (element == "attr" && parent.element == "locationgroup") {
-      if (attributes.text("key") == "Creating location group")
+      if (lower_case(attributes.text("key")).starts_with("creating"))
         anchor.groups[parent.index].creator = attributes.text("value");
     } else if (element == "metric") {
       limits::metrics.check(opened.index = anchor.metrics.size());

@@ -24,6 +24,11 @@ std::vector<RuntimeRule> all_runtime_rules() {
      "{mpir,mpid,mpidi,mpidu,mpiu,ompi}_*|mca_{btl,coll,mtl,osc,pml}_*|opal_progress*|ucp_worker_progress"
      "|{ucs_async_thread_func,ips_ptl_pollintr}"},
 
+    // GROMACS's own MPI between threads.
+    {"thread-MPI", communication, 0,
+     "tmpi_{send,isend,recv,irecv,sendrecv,wait*,test*,event_wait,barrier*,bcast,reduce*,allreduce,scan}"
+     "|tmpi_{gather*,scatter*,alltoall*,comm_split}"},
+
     {"NCCL, RCCL", communication, startup, "{,p}ncclcomm{init*,destroy,finalize}"},
     {"NCCL, RCCL", communication, internal, "ncclproxy{service*,progress}"},
     {"NCCL, RCCL", communication, 0,
