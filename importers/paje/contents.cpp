@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <span>
+#include <tuple>
 
 #include "importers/common/input.hpp"
 #include "schema/base/error.hpp"
@@ -85,6 +87,14 @@ std::string joined(std::span<const std::string_view> words) {
   return join({words.begin(), words.end()}, " ");
 }
 
+/// Empty if the text lacks `before`.
+std::string_view text_between(std::string_view text, std::string_view before, char after) {
+  const std::size_t start = text.find(before);
+  if (start == std::string_view::npos) return {};
+  text.remove_prefix(start + before.size());
+  return text.substr(0, text.find(after));
+}
+
 template <class Change>
 void sort_by_time(std::vector<Series<Change>>& all) {
   for (Series<Change>& series : all) {
@@ -121,6 +131,7 @@ class Reader {
   }
 
  private:
+  using LinkKey = std::tuple<Index, Index, std::string>;
   using SeriesIndexes = std::unordered_map<std::uint64_t, Index>;
 
   // 10  39.305312000  w1  WS  "B"
@@ -150,10 +161,8 @@ class Reader {
         ++contents_.instants;
         return;
       case Kind::start_link:
-        ++contents_.links;
-        return;
       case Kind::end_link:
-        return;
+        return add_link_end(time);
       case Kind::other:
         ++contents_.other_records;
         return;
@@ -261,9 +270,62 @@ class Reader {
 
   void change_state(double time) {
     Stack& stack = series(contents_.stacks, stack_indexes_);
+    contents_.containers[stack.container].last_changed = static_cast<Index>(&stack - contents_.stacks.data());
     const Kind kind = definition_->kind;
     const Index value = kind == Kind::set_state || kind == Kind::push_state ? state_value(stack.type) : 0;
     stack.changes.push_back({time, value, kind, definition_->declared > definition_->needed});
+  }
+
+  std::string_view optional_field(Field which) const {
+    return has(which) && definition_->position(which) < fields_.size() ? field(which) : "";
+  }
+
+  LinkEnd link_end(double time) {
+    LinkEnd end{time, container(field(Field::endpoint))};
+    if (const std::optional<Index> stack = contents_.containers[end.container].last_changed) {
+      const std::vector<StateChange>& changes = contents_.stacks[*stack].changes;
+      end.ties =
+          static_cast<Index>(changes.end() - std::ranges::lower_bound(changes, time, {}, &StateChange::time));
+    }
+    return end;
+  }
+
+  /// The two ends share a type, a container and a key. Either may come first, and a key may be used again.
+  void add_link_end(double time) {
+    const bool is_start = definition_->kind == Kind::start_link;
+    if (optional_field(Field::type).empty() || optional_field(Field::key).empty() ||
+        optional_field(Field::endpoint).empty()) {
+      if (is_start) ++contents_.links_to_nowhere;
+      return;
+    }
+    LinkKey key{type(field(Field::type)), container(optional_field(Field::container)), field(Field::key)};
+    auto& others = is_start ? unpaired_ends_ : unpaired_starts_;
+    std::size_t index = contents_.arrows.size();
+    if (const auto other = others.lower_bound(key); other != others.end() && other->first == key) {
+      index = other->second;
+      others.erase(other);
+    } else {
+      contents_.arrows.push_back({.type = std::get<0>(key)});
+      (is_start ? unpaired_starts_ : unpaired_ends_).emplace(std::move(key), index);
+    }
+    Arrow& arrow = contents_.arrows[index];
+    (is_start ? arrow.start : arrow.end) = link_end(time);
+    if (is_start) read_envelope(arrow);
+  }
+
+  // SimGrid has a Size field if asked, and the key "1_2_TAG_9". StarPU's value is the size, and EZTrace's
+  // holds "len=4,".
+  void read_envelope(Arrow& arrow) const {
+    const std::string_view value = optional_field(Field::value);
+    std::string_view bytes = optional_field(Field::size), tag = optional_field(Field::tag);
+    if (contents_.types[arrow.type].alias == "MPIL") bytes = value;
+    if (bytes.empty()) bytes = text_between(value, "len=", ',');
+    if (value == "PTP") {
+      const std::string_view key = field(Field::key);
+      tag = text_between(key.substr(key.find('_') + 1), "_", '_');
+    }
+    arrow.bytes = std::max<std::int64_t>(parse_integer(bytes).value_or(-1), -1);
+    arrow.tag = parse_integer(tag).value_or(-1);
   }
 
   void change_variable(double time) {
@@ -283,6 +345,7 @@ class Reader {
   std::vector<Directory> values_;  // by type
   SeriesIndexes stack_indexes_;
   SeriesIndexes variable_indexes_;
+  std::multimap<LinkKey, std::size_t> unpaired_starts_, unpaired_ends_;  // and their arrows
 };
 
 void link_containers(Contents& contents) {

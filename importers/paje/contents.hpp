@@ -37,6 +37,7 @@ struct Container {
   double created_at = 0;
   std::optional<double> destroyed_at;  // once the file is read, an ancestor's end counts too
   std::vector<Index> stacks;
+  std::optional<Index> last_changed;  // of its stacks, while the file is read
 };
 
 struct StateChange {
@@ -62,6 +63,20 @@ struct Series {
 using Stack = Series<StateChange>;
 using Variable = Series<VariableChange>;
 
+struct LinkEnd {
+  double time = 0;
+  Index container = root;
+  Index ties = 0;  // the container's state changes of the same time that come before it in the file
+};
+
+/// A link, of which the file may have only one end.
+struct Arrow {
+  Index type = root;
+  std::optional<LinkEnd> start, end;
+  std::int64_t bytes = -1;
+  std::int64_t tag = -1;
+};
+
 /// Times are in the file's own unit.
 struct Contents {
   std::vector<Type> types;
@@ -69,11 +84,12 @@ struct Contents {
   std::vector<Index> creation_order;  // parents first, without the root
   std::vector<Stack> stacks;
   std::vector<Variable> variables;
+  std::vector<Arrow> arrows;
   double start = 0;  // 0, or the smallest time if that is negative
   double end = 0;    // the largest time
 
-  std::size_t lines = 0;  // whole ones
-  std::size_t links = 0;
+  std::size_t lines = 0;             // whole ones
+  std::size_t links_to_nowhere = 0;  // their lines lack a type, a key or a container
   std::size_t instants = 0;
   std::size_t other_records = 0;
   std::size_t overlong_lines = 0;

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "importers/common/cursor.hpp"
-#include "importers/paje/replay.hpp"
+#include "importers/paje/links.hpp"
 #include "importers/paje/simgrid.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -95,7 +95,8 @@ void add_gauges(const Contents& contents, Producer producer, const std::vector<L
   }
 }
 
-void note_what_is_not_stored(const Contents& contents, const std::vector<Lane>& lanes, Trial& trial) {
+void note_what_is_not_stored(const Contents& contents, const std::vector<Lane>& lanes, std::size_t links,
+                             Trial& trial) {
   std::set<const Stack*> stored;
   for (const Lane& lane : lanes) stored.insert({lane.states, lane.driver_states});
   std::map<std::string, std::size_t> by_type;
@@ -107,7 +108,7 @@ void note_what_is_not_stored(const Contents& contents, const std::vector<Lane>& 
   }
 
   std::vector<std::string> parts;
-  if (contents.links > 0) parts.push_back(counted(contents.links, "link"));
+  if (links > 0) parts.push_back(counted(links, "link"));
   if (contents.instants > 0) parts.push_back(counted(contents.instants, "instant event"));
   if (contents.other_records > 0)
     parts.push_back(counted(contents.other_records, "record") + " of unknown kinds");
@@ -168,7 +169,7 @@ Trial read(const Source& source, const ImportOptions& options) {
   }
   const TimeScale scale = time_scale(contents, producer, options);
 
-  Trial trial{.format = "paje", .content_hash = contents.hash, .importer_version = 2};
+  Trial trial{.format = "paje", .content_hash = contents.hash, .importer_version = 3};
   for (const Lane& lane : lanes) trial.threads.push_back(lane.thread);
   trial.metadata = {{"producer", std::string(producer_name(producer))},
                     {"time_unit_s", fmt::format("{}", 1 / scale.units_per_second)}};
@@ -183,8 +184,10 @@ Trial read(const Source& source, const ImportOptions& options) {
         {Severity::info, fmt::format("The trace has {} to another host; a thread keeps its first one.",
                                      counted(moves, "move"))});
   }
+  std::size_t links_left_out = contents.arrows.size();
   if (has_states) {
-    replay_lanes(contents, producer, lanes, scale, trial);
+    const auto calls = replay_lanes(contents, producer, lanes, scale, trial);
+    links_left_out = write_links(contents, producer, lanes, calls, scale, trial);
   } else {
     trial.notes.push_back(
         {Severity::warning,
@@ -193,7 +196,7 @@ Trial read(const Source& source, const ImportOptions& options) {
                      producer == Producer::simgrid ? remedy : "those need states")});
   }
   add_gauges(contents, producer, lanes, scale, trial);
-  note_what_is_not_stored(contents, lanes, trial);
+  note_what_is_not_stored(contents, lanes, links_left_out + contents.links_to_nowhere, trial);
   write_trace_span(*trial.blocks, scale.ns(contents.start), scale.ns(contents.end));
   write_ready_totals(trial);
   return trial;

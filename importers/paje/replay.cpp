@@ -3,82 +3,67 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
-#include "importers/common/derive_regions.hpp"
-#include "importers/common/event_catalog.hpp"
+#include "importers/common/trace_builder.hpp"
 #include "schema/base/text.hpp"
-#include "schema/limits.hpp"
-#include "schema/trace/trace_writer.hpp"
+#include "schema/rules/mpi_functions.hpp"
 
 namespace perfvault::paje {
 namespace {
 
-/// What one thread did in one path.
-struct PathTotals {
-  double time = 0;  // on top of the stack
-  double calls = 0;
-  double calls_made = 0;
-  double rounding_ns = 0;  // by how much its trace records are longer than `time`
-};
-
-/// The events of states and of stacks of them, made on first use.
-class StateEvents {
+/// The regions of states, made on first use.
+class StateRegions {
  public:
-  StateEvents(const Contents& contents, Producer producer, std::vector<Event>& events)
-      : contents_(contents), producer_(producer), catalog_(events), outermost_(contents.types.size()) {}
+  struct Entry {
+    EventIndex region = no_event;
+    bool is_runtime_state =
+        false;  // StarPU's own are not calls: it sets them over and over, often for no time
+    bool communicates = false;
+  };
 
-  EventIndex path(EventIndex parent, Index type, Index value) {
-    if (parent != no_event) return catalog_.frame(parent, region(type, value));
-    EventIndex& path = entry(type, value).path;
-    if (path == no_event) path = catalog_.frame(no_event, region(type, value));
-    return path;
+  StateRegions(const Contents& contents, Producer producer, TraceBuilder& builder)
+      : contents_(contents), producer_(producer), builder_(builder), entries_(contents.types.size()) {}
+
+  const Entry& of(Index type, Index value) {
+    entries_[type].resize(contents_.types[type].values.size());
+    Entry& entry = entries_[type][value];
+    if (entry.region != no_event) return entry;
+    entry.region = builder_.catalog().add(describe(type, value));
+    const Event& region = builder_.trial().events[entry.region];
+    entry.is_runtime_state = producer_ == Producer::starpu && region.activity != Activity::working;
+    entry.communicates =
+        region.activity == Activity::communication || !mpi_function(region.short_name).empty();
+    return entry;
   }
 
-  EventIndex outside_mpi() { return catalog_.frame(no_event, catalog_.region("<outside MPI>")); }
-
   EventIndex driver_overlay(Index type, Index value) {
-    return catalog_.add({.kind = EventKind::overlay, .name = "driver thread: " + describe(type, value).name});
+    return builder_.catalog().add(
+        {.kind = EventKind::overlay, .name = "driver thread: " + describe(type, value).name});
   }
 
  private:
-  struct Entry {
-    EventIndex region = no_event;
-    EventIndex path = no_event;
-  };
-
   Event describe(Index type, Index value) const {
     return state_region(contents_.types[type], contents_.types[type].values[value], producer_);
-  }
-  Entry& entry(Index type, Index value) {
-    outermost_[type].resize(contents_.types[type].values.size());
-    return outermost_[type][value];
-  }
-  EventIndex region(Index type, Index value) {
-    EventIndex& region = entry(type, value).region;
-    if (region == no_event) region = catalog_.add(describe(type, value));
-    return region;
   }
 
   const Contents& contents_;
   Producer producer_;
-  EventCatalog catalog_;
-  std::vector<std::vector<Entry>> outermost_;  // by type, then value
+  TraceBuilder& builder_;
+  std::vector<std::vector<Entry>> entries_;  // by type, then value
 };
 
-/// Writes one thread's intervals, which follow each other without gaps, as records in whole nanoseconds.
-class IntervalWriter {
+/// Writes one thread's records in whole nanoseconds.
+class RoundedRecords {
  public:
-  IntervalWriter(BlockSpool& spool, ThreadIndex thread, TimeScale scale, std::vector<PathTotals>& tallies)
-      : writer_(spool, thread), scale_(scale), tallies_(tallies) {}
+  RoundedRecords(BlockSpool& spool, ThreadIndex thread, TimeScale scale)
+      : writer_(spool, thread), scale_(scale) {}
 
-  /// An interval that only goes on with the last one's event joins that record, unless it is a new call.
-  void add(double start, EventIndex event, bool new_call) {
-    if (started_ && event == last_event_ && !new_call) return;
+  void add(double start, EventIndex event) {
     last_ns_ = round(start, event);
     writer_.add(last_ns_, event);
     last_event_ = event;
-    started_ = true;
   }
 
   void finish(double end) { writer_.finish(std::max(last_ns_, scale_.ns(end))); }
@@ -91,8 +76,8 @@ class IntervalWriter {
     double rounded = std::nearbyint(exact);
     if (std::abs(rounded - exact) < 1e-3) return std::max(last_ns_, static_cast<std::int64_t>(rounded));
     double unused = 0;
-    double& ending = last_event_ == no_event ? unused : tallies_[last_event_].rounding_ns;
-    double& starting = next == no_event ? unused : tallies_[next].rounding_ns;
+    double& ending = last_event_ == no_event ? unused : excess_ns_[last_event_];
+    double& starting = next == no_event ? unused : excess_ns_[next];
     rounded =
         std::clamp(std::nearbyint(exact + (starting - ending) / 2), std::floor(exact), std::ceil(exact));
     rounded = std::max(rounded, static_cast<double>(last_ns_));
@@ -103,27 +88,28 @@ class IntervalWriter {
 
   TraceWriter writer_;
   TimeScale scale_;
-  std::vector<PathTotals>& tallies_;
+  std::unordered_map<EventIndex, double>
+      excess_ns_;  // by how much an event's records are longer than its time
   std::int64_t last_ns_ = INT64_MIN;
   EventIndex last_event_ = no_event;
-  bool started_ = false;
 };
 
 class Replay {
  public:
-  Replay(const Contents& contents, Producer producer, TimeScale scale, Trial& trial)
+  Replay(const Contents& contents, Producer producer, TimeScale scale, TraceBuilder& builder)
       : contents_(contents),
         producer_(producer),
         scale_(scale),
-        trial_(trial),
-        events_(contents, producer, trial.events) {}
+        builder_(builder),
+        trial_(builder.trial()),
+        regions_(contents, producer, builder) {}
 
-  void add_lane(const Lane& lane, ThreadIndex thread) {
+  std::vector<Call> add_lane(const Lane& lane, ThreadIndex thread) {
     const Container& container = contents_.containers[lane.container];
     const double end = container.destroyed_at.value_or(contents_.end);
     if (lane.states != nullptr) play(*lane.states, thread, container.created_at, end);
-    if (lane.driver_states != nullptr) tally_driver(*lane.driver_states, end);
-    file_tallies(thread);
+    if (lane.driver_states != nullptr) tally_driver(*lane.driver_states, thread, end);
+    return std::exchange(calls_, {});
   }
 
   void add_notes() {
@@ -137,35 +123,9 @@ class Replay {
   }
 
  private:
+  using Player = ThreadBuilder<double, RoundedRecords>;
+
   void warn(std::string message) { trial_.notes.push_back({Severity::warning, std::move(message)}); }
-  EventIndex top() const { return stack_.empty() ? beneath_ : stack_.back(); }
-
-  void count_call(EventIndex event) {
-    if (event >= tallies_.size()) tallies_.resize(event + 1);
-    if (tallies_[event].calls++ == 0) used_.push_back(event);
-  }
-
-  /// Ends the interval of the state on top.
-  void advance(double time) {
-    if (time <= now_ && !new_call_) return;
-    if (top() != no_event) tallies_[top()].time += time - now_;
-    writer_->add(now_, top(), new_call_);
-    now_ = time;
-    new_call_ = false;
-  }
-
-  /// StarPU's own states are not calls: it sets them over and over, often for no time at all.
-  bool is_runtime_state(EventIndex path) const {
-    return producer_ == Producer::starpu && named(trial_.events, path).activity != Activity::working;
-  }
-
-  void push(EventIndex path) {
-    if (!stack_.empty()) ++tallies_[stack_.back()].calls_made;
-    stack_.push_back(path);
-    limits::nesting.check(stack_.size());
-    count_call(path);
-    new_call_ = !is_runtime_state(path);
-  }
 
   /// From 1.3, StarPU sets each task twice at one time: plainly, then with its details.
   bool repeats_task(const StateChange& change, const StateChange& before) const {
@@ -174,109 +134,103 @@ class Replay {
            before.kind == Kind::set_state;
   }
 
-  void apply(const StateChange& change, Index type) {
+  void enter(Player& player, double time, const StateRegions::Entry& state) {
+    const EventIndex path = player.enter(time, state.region, !state.is_runtime_state);
+    if (call_depth_ > 0 || !state.communicates || contents_.arrows.empty()) return;
+    call_depth_ = player.stack().size();
+    calls_.push_back({.path = path, .start = time, .first_change = change_});
+  }
+
+  void leave_to(Player& player, double time, std::size_t depth) {
+    player.leave_to(time, depth);
+    if (depth >= call_depth_) return;
+    call_depth_ = 0;
+    calls_.back().end = time;
+    calls_.back().last_change = change_;
+  }
+
+  void apply(Player& player, const StateChange& change, Index type) {
+    const std::vector<EventIndex>& stack = player.stack();
     if (change.kind == Kind::push_state) {
-      push(events_.path(stack_.empty() ? no_event : stack_.back(), type, change.value));
+      enter(player, change.time, regions_.of(type, change.value));
     } else if (change.kind == Kind::set_state) {
-      const EventIndex path = events_.path(no_event, type, change.value);
-      const bool goes_on = !stack_.empty() && stack_.front() == path && is_runtime_state(path);
-      stack_.resize(goes_on ? 1 : 0);
-      if (!goes_on) push(path);
-    } else if (change.kind == Kind::reset_state) {
-      stack_.clear();
-    } else if (stack_.empty()) {
-      ++empty_pops_;
+      const StateRegions::Entry& state = regions_.of(type, change.value);
+      const bool goes_on =
+          state.is_runtime_state && !stack.empty() && trial_.events[stack.front()].region == state.region;
+      leave_to(player, change.time, goes_on ? 1 : 0);
+      if (!goes_on) enter(player, change.time, state);
     } else {
-      stack_.pop_back();
+      if (change.kind == Kind::pop_state && stack.empty()) ++empty_pops_;
+      leave_to(player, change.time, change.kind == Kind::reset_state || stack.empty() ? 0 : stack.size() - 1);
     }
   }
 
   void play(const Stack& states, ThreadIndex thread, double created, double end) {
-    writer_.emplace(*trial_.blocks, thread, scale_, tallies_);
-    now_ = std::min(states.changes.front().time, end);
+    Player player(builder_, thread, RoundedRecords(*trial_.blocks, thread, scale_));
     if (computes_between_states(contents_.types[states.type])) {
-      now_ = std::min(now_, created);
-      beneath_ = events_.outside_mpi();
-      count_call(beneath_);
+      player.set_background(std::min({states.changes.front().time, created, end}),
+                            builder_.catalog().region("<outside MPI>"));
     }
-    const StateChange* before = nullptr;
-    for (const StateChange& change : states.changes) {
+    for (change_ = 0; change_ < states.changes.size(); ++change_) {
+      const StateChange& change = states.changes[change_];
       if (change.time > end) {
         ++late_changes_;
-      } else if (before == nullptr || !repeats_task(change, *before)) {
-        advance(change.time);
-        apply(change, states.type);
+      } else if (change_ == 0 || !repeats_task(change, states.changes[change_ - 1])) {
+        apply(player, change, states.type);
       }
-      before = &change;
     }
-    advance(end);
-    writer_->finish(end);
-    stack_.clear();
-    beneath_ = no_event;
+    leave_to(player, end, 0);
+    player.finish(end);
   }
 
   /// A driver's states run beside its worker's, so they are an overlay: time on top of the stack only.
-  void tally_driver(const Stack& states, double end) {
+  void tally_driver(const Stack& states, ThreadIndex thread, double end) {
     std::vector<EventIndex> overlays(contents_.types[states.type].values.size(), no_event);
     std::vector<EventIndex> stack;
     double now = 0;
     for (const StateChange& change : states.changes) {
       if (change.time > end) break;
-      if (!stack.empty()) tallies_[stack.back()].time += change.time - now;
+      if (!stack.empty()) builder_.charge_time(stack.back(), change.time - now);
       now = change.time;
       if (change.kind == Kind::set_state || change.kind == Kind::reset_state) stack.clear();
       if (change.kind == Kind::pop_state && !stack.empty()) stack.pop_back();
       if (change.kind != Kind::set_state && change.kind != Kind::push_state) continue;
       EventIndex& overlay = overlays[change.value];
-      if (overlay == no_event) overlay = events_.driver_overlay(states.type, change.value);
+      if (overlay == no_event) overlay = regions_.driver_overlay(states.type, change.value);
       stack.push_back(overlay);
-      count_call(overlay);
+      builder_.count_call(overlay);
     }
-    if (!stack.empty()) tallies_[stack.back()].time += end - now;
-  }
-
-  void file_tallies(ThreadIndex thread) {
-    for (const EventIndex event : used_) {
-      const PathTotals tally = std::exchange(tallies_[event], {});
-      trial_.metrics.front().cells[event].add(thread, tally.time, tally.time);
-      trial_.calls[event].add(thread, tally.calls, tally.calls_made);
-    }
-    used_.clear();
+    if (!stack.empty()) builder_.charge_time(stack.back(), end - now);
+    builder_.end_thread(thread);
   }
 
   const Contents& contents_;
   Producer producer_;
   TimeScale scale_;
+  TraceBuilder& builder_;
   Trial& trial_;
-  StateEvents events_;
+  StateRegions regions_;
   std::size_t empty_pops_ = 0;
   std::size_t late_changes_ = 0;
 
   // Of the lane at hand.
-  std::optional<IntervalWriter> writer_;
-  std::vector<PathTotals> tallies_;  // by event
-  std::vector<EventIndex> used_;
-  std::vector<EventIndex> stack_;
-  EventIndex beneath_ = no_event;  // what an empty stack stands for
-  double now_ = 0;
-  bool new_call_ = false;  // the state on top began at `now_`, and has a record even if it ends there
+  std::size_t change_ = 0;
+  std::vector<Call> calls_;
+  std::size_t call_depth_ = 0;  // of the last call on the stack, from 1, while it is open
 };
 
 }  // namespace
 
-void replay_lanes(const Contents& contents, Producer producer, const std::vector<Lane>& lanes,
-                  TimeScale scale, Trial& trial) {
-  trial.call_tree = CallTree::complete;
-  trial.metrics.push_back({.metric = {.name = "time",
-                                      .unit = "s",
-                                      .stored_per_unit = scale.units_per_second,
-                                      .clock = Clock::wall,
-                                      .description = "Time in a state of the trace"}});
-  Replay replay(contents, producer, scale, trial);
-  for (ThreadIndex thread = 0; thread < lanes.size(); ++thread) replay.add_lane(lanes[thread], thread);
+std::vector<std::vector<Call>> replay_lanes(const Contents& contents, Producer producer,
+                                            const std::vector<Lane>& lanes, TimeScale scale, Trial& trial) {
+  TraceBuilder builder(trial, scale.units_per_second);
+  Replay replay(contents, producer, scale, builder);
+  std::vector<std::vector<Call>> calls(lanes.size());
+  for (ThreadIndex thread = 0; thread < lanes.size(); ++thread)
+    calls[thread] = replay.add_lane(lanes[thread], thread);
   replay.add_notes();
-  derive_inclusive_paths(trial, trial.metrics.front().cells);
-  derive_regions(trial);
+  builder.finish();
+  return calls;
 }
 
 }  // namespace perfvault::paje

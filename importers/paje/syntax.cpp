@@ -45,7 +45,8 @@ constexpr std::array kind_names{
 };
 
 /// In the order of `Field`.
-constexpr std::array<std::string_view, 6> field_names{"Time", "Alias", "Type", "Container", "Name", "Value"};
+constexpr std::array<std::string_view, 10> field_names{
+    "Time", "Alias", "Type", "Container", "Name", "Value", "Key", "StartContainer", "Size", "MPITAG"};
 
 bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; }
 
@@ -119,11 +120,13 @@ void Definitions::open(std::string_view kind, std::string_view id) {
 
 void Definitions::add_field(std::string_view name) {
   if (name == "ContainerType" || name == "EntityType") name = "Type";
+  if (name == "EndContainer" || name == "SourceContainer" || name == "DestContainer") name = "StartContainer";
   const auto field = static_cast<std::size_t>(std::ranges::find(field_names, name) - field_names.begin());
   const std::size_t position = open_.declared++;
   if (field == field_names.size()) return;
   open_.positions.at(field) = position;
-  open_.needed = position + 1;
+  const bool is_link = open_.kind == Kind::start_link || open_.kind == Kind::end_link;
+  if (is_link ? field == 0 : field < static_cast<std::size_t>(Field::key)) open_.needed = position + 1;
 }
 
 void Definitions::close() {

@@ -36,12 +36,13 @@ enum class Kind : std::uint8_t {
   other,
 };
 
-enum class Field : std::uint8_t { time, alias, type, container, name, value };
+/// Those from `key` on are read only of links, and a line may lack them.
+enum class Field : std::uint8_t { time, alias, type, container, name, value, key, endpoint, size, tag };
 
 /// What the lines that begin with one number hold. Positions count that number, so 0 means "absent".
 struct Definition {
   Kind kind = Kind::other;
-  std::array<std::size_t, 6> positions{};
+  std::array<std::size_t, 10> positions{};
   std::size_t declared = 1;
   std::size_t needed = 1;  // the fields after these are not read
 
