@@ -2,8 +2,16 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
+# A build without the OTF2 library leaves out the files and the folder that are named after it.
+macro(keep_what_builds sources)
+  if(NOT TARGET PkgConfig::otf2)
+    list(FILTER ${sources} EXCLUDE REGEX "/otf2[_/][a-z_]+\\.cpp$")
+  endif()
+endmacro()
+
 # Runs programs and writes inputs, for the tests, the benchmark and the fuzzers' seeds. No GoogleTest here.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+keep_what_builds(support_sources)
 add_library(test_support STATIC ${support_sources})
 compile_by_folder(test_support)
 target_link_libraries(test_support PUBLIC simulation nlohmann_json::nlohmann_json)
@@ -11,6 +19,7 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
+keep_what_builds(test_sources)
 add_executable(perfvault_tests ${test_sources})
 compile_by_folder(perfvault_tests)
 target_link_libraries(perfvault_tests PRIVATE test_support reports GTest::gmock GTest::gtest_main rapidcheck)

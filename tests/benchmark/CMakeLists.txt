@@ -1,5 +1,6 @@
 # Each file holds cases that register themselves: see benchmark.hpp.
 file(GLOB benchmark_sources CONFIGURE_DEPENDS *.cpp)
+keep_what_builds(benchmark_sources)
 add_executable(perfvault-benchmark ${benchmark_sources})
 compile_by_folder(perfvault-benchmark)
 target_link_libraries(perfvault-benchmark PRIVATE test_support simulation PkgConfig::papi)

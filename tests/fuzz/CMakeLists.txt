@@ -7,6 +7,7 @@ if(NOT with_libfuzzer)
 endif()
 
 file(GLOB targets CONFIGURE_DEPENDS *_fuzzer.cpp)
+keep_what_builds(targets)
 foreach(source ${targets})
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})

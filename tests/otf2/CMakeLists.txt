@@ -1,0 +1,5 @@
+if(TARGET PkgConfig::otf2)
+  add_executable(otf2-empty-pass empty_pass.cpp)
+  target_link_libraries(otf2-empty-pass PRIVATE PkgConfig::otf2)
+  add_dependencies(perfvault-benchmark otf2-empty-pass)
+endif()
