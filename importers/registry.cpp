@@ -3,6 +3,7 @@
 #include <array>
 #include <filesystem>
 
+#include "importers/caliper/importer.hpp"
 #include "importers/common/archive_reader.hpp"
 #include "importers/common/input.hpp"
 #include "importers/cube/importer.hpp"
@@ -33,6 +34,8 @@ constexpr std::array registered{
     &paje_importer,
     &sampled::rank_folder_importer,
     &cube_importer,
+    &caliper::cali_importer,
+    &caliper::json_split_importer,
     &papi_importer,
     &perf_importer,
     &folded_importer,
