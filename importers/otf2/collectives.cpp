@@ -3,6 +3,7 @@
 #include <otf2/otf2.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace perfvault::otf2 {
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "importers/common/input.hpp"
 #include "importers/otf2/library.hpp"

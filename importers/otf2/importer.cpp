@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 
+#include "importers/common/input.hpp"
 #include "importers/otf2/trace.hpp"
 #include "schema/base/error.hpp"
 
@@ -53,16 +54,35 @@ bool claim(Source& source) {
   return true;
 }
 
-Trial read([[maybe_unused]] const Source& source, [[maybe_unused]] const ImportOptions& options) {
 #ifdef PERFVAULT_OTF2
-  return read_archive(usual_anchor_in(source.path).value_or(source.path), options.progress);
+
+/// Score-P's own comes first, since the first file that has a metric gives it.
+std::vector<std::string> profiles_in(const fs::path& folder) {
+  std::vector<std::string> paths;
+  for (const std::string& name : list_folder(folder)) {
+    if (!name.ends_with(".cubex") || name.starts_with('.')) continue;
+    paths.insert(name == "profile.cubex" ? paths.begin() : paths.end(), folder / name);
+  }
+  return paths;
+}
+
+Trial read(const Source& source, const ImportOptions& options) {
+  const std::optional<fs::path> anchor = usual_anchor_in(source.path);
+  return anchor ? read_archive(*anchor, profiles_in(source.path), options.progress)
+                : read_archive(source.path, {}, options.progress);
+}
+
 #else
+
+Trial read(const Source&, const ImportOptions&) {
   throw Error(
       "it is an OTF2 trace, and this perfvault was built without the OTF2 library; install that, 3.0 or "
       "later "
-      "(Debian's libopen-trace-format2-dev, or the one beside Score-P), and build perfvault again");
-#endif
+      "(Debian's libopen-trace-format2-dev, or the one beside Score-P), and build perfvault again. A .cubex "
+      "beside the trace can be imported by itself");
 }
+
+#endif
 
 }  // namespace
 }  // namespace otf2

@@ -3,8 +3,10 @@
 #include <otf2/otf2.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "schema/base/text.hpp"
 

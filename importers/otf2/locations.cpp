@@ -3,6 +3,10 @@
 #include <otf2/otf2.h>
 
 #include <algorithm>
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <utility>
 
 #include "importers/common/input.hpp"
 #include "importers/otf2/metric_records.hpp"

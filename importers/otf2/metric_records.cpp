@@ -4,6 +4,8 @@
 
 #include <bit>
 #include <cmath>
+#include <map>
+#include <utility>
 
 #include "schema/base/text.hpp"
 #include "schema/rules/clocks.hpp"

@@ -1,6 +1,7 @@
 #include "importers/otf2/notes.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "schema/base/text.hpp"
 

@@ -1,8 +1,11 @@
 #include "importers/otf2/trace.hpp"
 
+#include <algorithm>
+
 #include "importers/common/input.hpp"
 #include "importers/otf2/locations.hpp"
 #include "importers/otf2/notes.hpp"
+#include "importers/otf2/profiles.hpp"
 
 namespace perfvault::otf2 {
 namespace {
@@ -22,7 +25,8 @@ void add_metadata(const Recording& recording, const std::vector<Tick>& shifts, T
 
 }  // namespace
 
-Trial read_archive(const std::string& anchor_path, Progress* progress) {
+Trial read_archive(const std::string& anchor_path, const std::vector<std::string>& profiles,
+                   Progress* progress) {
   Archive archive(anchor_path);
   const Definitions definitions = read_definitions(archive);
   Layout layout;
@@ -32,8 +36,9 @@ Trial read_archive(const std::string& anchor_path, Progress* progress) {
   Recording recording(definitions, layout, trial);
   read_locations(archive, recording, progress);
   if (trial.calls.empty()) throw Error("no thread of the trace enters a region; check the tracer's filter");
-  recording.builder.finish();
   trial.content_hash = archive.hash();
+  for (const std::string& path : profiles) add_profile(path, recording.builder);
+  recording.builder.finish();
 
   const Dependencies dependencies(recording.collectives, recording.communicators);
   const ClockShifts shifts = recording.has_clock_offsets

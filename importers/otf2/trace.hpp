@@ -5,7 +5,9 @@
 
 namespace perfvault::otf2 {
 
-/// Reads the archive of this anchor. Only a build with the OTF2 library has it.
-Trial read_archive(const std::string& anchor_path, Progress* progress);
+/// Reads the archive of this anchor, with the Cube files of the same run. Only a build with the OTF2 library
+/// has it.
+Trial read_archive(const std::string& anchor_path, const std::vector<std::string>& profiles,
+                   Progress* progress);
 
 }  // namespace perfvault::otf2

@@ -1,4 +1,5 @@
 // Real traces, against values that were worked out from what otf2-print shows of them.
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -106,6 +107,25 @@ TEST_P(Otf2Corpus, GivesTheExpectedValues) {
   expect_noted(notes, messages["unmatched_sends"], "send", "No receive matches");
   expect_noted(notes, messages["receive_requests_never_completed"], "receive request", "senders are unknown");
   expect_noted(notes, messages["length_mismatches"], "message", "differ in length");
+}
+
+TEST(Otf2CorpusFolder, GainsTheMetricsOfItsCubeFiles) {
+  SKIP_WITHOUT_CORPUS();
+  const TraceImports vault;
+  const std::string name = "subcomm-10ranks";
+  ASSERT_EQ(
+      run({.command = {"tar", "xf", corpus_path("scorep/" + name + ".tar.gz"), "-C", vault.folder()}}).status,
+      0);
+  for (const char* file : {"profile.cubex", "scout.cubex"})
+    vault.write(name + "/" + file, read_file(corpus_path("scorep/" + name + "-" + file)));
+  vault.import(name);
+  const json expected = json::parse(read_file(corpus_path("scorep/expected.json")));
+  expect_profile(vault, expected["otf2"][name + ".tar.gz"]["profile"]);
+  EXPECT_EQ(vault.number("sum(exclusive_sum)", "profile", "and metric = 'bytes_sent'"), 29'883'000);
+  EXPECT_NEAR(
+      vault.number("exclusive_sum", "profile", "and metric = 'mpi_latesender' and event = 'MPI_Waitall'"),
+      0.239419822, 1e-9);
+  EXPECT_EQ(vault.warnings(), "");
 }
 
 INSTANTIATE_TEST_SUITE_P(Traces, Otf2Corpus,

@@ -1,7 +1,9 @@
 // Messages, collectives and the repair of clocks.
 #include <rapidcheck/gtest.h>
 
+#include <array>
 #include <random>
+#include <tuple>
 
 #include "importers/otf2/tape.hpp"
 #include "tests/otf2/traces.hpp"

@@ -1,5 +1,6 @@
 // Regions, threads, metrics and files of OTF2 archives.
 #include "tests/otf2/traces.hpp"
+#include "tests/support/cube_files.hpp"
 
 namespace perfvault::testing {
 namespace {
@@ -127,6 +128,20 @@ TEST(Otf2, AnyPartOfAnArchiveStandsForAllOfIt) {
   for (const char* part : {"scorep-a/traces.otf2", "scorep-a/traces.def", "scorep-a/traces/", "first.otf2"})
     vault.import(std::string("runs/") + part);
   EXPECT_EQ(names(), "first,scorep-a,second");
+}
+
+TEST(Otf2, AnExperimentFolderIsOneTrial) {
+  const TraceImports vault;
+  vault.write("run/profile.cubex", cube_file({{-1, "main", {3}}}));
+  vault.write("run/other.cubex", cube_file({{-1, "main", {3, 4}}}));
+  vault.write("run/scout.cubex", "");
+  vault.import_archive(
+      1, [](Otf2Writer& archive) { archive.rank(0).call(0, 2, "main"); }, in_seconds());
+  EXPECT_EQ(query(vault, "select id from trial").size(), 1U);
+  EXPECT_THAT(vault.regions(), ElementsAre("main 2"));
+  EXPECT_THAT(vault.notes(), HasSubstr("profile.cubex adds no metric"));
+  EXPECT_THAT(vault.warnings(),
+              AllOf(HasSubstr("other.cubex: its ranks"), HasSubstr("Left out scout.cubex")));
 }
 
 TEST(Otf2, ReadsManyRanksWithFewOpenFiles) {

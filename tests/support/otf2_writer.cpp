@@ -1,5 +1,6 @@
 #include "tests/support/otf2_writer.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <stdexcept>
 
