@@ -1,6 +1,7 @@
 // The benchmark's floor: reads an archive through the OTF2 library, a location at a time, and only counts.
 #include <otf2/otf2.h>
 
+#include <cstdint>
 #include <cstdio>
 #include <vector>
 
