@@ -126,7 +126,15 @@ std::string Definitions::text(Id id) const {
 }
 
 Definitions read_definitions(Archive& archive) {
-  archive.size(archive.anchor());
+  // A library without SIONlib would take such an anchor for damaged.
+  constexpr std::size_t substrate_at = 28;
+  if (archive.size(archive.anchor()) > substrate_at &&
+      read_prefix(archive.path(archive.anchor())).find(char{OTF2_SUBSTRATE_SION}, substrate_at) ==
+          substrate_at) {
+    throw Error(
+        "the trace lies in SIONlib's containers, which perfvault does not read; trace the run again with "
+        "SCOREP_TRACING_USE_SION=false");
+  }
   LibraryProcess library(archive.path(archive.anchor()), archive.size(archive.definitions()));
   Definitions all;
   const auto read_file = [&] {

@@ -71,6 +71,16 @@ TEST(Otf2Damage, AMissingFileIsNamed) {
   EXPECT_THAT(refusal_of(vault.path("scorep")), HasSubstr(file_of(0, "def")));
 }
 
+TEST(Otf2Damage, IsNotBlamedForContainersThatAreNotRead) {
+  const Scratch scratch;
+  write_simulated_ring(scratch.path("run"), 1, 1);
+  std::string anchor = read_file(scratch.path("run/traces.otf2"));
+  ASSERT_EQ(anchor.at(28), OTF2_SUBSTRATE_POSIX);
+  anchor[28] = OTF2_SUBSTRATE_SION;
+  scratch.write("run/traces.otf2", anchor);
+  EXPECT_THAT(refusal_of(scratch.path("run")), HasSubstr("SCOREP_TRACING_USE_SION=false"));
+}
+
 TEST(Otf2Damage, IdsAndRanksAreChecked) {
   const auto refusal = [](const std::function<void(Otf2Writer::Line&)>& write) {
     const Scratch scratch;
