@@ -7,9 +7,11 @@
 #include <set>
 
 #include "engine/activity.hpp"
+#include "engine/messages/mpi_trace.hpp"
 #include "engine/timeline/call_stacks.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/output_file.hpp"
+#include "schema/trace/timed_blocks.hpp"
 #include "schema/trace/trace_reader.hpp"
 
 namespace perfvault {
@@ -39,6 +41,7 @@ class ChromeWriter {
     for (std::size_t gauge = 0; gauge < gauges.size(); ++gauge) {
       if (traces_.has_gauge(gauge)) write_gauge(gauges[gauge], traces_.gauge(gauge));
     }
+    scan_timed<Link>(trial_.reader(), trial_.info(), {}, [&](const Link& link) { write_flow(link); });
     file_.write("\n]}\n");
     file_.commit();
   }
@@ -112,6 +115,23 @@ class ChromeWriter {
     return names_[region];
   }
 
+  /// A viewer ties each end to the slice that holds its time, so the receiving one lies just inside its call.
+  void write_flow(const Link& link) {
+    if (!is_message(link) || !is_matched(link) || !traces_.has_line(link.from.thread) ||
+        !traces_.has_line(link.to.thread)) {
+      return;
+    }
+    const auto end = [&](std::string_view phase, ThreadIndex thread, std::int64_t time_ns) {
+      const std::uint64_t pid = process(trial_.threads()[thread].rank);
+      add(R"({{{},"pid":{},"tid":{},"ts":{},"id":{},"name":"message","cat":"message"{}}})", phase, pid,
+          thread + 1, timestamp(time_ns), flows_,
+          link.bytes < 0 ? "" : fmt::format(R"(,"args":{{"bytes":{}}})", link.bytes));
+    };
+    ++flows_;
+    end(R"("ph":"s")", link.from.thread, link.from.posted_ns);
+    end(R"("ph":"f","bp":"e")", link.to.thread, std::max(link.from.posted_ns, link.to.completed_ns - 1));
+  }
+
   void write_gauge(const Gauge& gauge, const GaugeLine& line) {
     const std::uint64_t id = process(gauge.rank);
     const std::string title = json_text(fmt::format("{} ({})", gauge.name, gauge.owner));
@@ -133,6 +153,7 @@ class ChromeWriter {
   OutputFile file_;
   std::set<std::int64_t> named_ranks_;
   std::string_view separator_ = "\n";
+  std::uint64_t flows_ = 0;
   std::string track_;
   std::string line_;
   std::vector<EventIndex> entered_;

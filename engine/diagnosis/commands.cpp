@@ -49,6 +49,10 @@ AnalysisRequest Commands::top(const TrialInfo& trial) const {
 }
 
 AnalysisRequest Commands::groups(const TrialInfo& trial) const { return request("groups", id_of(trial)); }
+AnalysisRequest Commands::wait_causes(const TrialInfo& trial) const {
+  return request("waits", id_of(trial), {{"by", "cause"}});
+}
+
 AnalysisRequest Commands::timeline(const TrialInfo& trial) const { return request("timeline", id_of(trial)); }
 
 AnalysisRequest Commands::imbalance_by_event(const TrialInfo& trial) const {

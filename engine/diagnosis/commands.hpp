@@ -12,6 +12,7 @@ class Commands {
   AnalysisRequest top(const TrialInfo& trial) const;
   AnalysisRequest groups(const TrialInfo& trial) const;
   AnalysisRequest imbalance_by_event(const TrialInfo& trial) const;
+  AnalysisRequest wait_causes(const TrialInfo& trial) const;
   AnalysisRequest timeline(const TrialInfo& trial) const;
   /// One region on every thread, the costliest first.
   AnalysisRequest threads(TrialView& trial, EventIndex region) const;

@@ -196,6 +196,7 @@ class Examination {
     const bool in_study = has_study() && !run.groups.empty();
     find_groups(run, in_study ? groups_at_smaller_counts(reader_, study().scaling.series[0], options_) : "");
     find_rank_imbalance(run);
+    find_late_ranks(run);
     find_thread_imbalance(run);
     find_openmp_overhead(run);
     find_common_costs(run);

@@ -16,6 +16,8 @@ void find_rank_imbalance(RunCase& run);
 /// `serial-work` and `imbalanced-threads`, among the threads of each rank.
 void find_thread_imbalance(RunCase& run);
 
+/// `late-rank`, from a trace's messages. Where a finding has the seconds already, it gains the evidence.
+void find_late_ranks(RunCase& run);
 /// `oversubscription`
 void find_oversubscription(RunCase& run);
 /// `startup-cost`

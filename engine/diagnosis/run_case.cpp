@@ -93,7 +93,25 @@ void RunCase::claim(Claim claim) {
 
 void RunCase::claim_waiting(Claim explained) {
   unexplained_waiting_ = std::max(0.0, unexplained_waiting_ - explained.cost);
+  findings_of_waiting_.push_back(findings_.size());
   claim(std::move(explained));
+}
+
+double RunCase::claimed_waiting_for(const std::string& event) const {
+  double cost = 0;
+  for (const std::size_t at : findings_of_waiting_)
+    cost += findings_[at].event == event ? findings_[at].share * profile.runtime : 0;
+  return cost;
+}
+
+void RunCase::add_evidence(const std::string& event, const std::string& sentences,
+                           const AnalysisRequest& command) {
+  if (findings_of_waiting_.empty()) return;
+  const auto own = std::ranges::find_if(findings_of_waiting_,
+                                        [&](std::size_t at) { return findings_[at].event == event; });
+  Finding& finding = findings_[own == findings_of_waiting_.end() ? findings_of_waiting_.front() : *own];
+  finding.message += " " + sentences;
+  finding.command = command;
 }
 
 void RunCase::claim_inflated_work(Claim inflated) {

@@ -60,6 +60,11 @@ class RunCase {
   void add_waiting(double cost) { unexplained_waiting_ += cost; }
   void claim(Claim claim);
   void claim_waiting(Claim claim);
+  /// What `claim_waiting` has put down to this region.
+  double claimed_waiting_for(const std::string& event) const;
+  /// Adds sentences, and the command that shows more, to the finding that explains waiting by this region, or
+  /// else to the first that explains any.
+  void add_evidence(const std::string& event, const std::string& sentences, const AnalysisRequest& command);
   /// Of time that the profile counts as work.
   void claim_inflated_work(Claim claim);
   /// The run time less the processors' mean work, and less what findings have claimed of that.
@@ -80,6 +85,7 @@ class RunCase {
   double unexplained_waiting_;
   double claimed_ = 0;
   std::vector<Finding> findings_;
+  std::vector<std::size_t> findings_of_waiting_;
   std::vector<std::string> notes_;
 };
 

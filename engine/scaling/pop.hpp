@@ -1,11 +1,11 @@
-// The efficiency hierarchy of the POP Centre of Excellence, as far as profiles give it.
+// The efficiency hierarchy of the POP Centre of Excellence.
 #pragma once
 
 #include "engine/scaling/scaling.hpp"
 
 namespace perfvault {
 
-/// Serialisation and transfer need a trace with matched messages, so they are always unknown.
+/// In the order of their keys. Serialisation and transfer divide `window_communication`, and no other factor.
 enum class PopFactor : std::uint8_t {
   global,
   parallel,
@@ -16,26 +16,40 @@ enum class PopFactor : std::uint8_t {
   computation,
   instructions,
   ipc,
-  frequency
+  frequency,
+  window_communication,
+  mpi_parallel,
+  mpi_load_balance,
+  mpi_communication,
+  openmp_parallel,
+  openmp_load_balance,
+  openmp_communication
 };
 
 struct PopFactorName {
   std::string_view key;
   std::string_view title;
-  std::size_t depth = 0;  // a factor is the product of those one deeper that follow it
+  std::size_t depth = 0;  // a factor is the product of those one deeper that follow it in `pop_rows`
 };
 
-inline constexpr std::array<PopFactorName, 10> pop_factors{{
+inline constexpr std::array<PopFactorName, 17> pop_factors{{
     {"global_efficiency", "Global efficiency", 0},
     {"parallel_efficiency", "Parallel efficiency", 1},
     {"load_balance", "Load balance", 2},
     {"communication_efficiency", "Communication efficiency", 2},
-    {"serialisation_efficiency", "Serialisation efficiency", 3},
-    {"transfer_efficiency", "Transfer efficiency", 3},
+    {"serialisation_efficiency", "Serialisation efficiency", 1},
+    {"transfer_efficiency", "Transfer efficiency", 1},
     {"computation_scaling", "Computation scaling", 1},
     {"instruction_scaling", "Instruction scaling", 2},
     {"ipc_scaling", "IPC scaling", 2},
     {"frequency_scaling", "Frequency scaling", 2},
+    {"window_communication_efficiency", "Communication, Init to Finalize", 0},
+    {"mpi_parallel_efficiency", "MPI parallel efficiency", 0},
+    {"mpi_load_balance", "MPI load balance", 1},
+    {"mpi_communication_efficiency", "MPI communication", 1},
+    {"openmp_parallel_efficiency", "OpenMP parallel efficiency", 0},
+    {"openmp_load_balance", "OpenMP load balance", 1},
+    {"openmp_communication_efficiency", "OpenMP communication", 1},
 }};
 
 struct PopPoint {
@@ -62,6 +76,9 @@ struct Pop {
 /// `options` are those that gave `study`.
 Pop pop(StoreReader& reader, const Scaling& study, const ScalingOptions& options);
 
+/// The factors in the order that people read them: the whole run's hierarchy, the hybrid split if a run has
+/// threads, and the window's factors.
+std::vector<std::size_t> pop_rows(std::span<const PopPoint> points);
 /// A row for each processor count.
 Table pop_table(const Pop& result);
 /// For people: a row for each factor, and a column for each processor count. Without the notes.

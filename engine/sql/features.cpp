@@ -1,5 +1,6 @@
 #include "engine/sql/aggregates.hpp"
 #include "engine/sql/analysis_tables.hpp"
+#include "engine/sql/message_table.hpp"
 #include "engine/sql/metadata_table.hpp"
 #include "engine/sql/profile_tables.hpp"
 #include "engine/sql/sql.hpp"
@@ -13,6 +14,7 @@ void add_sql_features(sqlite3* connection) {
   for (auto tables : {analysis_tables, profile_tables, trace_tables}) {
     for (VirtualTable& table : tables()) add_virtual_table(connection, std::move(table));
   }
+  add_virtual_table(connection, message_table());
   add_metadata_table(connection);
   add_aggregates(connection);
 }

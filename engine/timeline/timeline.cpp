@@ -10,6 +10,7 @@
 #include "engine/focus/window.hpp"
 #include "engine/profile/region_order.hpp"
 #include "engine/timeline/call_stacks.hpp"
+#include "engine/timeline/timeline_overlays.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/parallel.hpp"
@@ -118,7 +119,14 @@ class TimelineBuilder {
     add_functions();
     result_.colouring = options.colouring.value_or(
         result_.of_workers() && !options.depth ? Colouring::activity : Colouring::function);
-    if (options.picture && window_.length_ns() > 0) paint();
+    if (!options.picture || window_.length_ns() == 0) return;
+    paint();
+    const TimelineFrame frame{scope_.threads, window_, scope_.traces.span().from_ns};
+    if (options.critical_path != nullptr) {
+      add_critical_path(result_, frame, *options.critical_path);
+    } else {
+      add_message_arrows(result_, frame, trial);
+    }
   }
 
   Timeline take() { return std::move(result_); }

@@ -9,6 +9,8 @@
 
 namespace perfvault {
 
+struct CriticalPath;
+
 enum class Colouring : std::uint8_t {
   function,
   task,  // by function while working, otherwise by activity
@@ -31,6 +33,7 @@ struct TimelineOptions {
   std::optional<Colouring> colouring;  // by default `activity` for task workers, otherwise `function`
   /// For a window, as always for a picture. An SQL function must ask for neither (see TraceReader).
   bool all_cores = false;
+  const CriticalPath* critical_path = nullptr;  // for the picture
 };
 
 struct Timeline {
@@ -56,6 +59,12 @@ struct Timeline {
     std::string short_name;
     double seconds = 0;  // summed over the lanes
   };
+  /// From a time on one lane to a time on another, or on the same.
+  struct Arrow {
+    std::size_t from_lane = 0, to_lane = 0;
+    double from_s = 0, to_s = 0;
+  };
+  static constexpr std::size_t most_messages = 300;  // more would hide the lanes
 
   TrialInfo trial;
   double from_s = 0;
@@ -67,6 +76,9 @@ struct Timeline {
   std::vector<Function> functions;  // at the depth, longest first
   TimelinePicture picture;          // empty unless asked for
   std::vector<std::string> notes;
+  /// These come with the picture. A message leads from its send's posting to its receive's completion.
+  std::vector<Arrow> messages, critical_path;
+  bool has_too_many_messages = false;
 
   bool of_workers() const;
 };

@@ -10,7 +10,7 @@ namespace perfvault {
 namespace {
 
 constexpr double acceptable = 0.8;  // POP's own limit
-constexpr double row_height = 17, indent = 9, label_width = 140, widest_cell = 64;
+constexpr double row_height = 17, indent = 9, label_width = 156, widest_cell = 64;
 constexpr std::size_t most_counts = 10;  // more go in a further table below
 
 Colour cell_colour(double value) {
@@ -22,8 +22,10 @@ Colour cell_colour(double value) {
 void draw_row(Canvas& canvas, std::span<const PopPoint> points, std::size_t factor, double top,
               double cell_width) {
   const PopFactorName& name = pop_factors[factor];
+  const bool is_of_whole_run = factor == static_cast<std::size_t>(PopFactor::parallel) ||
+                               factor == static_cast<std::size_t>(PopFactor::computation);
   canvas.text({indent * static_cast<double>(name.depth), top + row_height / 2}, name.title,
-              {.anchor = Anchor::middle, .bold = name.depth < 2});
+              {.anchor = Anchor::middle, .bold = name.depth == 0 || (name.depth == 1 && is_of_whole_run)});
   const auto draw_cell = [&](const Rect& box, Colour colour, Colour ink, std::string_view text) {
     canvas.fill({box.x + 0.75, box.y + 0.75, box.width - 1.5, box.height - 1.5}, colour);
     canvas.text(box.centre(), text, {.colour = ink, .align = Align::centre, .anchor = Anchor::middle});
@@ -46,7 +48,7 @@ double draw_table(Canvas& canvas, std::span<const PopPoint> points, double top, 
                 {.align = Align::centre, .anchor = Anchor::middle});
     centre += cell_width;
   }
-  for (std::size_t factor = 0; factor < pop_factors.size(); ++factor) {
+  for (const std::size_t factor : pop_rows(points)) {
     const auto is_known = [&](const PopPoint& point) { return !std::isnan(point.shown(factor)); };
     if (std::ranges::any_of(points, is_known))
       draw_row(canvas, points, factor, top += row_height, cell_width);

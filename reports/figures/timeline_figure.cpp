@@ -4,6 +4,7 @@
 
 #include "reports/chart/axis.hpp"
 #include "reports/chart/region_colours.hpp"
+#include "reports/figures/lane_overlays.hpp"
 #include "reports/table/format.hpp"
 #include "schema/base/text.hpp"
 
@@ -123,6 +124,9 @@ std::string subtitle(const Timeline& timeline) {
     text +=
         fmt::format(" White is {} ({}).", within ? "outside the region" : "untraced", format_percent(blank));
   }
+  if (timeline.has_too_many_messages)
+    text += fmt::format(" Messages are drawn once the window and ranks leave at most {}.",
+                        Timeline::most_messages);
   return text;
 }
 
@@ -138,6 +142,7 @@ class TimelineDrawing {
         lanes_(lanes_raster(timeline.picture, colours)),
         strip_(strip_raster(timeline.picture, colours)),
         queues_(queue_lines(timeline)),
+        overlays_(timeline),
         time_{.label = "Time from the start of the trace",
               .unit = "s",
               .low = timeline.from_s,
@@ -149,6 +154,7 @@ class TimelineDrawing {
       for (const double peak : line.peaks) tasks_.add(peak);
     }
     tasks_.add(1);
+    overlays_.add_to(legend_);
   }
 
   double operator()(Canvas& canvas, double width) const {
@@ -204,6 +210,7 @@ class TimelineDrawing {
                   {colours::paper, std::min(lane_height / 10, 2.0)});
     }
     canvas.outline(box, {colours::other, 0.4});
+    overlays_.draw(canvas, time, box);
     for (std::size_t row = 0; row < names_.size(); row += name_stride(canvas)) {
       const double y = y_of(row) + lane_height / 2;
       canvas.line({box.x - 2.5, y}, {box.x, y});
@@ -250,6 +257,7 @@ class TimelineDrawing {
   Raster lanes_;
   Raster strip_;
   std::vector<QueueLine> queues_;
+  LaneOverlays overlays_;
   Axis time_;
   double lane_height_;
   std::vector<std::string> names_;  // by row
@@ -259,10 +267,11 @@ class TimelineDrawing {
 }  // namespace
 
 Figure timeline_figure(const Timeline& timeline) {
-  Figure figure{
-      .title = timeline.of_workers() ? "What each worker did over time" : "What each thread did over time",
-      .subtitle = subtitle(timeline),
-      .width = file_width};
+  Figure figure{.title = !timeline.critical_path.empty() ? "The critical path"
+                         : timeline.of_workers()         ? "What each worker did over time"
+                                                         : "What each thread did over time",
+                .subtitle = subtitle(timeline),
+                .width = file_width};
   if (timeline.picture.pixels.empty()) {
     figure.draw = [](Canvas& canvas, double width) {
       return draw_placeholder(canvas, width, "The trace's records all have the same time");

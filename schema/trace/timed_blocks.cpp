@@ -240,24 +240,44 @@ std::vector<Communicator> read_communicators(StoreReader& reader, const TrialInf
 }
 
 template <class Row>
+TimedBlocks<Row>::TimedBlocks(StoreReader& reader, const TrialInfo& trial, const TimedSearch& search)
+    : reader_(reader),
+      trial_(trial),
+      entries_(reader.find_blocks(trial, {.kind = TimedLayout<Row>::kind,
+                                          .owner = search.thread,
+                                          .from = search.from_ns,
+                                          .to = search.to_ns})) {
+  if (entries_.empty()) return;
+  events_ = reader.event_count(trial);
+  for (const BlockEntry& entry : reader.find_blocks(trial, {communicators_kind}))
+    communicators_ += static_cast<std::size_t>(entry.key.items);
+}
+
+template <class Row>
+std::vector<Row> TimedBlocks<Row>::rows(std::size_t block) const {
+  std::vector<Row> rows;
+  naming_damage(trial_, [&] {
+    rows =
+        decode_timed<Row>(reader_.block(entries_[block]), {trial_.thread_count(), events_, communicators_});
+  });
+  return rows;
+}
+
+template <class Row>
 void scan_timed(StoreReader& reader, const TrialInfo& trial, const TimedSearch& search,
                 const std::function<void(const Row&)>& visit) {
-  Extents extents{trial.thread_count(), reader.event_count(trial)};
-  for (const BlockEntry& entry : reader.find_blocks(trial, {communicators_kind}))
-    extents.communicators += static_cast<std::size_t>(entry.key.items);
-  const BlockSearch blocks{
-      .kind = TimedLayout<Row>::kind, .owner = search.thread, .from = search.from_ns, .to = search.to_ns};
-  naming_damage(trial, [&] {
-    for (const BlockEntry& entry : reader.find_blocks(trial, blocks)) {
-      for (const Row& row : decode_timed<Row>(reader.block(entry), extents)) {
-        const TimeRange range = TimeRange().add(row);
-        if (range.last >= search.from_ns && range.first <= search.to_ns) visit(row);
-      }
+  const TimedBlocks<Row> blocks(reader, trial, search);
+  const bool takes_all = search.from_ns == INT64_MIN && search.to_ns == INT64_MAX;
+  for (std::size_t block = 0; block < blocks.size(); ++block) {
+    for (const Row& row : blocks.rows(block)) {
+      const TimeRange range = takes_all ? TimeRange{0, 0} : TimeRange().add(row);
+      if (range.last >= search.from_ns && range.first <= search.to_ns) visit(row);
     }
-  });
+  }
 }
 
 #define PERFVAULT_TIMED(Row)                                                   \
+  template class TimedBlocks<Row>;                                             \
   template class TimedWriter<Row>;                                             \
   template void scan_timed(StoreReader&, const TrialInfo&, const TimedSearch&, \
                            const std::function<void(const Row&)>&);

@@ -37,6 +37,27 @@ struct TimedSearch {
   std::int64_t to_ns = INT64_MAX;
 };
 
+/// The blocks that may hold the rows of a search, for a reader that takes one at a time.
+template <class Row>
+class TimedBlocks {
+ public:
+  /// The reader and the trial must outlive it.
+  TimedBlocks(StoreReader& reader, const TrialInfo& trial, const TimedSearch& search);
+
+  std::size_t size() const { return entries_.size(); }
+  std::int64_t id(std::size_t block) const { return entries_[block].id; }
+  ThreadIndex owner(std::size_t block) const { return static_cast<ThreadIndex>(entries_[block].key.owner); }
+  std::size_t items(std::size_t block) const { return static_cast<std::size_t>(entries_[block].key.items); }
+  /// All of them, whatever their times. Throws DamagedTrial.
+  std::vector<Row> rows(std::size_t block) const;
+
+ private:
+  StoreReader& reader_;
+  const TrialInfo& trial_;
+  std::vector<BlockEntry> entries_;
+  std::size_t events_ = 0, communicators_ = 0;
+};
+
 /// Visits rows thread by thread, and decodes only the blocks that can hold them. A thread's rows come in the
 /// order they were added if that was by time.
 template <class Row>
