@@ -23,6 +23,7 @@ dependencies:
   - elfutils
   - expat
   - nlohmann_json
+  - simdjson
   - xxhash
   - fast_float
   - font-ttf-dejavu-sans-mono

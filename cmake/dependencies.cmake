@@ -11,6 +11,7 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 12)
 endif()
 find_package(EXPAT REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
 find_package(FastFloat REQUIRED)
 
 find_package(PkgConfig REQUIRED)

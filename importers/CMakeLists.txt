@@ -1,7 +1,7 @@
 perfvault_library(importers)
 target_link_libraries(importers PUBLIC schema
                       PRIVATE PkgConfig::archive PkgConfig::isal PkgConfig::xxhash PkgConfig::glib PkgConfig::papi EXPAT::EXPAT
-                              nlohmann_json::nlohmann_json FastFloat::fast_float Boost::headers)
+                              nlohmann_json::nlohmann_json FastFloat::fast_float Boost::headers simdjson::simdjson SQLiteCpp)
 
 if(TARGET PkgConfig::otf2)
   target_link_libraries(importers PUBLIC PkgConfig::otf2)

@@ -8,6 +8,7 @@
 #include "importers/common/input.hpp"
 #include "importers/cube/importer.hpp"
 #include "importers/folded/importer.hpp"
+#include "importers/gpu/importer.hpp"
 #include "importers/hpctoolkit/hpctoolkit.hpp"
 #include "importers/otf2/importer.hpp"
 #include "importers/paje/importer.hpp"
@@ -36,6 +37,9 @@ constexpr std::array registered{
     &cube_importer,
     &caliper::cali_importer,
     &caliper::json_split_importer,
+    &nsys_importer,
+    &chrome_importer,
+    &rocprofv3_importer,
     &papi_importer,
     &perf_importer,
     &folded_importer,

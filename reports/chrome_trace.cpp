@@ -71,7 +71,8 @@ class ChromeWriter {
   void write_thread(ThreadIndex index) {
     const Thread& thread = trial_.threads()[index];
     track_ = fmt::format(R"("pid":{},"tid":{})", process(thread.rank), index + 1);
-    add(R"({{"ph":"M","name":"thread_name",{},"args":{{"name":{}}}}})", track_, json_text(thread.name));
+    add(R"({{"ph":"M","name":"thread_name",{},"args":{{"name":{},"kind":"{}","device":{}}}}})", track_,
+        json_text(thread.name), word(thread.kind), json_text(thread.device));
     TraceLine line = traces_.line(index);
     EventIndex open = no_event;
     for (std::size_t number = 0; number < line.blocks(); ++number) {

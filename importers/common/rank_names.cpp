@@ -13,17 +13,6 @@
 namespace perfvault {
 namespace {
 
-/// 3 from "rank-3.txt" or "perf.Rank_003". "ranks-4" is a job's size, and no rank.
-std::optional<std::int64_t> rank_in_name(std::string_view name) {
-  const std::string lower = lower_case(name);
-  const std::size_t word = lower.rfind("rank");
-  if (word == std::string::npos || name.starts_with('.')) return std::nullopt;
-  std::string_view rest = name.substr(word + 4);
-  if (rest.find_first_of("-_.= ") == 0) rest.remove_prefix(1);
-  const auto rank = parse_integer(rest.substr(0, rest.find_first_not_of("0123456789")));
-  return rank && static_cast<std::uint64_t>(*rank) < limits::threads.most ? rank : std::nullopt;
-}
-
 /// A file that cannot be looked into is among them if others are, so that reading it says what is wrong.
 std::vector<FileOfRank> rank_named_files(const std::string& folder, PrefixTest is_of_format,
                                          std::size_t enough = SIZE_MAX) {
@@ -44,6 +33,16 @@ std::vector<FileOfRank> rank_named_files(const std::string& folder, PrefixTest i
 }
 
 }  // namespace
+
+std::optional<std::int64_t> rank_in_name(std::string_view name) {
+  const std::string lower = lower_case(name);
+  const std::size_t word = lower.rfind("rank");
+  if (word == std::string::npos || name.starts_with('.')) return std::nullopt;
+  std::string_view rest = name.substr(word + 4);
+  if (rest.find_first_of("-_.= ") == 0) rest.remove_prefix(1);
+  const auto rank = parse_integer(rest.substr(0, rest.find_first_not_of("0123456789")));
+  return rank && static_cast<std::uint64_t>(*rank) < limits::threads.most ? rank : std::nullopt;
+}
 
 bool claim_file_or_ranks(Source& source, PrefixTest is_of_format) {
   const auto has_several_ranks = [&] { return rank_named_files(source.folder, is_of_format, 2).size() > 1; };

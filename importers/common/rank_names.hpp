@@ -5,6 +5,9 @@
 
 namespace perfvault {
 
+/// 3 from "rank-3.txt" or "perf.Rank_003". "ranks-4" is a job's size, and no rank.
+std::optional<std::int64_t> rank_in_name(std::string_view name);
+
 /// Tells a format by a file's first bytes.
 using PrefixTest = bool (*)(std::string_view prefix);
 

@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "schema/base/text.hpp"
+#include "schema/rules/kernel_names.hpp"
 
 namespace perfvault {
 namespace {
@@ -177,6 +178,11 @@ std::string module_in_name(const Event& region) {
 
 void refresh_names(Event& region) {
   if (region.kind == EventKind::path) return;
+  if (region.module == gpu_module) {
+    region.function = stable_kernel_name(region.name);
+    region.short_name = short_kernel_name(region.function);
+    return;
+  }
   std::string_view rest = region.function;
   take_throttle_mark(rest);
   region.function.resize(rest.size());
