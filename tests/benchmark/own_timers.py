@@ -9,6 +9,7 @@ time that they wait for one. FOLDER keeps the inputs, the logs and the store.
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -46,7 +47,7 @@ gen-seed = 1
 
 
 def run(*command):
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         sys.exit(f"{command[0]} failed: {done.stderr}")
     return done.stdout
@@ -90,7 +91,7 @@ def lammps():
     log = Path("log.lammps").read_text()
     loop = float(re.search(r"Loop time of (\S+)", log)[1])
     average, most = {}, {}
-    for section, mean_s, max_s in re.findall(r"^(\w+) *\| *\S+ *\| *([\d.e-]+) *\| *([\d.e-]+)", log, re.M):
+    for section, mean_s, max_s in re.findall(r"^(\w+) *\| *\S+ *\| *([\d.e-]+) *\| *([\d.e-]+)", log, re.MULTILINE):
         average[section], most[section] = float(mean_s), float(max_s)
     work = ["Pair", "Neigh", "Modify"]
     compare_loop("lammps", "LAMMPS_NS::Verlet::run", loop, average["Comm"] / loop,
@@ -103,15 +104,15 @@ def lammps():
 def gromacs():
     Path("topol.top").write_text(TOPOLOGY)
     Path("grompp.mdp").write_text(PARAMETERS)
-    run(*"gmx solvate -cs spc216.gro -box 5.58618 3.72412 3.72412 -o water.gro -p topol.top".split())
-    run(*"gmx editconf -f water.gro -box 7.5 3.72412 3.72412 -noc -o conf.gro".split())
-    run(*"gmx grompp -maxwarn 3".split())
-    record("gromacs", *"gmx_mpi mdrun -ntomp 1 -dlb no -dd 2 1 1 -noconfout -nsteps".split(), steps)
+    run(*shlex.split("gmx solvate -cs spc216.gro -box 5.58618 3.72412 3.72412 -o water.gro -p topol.top"))
+    run(*shlex.split("gmx editconf -f water.gro -box 7.5 3.72412 3.72412 -noc -o conf.gro"))
+    run(*shlex.split("gmx grompp -maxwarn 3"))
+    record("gromacs", *shlex.split("gmx_mpi mdrun -ntomp 1 -dlb no -dd 2 1 1 -noconfout -nsteps"), steps)
     log = Path("md.log").read_text()
 
     def timer(name):
         table = log[log.index("T I M E   A C C O U N T I N G"):]
-        return float(re.search(rf"^ {re.escape(name)} +(?:\d+ +){{0,3}}(\d+\.\d+) ", table, re.M)[1])
+        return float(re.search(rf"^ {re.escape(name)} +(?:\d+ +){{0,3}}(\d+\.\d+) ", table, re.MULTILINE)[1])
 
     waits = timer("Comm. coord.") + timer("Wait + Comm. F") + timer("Comm. energies")
     imbalance = float(re.search(r"Average load imbalance: ([\d.]+)%", log)[1]) / 100
