@@ -20,12 +20,13 @@ std::vector<Field> changes_fields() {
 }
 
 template <Table (*table_of)(const Changes&)>
-AnalysisView changes_view(std::string name, std::string summary, std::vector<NamedValue> chosen_by = {}) {
-  return {.name = std::move(name),
-          .summary = std::move(summary),
+AnalysisView changes_view(const char* name, const char* summary,
+                          const std::vector<NamedValue>& chosen_by = {}) {
+  return {.name = name,
+          .summary = summary,
           .fields = changes_fields<table_of>,
           .run = run_changes<table_of>,
-          .chosen_by = std::move(chosen_by),
+          .chosen_by = chosen_by,
           .positional = {"metric", "event", "order_by"},
           .untyped = {"order_value"}};
 }

@@ -53,12 +53,13 @@ std::vector<Field> compare_fields(Table (*table_of)(const Comparison&)) {
 }
 
 template <Table (*table_of)(const Comparison&)>
-AnalysisView compare_view(std::string name, std::string summary, std::vector<NamedValue> chosen_by = {}) {
-  return {.name = std::move(name),
-          .summary = std::move(summary),
+AnalysisView compare_view(const char* name, const char* summary,
+                          const std::vector<NamedValue>& chosen_by = {}) {
+  return {.name = name,
+          .summary = summary,
           .fields = [] { return compare_fields(table_of); },
           .run = run_compare<table_of>,
-          .chosen_by = std::move(chosen_by)};
+          .chosen_by = chosen_by};
 }
 
 }  // namespace

@@ -110,8 +110,7 @@ const Parameter* find_parameter(const Parameters& parameters, std::string_view n
 }
 
 std::string help_of(const Parameter& parameter) {
-  const std::string help =
-      parameter.help + (parameter.repeats && !parameter.is_operand ? "; may repeat" : "");
+  std::string help = parameter.help + (parameter.repeats && !parameter.is_operand ? "; may repeat" : "");
   if (parameter.default_value.empty()) return help;
   if (parameter.default_for_people.empty())
     return fmt::format("{} (default: {})", help, parameter.default_value);

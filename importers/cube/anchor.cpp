@@ -102,8 +102,9 @@ class AnchorHandler : public XmlHandler {
     if (element == "name") place.name = value;
     if (element == "type") place.type = value;
     if (element != "rank") return;
-    place.rank = whole_number(value, "a rank");
-    if (place.rank < 0 || place.rank > INT32_MAX) throw Error(fmt::format("a rank is {}", place.rank));
+    const std::int64_t number = whole_number(value, "a rank");
+    if (number < 0 || number > INT32_MAX) throw Error(fmt::format("a rank is {}", number));
+    place.rank = number;
   }
 
   std::vector<Open> open_;
