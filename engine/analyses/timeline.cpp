@@ -1,34 +1,10 @@
 #include "engine/timeline/timeline.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "engine/registry/analysis.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {
-
-/// "0-3,7,12-"
-std::vector<RankRange> parse_ranks(std::string_view text) {
-  std::vector<RankRange> ranks;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::string_view part = trim(text.substr(start, text.find(',', start) - start));
-    const std::size_t dash = part.find('-');
-    const auto first = parse_integer(trim(part.substr(0, dash)));
-    const auto last = dash == std::string_view::npos ? first
-                      : dash + 1 == part.size()      ? INT64_MAX
-                                                     : parse_integer(trim(part.substr(dash + 1)));
-    if (!first || !last || *last < *first) {
-      throw UsageError(
-          fmt::format("{} takes ranks and rising ranges, such as 0-15,32, not '{}'", mention("ranks"), text));
-    }
-    ranks.push_back({*first, *last});
-    start = std::min(text.find(',', start), text.size()) + 1;
-  }
-  return ranks;
-}
 
 void expect_time(std::string_view metric) {
   if (lower_case(metric) == "time") return;
@@ -36,11 +12,11 @@ void expect_time(std::string_view metric) {
 }
 
 TimelineOptions timeline_options_of(AnalysisScope& scope, const AnalysisCall& call) {
-  TimelineOptions options{.depth = call.count("depth"),
+  TimelineOptions options{.ranks = ranks_of(call),
+                          .depth = call.count("depth"),
                           .rules = scope.options().rules,
                           .picture = call.purpose().figure,
                           .all_cores = call.purpose().for_people};
-  if (const auto ranks = call.text("ranks")) options.ranks = parse_ranks(*ranks);
   if (const auto colouring = call.choice("color")) options.colouring = static_cast<Colouring>(*colouring);
   return options;
 }
@@ -56,10 +32,7 @@ AnalysisResult run_timeline_stacks(AnalysisScope& scope, const AnalysisCall& cal
 }
 
 Parameters timeline_parameters() {
-  return {{.name = "ranks",
-           .placeholder = "LIST",
-           .help = "only these ranks, such as 0-15,32",
-           .check = [](std::string_view text) { parse_ranks(text); }},
+  return {ranks_parameter(),
           positive_parameter("depth",
                              "name each stack by its Nth frame, where 1 is the outermost (default: its MPI "
                              "call, or else its innermost frame)"),

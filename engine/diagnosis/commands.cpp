@@ -55,6 +55,10 @@ AnalysisRequest Commands::wait_causes(const TrialInfo& trial) const {
 
 AnalysisRequest Commands::timeline(const TrialInfo& trial) const { return request("timeline", id_of(trial)); }
 
+AnalysisRequest Commands::gpu(const TrialInfo& trial, const std::string& by) const {
+  return by == "device" ? request("gpu", id_of(trial)) : request("gpu", id_of(trial), {{"by", by}});
+}
+
 AnalysisRequest Commands::imbalance_by_event(const TrialInfo& trial) const {
   std::vector<NamedValue> more{{"by", "event"}};
   if (options_.metric.empty()) {

@@ -14,6 +14,7 @@ class Commands {
   AnalysisRequest imbalance_by_event(const TrialInfo& trial) const;
   AnalysisRequest wait_causes(const TrialInfo& trial) const;
   AnalysisRequest timeline(const TrialInfo& trial) const;
+  AnalysisRequest gpu(const TrialInfo& trial, const std::string& by) const;
   /// One region on every thread, the costliest first.
   AnalysisRequest threads(TrialView& trial, EventIndex region) const;
   AnalysisRequest scaling(const std::vector<TrialInfo>& trials, bool weak,

@@ -73,8 +73,8 @@ class Examination {
     std::vector<Finding> findings;
     where_available([&] { findings = examine(trial); });
     where_available([&] {
-      if (auto idle = find_idle_streams(trial, options_.rules, commands_, findings))
-        findings.push_back(std::move(*idle));
+      if (std::string use = add_gpu_findings(trial, options_.rules, commands_, findings); !use.empty())
+        note(std::move(use));
     });
     add(findings);
   }

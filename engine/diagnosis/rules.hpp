@@ -33,9 +33,11 @@ std::vector<Finding> find_in_sums(Measure& measure, const ActivityRules& rules, 
 
 /// `startup-cost`, `starved-workers`, `idle-gpu`, `small-tasks` and `runtime-overhead`, of a task runtime.
 void find_task_losses(RunCase& run);
-/// `idle-gpu`, of GPU streams. `earlier` are the run's other findings.
-std::optional<Finding> find_idle_streams(TrialView& trial, const ActivityRules& rules,
-                                         const Commands& commands, const std::vector<Finding>& earlier);
+/// Adds `idle-gpu`, `small-kernels`, `exposed-copies`, `exposed-communication` and `late-gpu-rank`, of GPU
+/// streams, to the run's other findings. The host's wait for the GPU gives up what these explain. Returns a
+/// note on how the GPUs' time divides, if that is known.
+std::string add_gpu_findings(TrialView& trial, const ActivityRules& rules, const Commands& commands,
+                             std::vector<Finding>& findings);
 
 struct Study {
   StoreReader& reader;

@@ -65,8 +65,7 @@ struct Scope {
       const std::int64_t rank = trial.threads()[thread].rank;
       const bool traced = traces.has_line(thread);
       if (traced && (traced_ranks.empty() || traced_ranks.back() != rank)) traced_ranks.push_back(rank);
-      const auto holds = [&](RankRange range) { return range.first <= rank && rank <= range.last; };
-      if (!ranks.empty() && std::ranges::none_of(ranks, holds)) continue;
+      if (!has_rank(ranks, rank)) continue;
       if (traced) threads.push_back(thread);
       without_records += traced ? 0 : 1;
     }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/activity.hpp"
+#include "engine/rank_ranges.hpp"
 #include "engine/table.hpp"
 #include "engine/timeline/timeline_picture.hpp"
 
@@ -15,11 +16,6 @@ enum class Colouring : std::uint8_t {
   function,
   task,  // by function while working, otherwise by activity
   activity,
-};
-
-struct RankRange {
-  std::int64_t first = 0;
-  std::int64_t last = 0;
 };
 
 /// The window is that of the trial's focus. Times are seconds from the start of the whole trace, whichever
