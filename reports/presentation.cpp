@@ -1,6 +1,8 @@
 #include "reports/presentation.hpp"
 
 #include <algorithm>
+#include "reports/table/characters.hpp"
+#include "reports/table/format.hpp"
 
 namespace perfvault {
 
@@ -24,6 +26,13 @@ Figure in_focus(Figure figure, const FocusRequest& focus) {
   if (!figure.subtitle.empty()) figure.subtitle += figure.subtitle.ends_with('.') ? " " : ". ";
   figure.subtitle += (focus.samples ? "Only " : "Only the time ") + focus.phrase() + ".";
   return figure;
+}
+
+TextBlocks concluded_text(const AnalysisResult& result, const AnalysisCall&) {
+  constexpr std::size_t width = 96;
+  TextBlocks blocks{{wrap_words(terminal_safe(result.conclusion), width)}};
+  add_table(blocks, "", result.table);
+  return blocks;
 }
 
 void add_table(TextBlocks& blocks, std::string heading, Table table) {

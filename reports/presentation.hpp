@@ -37,6 +37,9 @@ Figure figure_from(const AnalysisResult& result) {
 /// Makes the figure say which part of the runs it shows.
 Figure in_focus(Figure figure, const FocusRequest& focus);
 
+/// For `Presentation::text`: the result's conclusion, then its table.
+TextBlocks concluded_text(const AnalysisResult& result, const AnalysisCall& call);
+
 /// Adds the table under its heading, unless it has no rows.
 void add_table(TextBlocks& blocks, std::string heading, Table table);
 

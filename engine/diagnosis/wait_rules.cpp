@@ -20,7 +20,7 @@ struct LateRegion {
   double seconds = 0;
   const WaitCause* worst = nullptr;
 
-  bool is_one_ranks() const { return worst->seconds >= 0.5 * seconds; }
+  bool is_one_ranks() const { return worst->seconds >= 2 * seconds / 3; }
 };
 
 std::vector<LateRegion> late_regions(const MpiTrace& trace, const std::vector<WaitCause>& causes) {

@@ -92,8 +92,7 @@ MessageCoverage CoverageCheck::finish() {
   if (outside_calls_ > 0)
     coverage_.notes.push_back(
         fmt::format("Left out {} outside MPI calls.", counted(outside_calls_, "message")));
-  const std::vector<Metadata> metadata = trial.reader().metadata(trial.info());
-  if (std::ranges::count(metadata, "clock_shift_s", &Metadata::key) > 0) {
+  if (trace_.has_shifted_clocks()) {
     coverage_.notes.push_back(
         fmt::format("The ranks' clocks disagreed, and were shifted at import; {} says by how much.",
                     mention_command("show")));

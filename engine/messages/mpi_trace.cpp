@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/event_names.hpp"
 #include "engine/focus/window.hpp"
+#include "schema/base/text.hpp"
 #include "schema/rules/mpi_functions.hpp"
 
 namespace perfvault {
@@ -57,6 +59,10 @@ MpiTrace::MpiTrace(TrialView& trial)
                        : event.kind == EventKind::path ? event.region
                                                        : index);
   }
+  for (const Metadata& item : trial.reader().metadata(trial.info())) {
+    has_shifted_clocks_ = has_shifted_clocks_ || item.key == "clock_shift_s";
+    if (item.key == "after_last_leave_s") after_last_leave_s_[item.thread] = number_in(item.value);
+  }
   labels_.resize(events.size());
   std::vector<std::string> labels = region_labels(regions);
   for (std::size_t at = 0; at < regions.size(); ++at)
@@ -95,6 +101,10 @@ MpiCalls MpiTrace::calls(ThreadIndex thread) const {
       }
     }
   });
+  const auto open = after_last_leave_s_.find(thread);
+  if (open != after_last_leave_s_.end() && open->second > 0 &&
+      open->second < to_seconds(calls.active.length_ns()))
+    calls.active.to_ns -= std::llround(open->second * 1e9);
   return calls;
 }
 

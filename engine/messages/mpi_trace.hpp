@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 
 #include "engine/trial_view.hpp"
@@ -50,6 +51,8 @@ class MpiTrace {
   /// What the trial's focus leaves of the trace.
   TimeSpan window() const { return window_; }
 
+  bool has_shifted_clocks() const { return has_shifted_clocks_; }
+
   MpiCalls calls(ThreadIndex thread) const;
   /// "allreduce" for a path that is a call of MPI_Allreduce; empty for one that is no call.
   const std::string& function(EventIndex path) const { return functions_[path]; }
@@ -67,6 +70,8 @@ class MpiTrace {
   std::vector<EventIndex> call_paths_;
   std::vector<EventIndex> regions_;
   std::vector<std::string> labels_;
+  std::map<ThreadIndex, double> after_last_leave_s_;  // where the import closed regions that were left open
+  bool has_shifted_clocks_ = false;
 };
 
 /// Reads stretches of one thread's trace, and keeps the block that it is in.

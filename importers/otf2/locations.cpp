@@ -126,6 +126,7 @@ class ThreadRecords {
 
   void finish(Tick end) {
     if (!has_contexts_) oddities_.left_open += open_.size();
+    if (!open_.empty() && last_leave_) tapes_.after_last_leave = end - *last_leave_;
     if (first_mismatch_) oddities_.ticks_after_mismatch += static_cast<double>(end - *first_mismatch_);
     while (!open_.empty()) pop(end);
     mpi_.finish();
@@ -165,6 +166,7 @@ class ThreadRecords {
       work_depth_ = 0;
     }
     open_.pop_back();
+    last_leave_ = time;
     thread_.leave(time);
   }
 
@@ -240,7 +242,7 @@ class ThreadRecords {
   std::size_t work_depth_ = 0;  // likewise, of a stream's kernel
   Tick work_start_ = 0;
   std::map<std::pair<Id, Id>, Transfer> copies_;  // under way, by window and id
-  std::optional<Tick> first_mismatch_;
+  std::optional<Tick> first_mismatch_, last_leave_;
   bool has_contexts_ = false;
 };
 

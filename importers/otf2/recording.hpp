@@ -41,6 +41,7 @@ struct Recording {
     Tape records;      // the step from the last one's start, and the path plus 1
     Tape device_work;  // start, length, event, kind, and bytes plus 1
     Tick end = 0;
+    Tick after_last_leave = 0;  // up to `end`, if regions are left open
   };
 
   /// From a first record to a last one. `first` is above `last` while there is none.

@@ -15,6 +15,11 @@ void add_metadata(const Recording& recording, const std::vector<Tick>& shifts, T
   if (!all.creator.empty()) trial.metadata.push_back({"producer", all.creator});
   if (!recording.command.empty()) trial.metadata.push_back({"command", recording.command});
   trial.metadata.push_back({"otf2_version", all.version});
+  for (const ThreadIndex thread : recording.layout.main_threads) {
+    const Tick ticks = thread == whole_trial ? 0 : recording.threads[thread].after_last_leave;
+    const double seconds = static_cast<double>(ticks) / static_cast<double>(all.ticks_per_second);
+    if (ticks > 0) trial.metadata.push_back({"after_last_leave_s", fmt::format("{}", seconds), thread});
+  }
   if (std::ranges::max(shifts) == 0) return;
   for (Rank rank = 0; rank < shifts.size(); ++rank) {
     const double seconds = static_cast<double>(shifts[rank]) / static_cast<double>(all.ticks_per_second);

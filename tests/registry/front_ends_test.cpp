@@ -14,6 +14,7 @@
 #include "reports/table/render.hpp"
 #include "schema/base/error.hpp"
 #include "tests/support/flat_trials.hpp"
+#include "tests/support/message_traces.hpp"
 #include "tests/support/paje_samples.hpp"
 #include "tests/support/rows.hpp"
 
@@ -24,7 +25,7 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-/// @1 to @5 are a study, @6 to @25 a history, and @26 a trace.
+/// @1 to @5 are a study, @6 to @25 a history, @26 a trace, and "mpi" one with messages.
 void store_one_of_each(const Vault& vault) {
   for (const std::size_t ranks : {1U, 2U, 4U, 8U, 16U}) {
     std::vector work(ranks, 160.0 / static_cast<double>(ranks)), wait(ranks, 6.0);
@@ -39,6 +40,7 @@ void store_one_of_each(const Vault& vault) {
                 fmt::format("2025-03-{:02}", night));
   }
   vault.output({"import", vault.write("tasks.trace", simulated_starpu_trace(2, 20))});
+  store_trial(vault, chain_of_waits().trial(), "mpi/traced/run");
 }
 
 /// A value for each parameter that a view cannot do without.
@@ -60,7 +62,7 @@ std::optional<std::pair<AnalysisRequest, AnalysisResult>> run_somewhere(const Va
                                                                         const Analysis& analysis,
                                                                         const AnalysisView& view) {
   std::optional<std::pair<AnalysisRequest, AnalysisResult>> found;
-  for (const char* trials : {"app/strong", "app/nightly", "@4", "@26"}) {
+  for (const char* trials : {"app/strong", "app/nightly", "@4", "@26", "mpi"}) {
     try {
       const AnalysisRequest request = request_on(trials, analysis, view);
       const AnalysisCall call(request, {.figure = true});
