@@ -8,7 +8,6 @@
 #include "engine/diagnosis/rules.hpp"
 #include "engine/messages/wait_causes.hpp"
 #include "schema/rules/mpi_functions.hpp"
-#include "schema/trace/timed_blocks.hpp"
 
 namespace perfvault {
 namespace {
@@ -91,16 +90,11 @@ void explain_waits(RunCase& run) {
 }  // namespace
 
 void find_late_ranks(RunCase& run) {
-  if (run.profile.ranks.size() < 2 || run.profile.unit != "s" || !run.trial.info().has_trace) return;
-  StoreReader& reader = run.trial.reader();
-  if (TimedBlocks<Link>(reader, run.trial.info(), {}).size() == 0 &&
-      TimedBlocks<Collective>(reader, run.trial.info(), {}).size() == 0) {
-    return;
-  }
+  if (run.profile.ranks.size() < 2 || run.profile.unit != "s") return;
   try {
     explain_waits(run);
   } catch (const NotAvailable&) {
-    return;  // its links are no messages between MPI calls, so the profile's findings stand alone
+    return;  // it has no messages between MPI calls, so the profile's findings stand alone
   }
 }
 

@@ -9,16 +9,22 @@
 #include "engine/focus/window.hpp"
 #include "schema/base/text.hpp"
 #include "schema/rules/mpi_functions.hpp"
+#include "schema/trace/timed_blocks.hpp"
 
 namespace perfvault {
 namespace {
 
-TrialView& with_a_trace(TrialView& trial) {
-  if (!trial.info().has_trace) throw NotAvailable(without_messages(trial.info()));
+TrialView& with_messages(TrialView& trial) {
+  if (!may_have_messages(trial.reader(), trial.info())) throw NotAvailable(without_messages(trial.info()));
   return trial;
 }
 
 }  // namespace
+
+bool may_have_messages(StoreReader& reader, const TrialInfo& trial) {
+  return trial.has_trace &&
+         TimedBlocks<Link>(reader, trial, {}).size() + TimedBlocks<Collective>(reader, trial, {}).size() > 0;
+}
 
 std::string without_messages(const TrialInfo& trial) {
   return fmt::format(
@@ -44,7 +50,7 @@ std::optional<std::size_t> MpiCalls::starting_at(std::int64_t time_ns, EventInde
 }
 
 MpiTrace::MpiTrace(TrialView& trial)
-    : trial_(with_a_trace(trial)),
+    : trial_(with_messages(trial)),
       lines_(trial.reader(), trial.info(), trial.events().size()),
       window_(window_in(trial.info(), lines_.span(), trial.focus())) {
   const std::vector<Event>& events = trial.events();

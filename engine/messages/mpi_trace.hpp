@@ -20,6 +20,8 @@ inline bool is_matched(const Link& link) {
   return link.from.posted_ns != no_time && link.to.completed_ns != no_time;
 }
 
+/// False for a trial that surely has neither messages nor collective operations. It decodes nothing.
+bool may_have_messages(StoreReader& reader, const TrialInfo& trial);
 /// "X has no messages...", with what would record them.
 std::string without_messages(const TrialInfo& trial);
 
@@ -43,7 +45,7 @@ struct MpiCalls {
 
 class MpiTrace {
  public:
-  /// Throws NotAvailable for a trial without a trace.
+  /// Throws NotAvailable unless the trial `may_have_messages`.
   explicit MpiTrace(TrialView& trial);
 
   TrialView& trial() const { return trial_; }

@@ -5,10 +5,10 @@
 #include <map>
 
 #include "engine/diagnosis/phrases.hpp"
+#include "engine/messages/mpi_trace.hpp"
 #include "engine/messages/replay.hpp"
 #include "engine/metrics/named_metrics.hpp"
 #include "engine/trial_fields.hpp"
-#include "schema/trace/timed_blocks.hpp"
 
 namespace perfvault {
 namespace {
@@ -79,10 +79,7 @@ void add_hybrid_factors(StoreReader& reader, const Efficiencies& whole, const Sc
 }
 
 void add_window_factors(StoreReader& reader, PopPoint& point, std::vector<std::string>& notes) {
-  if (TimedBlocks<Link>(reader, point.trial, {}).size() +
-          TimedBlocks<Collective>(reader, point.trial, {}).size() ==
-      0)
-    return;
+  if (!may_have_messages(reader, point.trial)) return;
   try {
     TrialView trial(reader, point.trial);
     const IdealReplay replay = replay_ideally(trial);

@@ -34,6 +34,8 @@ class MatrixDrawing {
           in_bytes_ ? pair.volume.bytes : static_cast<double>(pair.volume.messages);
     }
     for (const auto& [cell, sum] : sums) range_.add(std::max(sum, 1.0));
+    // A scale of less than a decade would make small differences look large.
+    if (range_.low < range_.high) range_.add(std::max(range_.high / 10, 1.0));
     for (const auto& [cell, sum] : sums) {
       const double span = std::log(range_.high / range_.low);
       raster_.set(cell.first, cells_ - 1 - cell.second,
