@@ -185,9 +185,13 @@ bool names_a_version(std::string_view key) {
 }
 
 bool is_incidental(std::string_view key, std::string_view value) {
-  if (has_word(key, {"pid", "ppid", "tid", "uuid", "timestamp", "jobid", "job id", "process id", "thread id",
-                     "step id", "stepid", "session id", "local time", "utc time", "start time", "end time",
-                     "merge time", "elapsed"})) {
+  if (has_word(key, {"pid",        "ppid",       "tid",
+                     "uuid",       "timestamp",  "jobid",
+                     "job id",     "process id", "thread id",
+                     "step id",    "stepid",     "session id",
+                     "local time", "utc time",   "start time",
+                     "end time",   "merge time", "elapsed",
+                     "launchdate", "launchday",  "figure of merit"})) {
     return true;
   }
   return !names_a_version(key) && (lower_case(key) == "date" || is_moment(value));

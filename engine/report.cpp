@@ -6,9 +6,11 @@
 #include <cmath>
 
 #include "engine/analyses/study_parameters.hpp"
+#include "engine/balance/rank_sums.hpp"
 #include "engine/like_notes.hpp"
 #include "engine/metrics/named_metrics.hpp"
 #include "engine/processors.hpp"
+#include "engine/scaling/study_settings.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
 
@@ -124,6 +126,8 @@ class Gatherer {
     list_trials();
     const Trials measured = measurable(results_.trials);
     if (baseline.empty()) {
+      if (results_.group_by.empty()) results_.group_by = keys_that_part_study(reader_, measured);
+      options_.group_by = results_.group_by;
       gather_series(with_groups(reader_, measured, results_.group_by));
     } else {
       gather_comparison(baseline);
@@ -262,6 +266,7 @@ class Gatherer {
           note.find(std::string(mention_marks::parameter) + "group_by") != std::string::npos;
       if (study.pools_unlike_runs && advises_groups) results_.warnings.push_back(note);
     }
+    add_notes(results_.warnings, study.cautions);
     StudyResults& found = results_.studies.emplace_back(StudyResults{study});
     if (!shows(Section::scaling)) return;
     found.loss = attempt("Scaling loss", [&] { return scaling_loss(reader_, study, options); });
@@ -354,6 +359,10 @@ class Gatherer {
     const TrialInfo& widest = largest(shown);
     const auto options = balance_options(widest);
     if (!shows(Section::imbalance) || !options || widest.processors == 1) return;
+    if (std::ranges::all_of(shown, has_ranks_without_threads)) {
+      results_.left_out.emplace_back("The load balance of whole ranks: these runs keep no rank's own times.");
+      return;
+    }
     results_.imbalance = attempt("Load balance", [&] { return imbalance(reader_, shown, *options); });
     if (!results_.imbalance) return;
     const auto has = [&](Category category) {
@@ -515,7 +524,7 @@ class Gatherer {
   StoreReader& reader_;
   const ParameterValues& values_;
   AnalysisScope scope_;
-  const DiagnosisOptions options_;
+  DiagnosisOptions options_;
   ReportResults results_;
 };
 

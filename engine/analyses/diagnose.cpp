@@ -1,10 +1,22 @@
 #include "engine/analyses/study_parameters.hpp"
+#include "engine/scaling/study_settings.hpp"
+#include "schema/base/mention.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {
 
 AnalysisResult run_diagnose(AnalysisScope& scope, const AnalysisCall& call) {
-  const Diagnosis result = diagnose(scope.reader(), grouped_trials(scope), diagnosis_options_of(scope));
+  DiagnosisOptions options = diagnosis_options_of(scope);
+  const bool is_told = !options.group_by.empty();
+  if (!is_told) options.group_by = keys_that_part_study(scope.reader(), scope.trials());
+  Diagnosis result =
+      diagnose(scope.reader(), with_groups(scope.reader(), scope.trials(), options.group_by), options);
+  if (!is_told && !options.group_by.empty()) {
+    result.notes.insert(result.notes.begin(), "The runs are grouped by " + join(options.group_by, " and ") +
+                                                  ", since they are not alike; " + mention("group_by") +
+                                                  " names other keys.");
+  }
   return {
       .table = diagnosis_table(result, call.purpose().store), .data = result, .conclusion = result.verdict};
 }

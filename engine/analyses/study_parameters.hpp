@@ -45,7 +45,7 @@ inline Parameters diagnosis_parameters() {
 }
 
 inline DiagnosisOptions diagnosis_options_of(AnalysisScope& scope) {
-  return {scaling_options_of(scope), scope.values().has("strong")};
+  return {scaling_options_of(scope), scope.values().has("strong"), scope.values().texts("group_by")};
 }
 
 }  // namespace perfvault

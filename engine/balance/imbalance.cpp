@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/balance/rank_sums.hpp"
 #include "engine/like_notes.hpp"
 #include "engine/processors.hpp"
 #include "engine/trial_fields.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/mention.hpp"
 
 namespace perfvault {
 namespace {
@@ -55,6 +58,12 @@ Imbalance imbalance(StoreReader& reader, const std::vector<TrialInfo>& trials,
   Imbalance result;
   for_each_available(reader, by_size(trials), result.notes, [&](TrialView& trial) {
     Measure measure(trial, options.metric_or_time());
+    if (has_ranks_without_threads(trial.info())) {
+      throw NotAvailable(
+          fmt::format("the balance of whole ranks is not available for {}: it has no rank's own values; {} "
+                      "gives each region's",
+                      trial.info().label(), mention_command("imbalance", mention("by", "event"))));
+    }
     const auto [threads, has_blind_spot] =
         processor_activity(measure, options.rules, "imbalance", result.notes);
     TrialBalance& balance = result.trials.emplace_back(TrialBalance{trial.info(), measure.name()});

@@ -15,9 +15,11 @@ struct UnevenRegion {
   Event region;
   std::string label;
   Activity activity = Activity::working;  // of most of its cost
-  std::size_t threads_present = 0;
+  std::optional<std::int64_t> threads_present;
   Statistics values;
-  std::vector<Thread> highest;  // up to three, highest first
+  std::vector<Thread> highest;  // up to three, highest first; none where the source kept no rank's own value
+  std::string path;             // where the values are those of one call path
+  bool is_inclusive = false;
 
   /// The most that evening it out could save. These do not add up over regions.
   double imbalance() const { return values.max - values.mean; }

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "engine/parameters.hpp"
 #include "engine/registry/scope.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {
+
+constexpr std::size_t most_listed_ids = 8;
 
 std::string id_of(const TrialInfo& trial) { return "@" + std::to_string(number(trial.id)); }
 
@@ -82,7 +85,21 @@ AnalysisRequest Commands::scaling(const std::vector<TrialInfo>& trials, bool wea
   if (weak) more.push_back({"weak"});
   if (options_.baseline) more.push_back({"baseline", std::to_string(*options_.baseline)});
   if (options_.processors_from) more.push_back({"processors_from", *options_.processors_from});
-  return request("scaling", selection(trials), std::move(more));
+  if (trials.size() <= most_listed_ids || options_.group_by.empty())
+    return request("scaling", selection(trials), std::move(more));
+  // A group is shorter to name by its keys than by its ids, if it is the experiment's whole group.
+  const std::vector<TrialInfo> all =
+      reader_.trials("application = ? AND experiment = ?", {trials[0].application, trials[0].experiment});
+  ParameterLookup parameters(reader_);
+  const auto is_of_group = [&](const TrialInfo& trial) {
+    return std::ranges::all_of(options_.group_by, [&](const std::string& key) {
+      return parameters.value(trial, key) == parameters.value(trials[0], key);
+    });
+  };
+  if (std::ranges::count_if(all, is_of_group) != std::ssize(trials))
+    return request("scaling", selection(trials), std::move(more));
+  for (const std::string& key : options_.group_by) more.push_back({"group_by", key});
+  return request("scaling", selection(all), std::move(more));
 }
 
 AnalysisRequest Commands::changes(const std::vector<TrialInfo>& trials) const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/balance/rank_sums.hpp"
 #include "engine/diagnosis/phrases.hpp"
 #include "engine/diagnosis/rules.hpp"
 #include "engine/diagnosis/verdict.hpp"
@@ -30,6 +31,8 @@ void require_time_or_cycles(Measure& measure) {
                   trial.info().label(), mention("metric")));
 }
 
+constexpr std::string_view lone_processor =
+    "only one processor was measured, and it has no other to wait for";
 constexpr std::string_view trace_metric = "trace time";
 
 bool has_threads_only_in_its_trace(TrialView& trial) {
@@ -144,6 +147,7 @@ class Examination {
     Measure measure(trial, options_.metric);
     if (options_.metric.empty()) require_time_or_cycles(measure);
     measure.require_additive("diagnosis");
+    if (has_ranks_without_threads(trial.info())) return examine_rank_sums(measure);
     if (measure.sums_only()) {
       // A warning may say why, as where sampling was forbidden.
       const std::vector<std::string> warnings = trial_warnings(trial);
@@ -171,12 +175,31 @@ class Examination {
     return run.findings();
   }
 
+  std::vector<Finding> examine_rank_sums(Measure& measure) {
+    const TrialInfo& trial = measure.trial().info();
+    const MeanRank mean = mean_rank(measure, options_.rules, result_.notes);
+    if (!(mean.runtime > (measure.unit() == "s" ? least_seconds : 0))) {
+      note(fmt::format("{} ran for only {}, which is too short to judge.", trial.label(),
+                       amount_phrase(mean.runtime, measure.name(), measure.unit())));
+      result_.has_too_short_run = true;
+      return {};
+    }
+    result_.examined.push_back(trial);
+    result_.lowest_efficiency = std::min(result_.lowest_efficiency, mean.parallel_efficiency());
+    if (mean.blind_spot) result_.blind_spot = mean.blind_spot->reason;
+    if (trial.ranks == 1) result_.blind_spot = lone_processor;
+    add_notes(result_.reservations, {"they hold no rank's or thread's own times"});
+    if (!trial_warnings(measure.trial()).empty())
+      add_notes(result_.reservations, {"the measurements have warnings"});
+    return find_in_rank_sums(measure, mean, options_.rules, commands_);
+  }
+
   void state_limits(const RunCase& run) {
     if (const auto& blind = run.profile.blind_spot) {
       result_.blind_spot = blind->reason;
       note(blind->note);
     } else if (run.processors() == 1) {
-      result_.blind_spot = "only one processor was measured, and it has no other to wait for";
+      result_.blind_spot = lone_processor;
     }
     const auto is_wall_clock = [&](const StoredMetric& metric) {
       return metric.name == run.profile.metric && metric.clock == Clock::wall;

@@ -9,6 +9,8 @@ namespace perfvault {
 struct DiagnosisOptions : ScalingOptions {
   /// With neither this nor `weak`, a study is weak if each processor's work is the same at every count.
   bool strong = false;
+  std::vector<std::string>
+      group_by;  // the keys behind the trials' groups, for the commands that findings offer
 };
 
 struct Diagnosis {

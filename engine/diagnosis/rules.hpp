@@ -5,6 +5,8 @@
 
 namespace perfvault {
 
+struct MeanRank;
+
 /// `rank-groups`. In a study, `elsewhere` says how the smaller runs divide.
 void find_groups(RunCase& run, const std::string& elsewhere);
 /// That sentence, for a study whose largest run has groups.
@@ -30,6 +32,10 @@ std::string small_tasks_sentence(const RunCase& run, double count, double mean, 
 void find_common_costs(RunCase& run);
 /// `communication-cost` and `startup-cost`, which are all that sums over threads can show.
 std::vector<Finding> find_in_sums(Measure& measure, const ActivityRules& rules, const Commands& commands);
+/// `startup-cost`, `imbalanced-region`, `communication-cost` and `waiting-cost`, from sums over a known
+/// number of ranks and each path's extremes.
+std::vector<Finding> find_in_rank_sums(Measure& measure, const MeanRank& mean, const ActivityRules& rules,
+                                       const Commands& commands);
 
 /// `startup-cost`, `starved-workers`, `idle-gpu`, `small-tasks` and `runtime-overhead`, of a task runtime.
 void find_task_losses(RunCase& run);

@@ -14,6 +14,7 @@ namespace perfvault {
 namespace {
 
 constexpr double least_rise = 0.02;
+constexpr double least_work_growth = 1.5;
 constexpr std::size_t most_named_losses = 5;
 constexpr double least_named_loss = 0.01;
 /// A region does not scale if it keeps this much of its time, out of what perfect scaling would have taken
@@ -35,6 +36,29 @@ bool is_measurable(const Study& study, double cost) {
   return series_of(study).unit != "s" || cost >= least_seconds;
 }
 
+/// A weak study assumes the same work for each processor. Where that is far from so, an efficiency would
+/// blame the parallel code for what may be a longer problem.
+void tell_of_growing_work(const Study& study, Finding& finding) {
+  const ScalingSeries& series = series_of(study);
+  const ScalingPoint &baseline = series.points[series.baseline], &largest = series.points.back();
+  const auto work = [](const ScalingPoint& point) {
+    return point.mean_parts[static_cast<std::size_t>(Activity::working)];
+  };
+  if (!study.scaling.weak || !(work(baseline) > 0 && work(largest) >= least_work_growth * work(baseline)))
+    return;
+  const double share = (work(largest) - work(baseline)) / (largest.runtime - baseline.runtime);
+  if (share < 0.5) return;
+  finding.headline = fmt::format(
+      "takes {:.1f} times as long on {} processors as on {}, mostly because each one's working time grows",
+      largest.runtime / baseline.runtime, largest.processors, baseline.processors);
+  finding.message += fmt::format(
+      " A processor's working time grows from {} to {}. The profile cannot tell more work, such as more time "
+      "steps, "
+      "from the same work done more slowly{}.",
+      amount(study, work(baseline)), amount(study, work(largest)),
+      series.changing_threads.empty() ? "" : ", and the threads of a rank change too");
+}
+
 std::optional<Finding> find_loss(const Study& study) {
   const ScalingPoint& largest = series_of(study).points.back();
   const double ideal = largest.runtime * largest.efficiency;
@@ -50,6 +74,7 @@ std::optional<Finding> find_loss(const Study& study) {
       fmt::format("On {} processors the run takes {}, where perfect {}scaling from {} would take {}.",
                   loss.processors, amount(study, largest.runtime), study.scaling.weak ? "weak " : "",
                   loss.baseline_processors, amount(study, ideal));
+  tell_of_growing_work(study, finding);
   std::vector<std::string> parts;
   for (const LossRow& row : loss.rows) {
     if (parts.size() == most_named_losses || row.loss < least_named_loss) break;

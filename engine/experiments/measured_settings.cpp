@@ -72,7 +72,8 @@ TrialValues read_values(StoreReader& reader, FollowedValue& followed, const std:
   result.region_quantity =
       (options.inclusive ? "Inclusive " : "Exclusive ") + (is_time ? "time" : measure.name());
   if (is_time && !has_wall_times_only(measure))
-    result.region_quantity += measure.sums_only() ? " summed over threads" : " per processor";
+    result.region_quantity +=
+        std::isnan(processors_sharing(measure)) ? " summed over threads" : " per processor";
   result.additive = measure.additive();
   result.higher_is_better = options.higher_is_better ? options.higher_is_better : is_higher_better(measure);
   return values;

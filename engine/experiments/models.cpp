@@ -161,7 +161,7 @@ class GroupModeller {
     for (const MeasuredSetting* setting : settings) {
       for (const TrialInfo& info : setting->trials) {
         MeasuredTrial trial(reader_, info, options_);
-        const double divisor = trial.measure.sums_only() ? 1 : processors_sharing(trial.measure);
+        const double divisor = std::fmax(1, processors_sharing(trial.measure));
         for (const MatchedRegion& one : matcher_.profile(trial.measure))
           values[one.function].push_back((options_.inclusive ? one.inclusive : one.exclusive) / divisor);
         ++runs;

@@ -65,8 +65,8 @@ bool numbers_runs(const std::string& key) {
 
 bool describes_the_machine(const std::string& key) {
   return lower_case(key) == "node" ||
-         has_word(key, {"host", "hostname", "node name", "nodename", "nodelist", "processor name", "cpu",
-                        "os", "cache size", "memory size", "allowed"});
+         has_word(key, {"host", "hostname", "node name", "nodename", "nodelist", "hostlist", "processor name",
+                        "cpu", "os", "cache size", "memory size", "allowed"});
 }
 
 /// Numbers runs from 0, the same where they agree.
@@ -118,6 +118,10 @@ std::vector<RunSetting> read_settings(StoreReader& reader, std::span<const RunVa
     if (!describes_the_machine(key)) add(key, sets, has_word(key, {"omp", "threads", "ntasks"}));
   }
   std::erase_if(settings, [](const RunSetting& setting) { return cell_count(setting.cells) == 1; });
+  // A command line only repeats what a named setting says, if there is one.
+  std::stable_partition(settings.begin(), settings.end(), [](const RunSetting& setting) {
+    return !has_word(setting.key, {"cmdline", "command"});
+  });
   return settings;
 }
 

@@ -222,6 +222,13 @@ const FocusedProfile::Summary& FocusedProfile::summary(const StoredMetric& metri
   Summary summary{summarise(shape, {metric, std::move(values.cells)}),
                   !(values.undivided_share > slight_share)};
   restore_totals(summary, values.inclusive_only, metric);
+  // Without threads, the most that a rank spent is known within one call path, but not within several.
+  if (const auto& heads = subtree_.is_head; !trial_.threads && std::ranges::count(heads, true) == 1) {
+    const RankSpreads spreads = reader_.spreads(trial_, metric.index);
+    const auto head =
+        spreads.find(static_cast<EventIndex>(std::find(heads.begin(), heads.end(), true) - heads.begin()));
+    if (head != spreads.end()) summary.total_max = head->second.inclusive.max;
+  }
   for (RegionStatistics& region : summary.regions)
     region.event = events_[static_cast<EventIndex>(region.event)].id;
   std::ranges::sort(summary.regions, {}, &RegionStatistics::event);

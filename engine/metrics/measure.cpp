@@ -217,8 +217,10 @@ Column Measure::column(EventIndex event) {
 }
 
 RegionSummary Measure::summary_of(const RegionStatistics& stored, const StoredMetric& metric) const {
-  const auto population =
-      metric.additive && !metric.sums_only ? trial_.info().threads : stored.threads_present;
+  const TrialInfo& info = trial_.info();
+  const auto population = metric.additive && !metric.sums_only ? info.threads
+                          : metric.additive && !info.threads   ? info.ranks
+                                                               : stored.threads_present;
   const auto in_unit = [&](Statistics values) {
     for (double* value : {&values.sum, &values.min, &values.max, &values.stddev})
       *value /= metric.stored_per_unit;

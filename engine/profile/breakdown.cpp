@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/balance/rank_sums.hpp"
 #include "engine/event_names.hpp"
 #include "engine/processors.hpp"
 #include "engine/profile/region_order.hpp"
@@ -20,8 +21,15 @@ struct RegionShares {
 /// The whole is the run time on every processor, so the working share is the parallel efficiency.
 void add_activities(Breakdown::Row& row, Measure& measure, const ActivityRules& rules,
                     std::vector<std::string>& notes) try {
-  const ProcessorActivity activity = processor_activity(measure, rules, "a division by activity", notes);
+  ProcessorActivity activity;
   double runtime = 0, mean_total = 0;
+  if (has_ranks_without_threads(row.trial)) {
+    const MeanRank mean = mean_rank(measure, rules, notes);
+    activity = {{mean.activity}, mean.blind_spot.has_value()};
+    runtime = mean.runtime;
+  } else {
+    activity = processor_activity(measure, rules, "a division by activity", notes);
+  }
   for (const ThreadActivity& thread : activity.processors) {
     runtime = std::max(runtime, thread.total);
     mean_total += thread.total / static_cast<double>(activity.processors.size());

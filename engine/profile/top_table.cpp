@@ -88,6 +88,12 @@ std::vector<TopColumn> columns_for_people(const Top& profile) {
   }
   add(by_thread ? "Incl. mean" : "Inclusive", Style::quantity,
       [by_thread](const TopRow& row) { return by_thread ? row.inclusive.mean : row.values.inclusive; });
+  if (profile.runs == 1 && !profile.trial.threads && profile.trial.ranks > 1 && profile.additive) {
+    add("Excl. mean", Style::quantity, [](const TopRow& row) { return row.exclusive.mean; });
+    add("Incl. mean", Style::quantity, [](const TopRow& row) { return row.inclusive.mean; });
+    if (any([](const TopRow& row) { return !std::isnan(row.inclusive.max); }))
+      add("Incl. max", Style::quantity, [](const TopRow& row) { return row.inclusive.max; });
+  }
   if (profile.runs > 1 && !has_exclusive(profile)) add_spread(&TopRow::inclusive_runs);
   if (any([](const TopRow& row) { return !std::isnan(row.values.calls); }))
     add(profile.of_samples ? "Samples" : "Calls", Style::count,

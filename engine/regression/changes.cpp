@@ -53,7 +53,7 @@ class SeriesSearch {
  private:
   Measure& measure(std::size_t position) const { return measured_.trials[series_.runs[position]]->measure; }
 
-  static double divisor(Measure& measure) { return measure.sums_only() ? 1 : processors_sharing(measure); }
+  static double divisor(Measure& measure) { return std::fmax(1, processors_sharing(measure)); }
 
   std::vector<RegionValue> profile(std::size_t position) {
     Measure& measured = measure(position);

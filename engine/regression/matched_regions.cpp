@@ -100,7 +100,7 @@ double processors_sharing(Measure& measure) {
   if (measure.unit() != "s" || !measure.additive() || has_wall_times_only(measure)) return 1;
   const TrialInfo& trial = measure.trial().info();
   const std::int64_t count = trial.processors > 0 ? *trial.processors : trial.threads.value_or(0);
-  return count > 0 && !measure.sums_only() ? static_cast<double>(count) : unknown;
+  return count > 0 && (!measure.sums_only() || !trial.threads) ? static_cast<double>(count) : unknown;
 }
 
 bool are_comparable(const Measure& a, const Measure& b) {

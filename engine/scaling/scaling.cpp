@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/balance/rank_sums.hpp"
 #include "engine/experiments/unlike_runs.hpp"
 #include "engine/like_notes.hpp"
 #include "engine/nearest_names.hpp"
+#include "engine/scaling/study_settings.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/mention.hpp"
@@ -87,6 +89,20 @@ void add_run(Scaling& result, TrialView& trial, const ScalingOptions& options) {
   point->runs.push_back({info, runtime});
 }
 
+/// Load balance needs the most that any one rank works, which maxima of paths do not give.
+void describe_mean_rank(ScalingPoint& point, Measure& measure, const ScalingOptions& options,
+                        std::vector<std::string>& notes) {
+  const MeanRank mean = mean_rank(measure, options.rules, notes);
+  point.has_blind_spot = mean.blind_spot.has_value();
+  point.threads_used = static_cast<std::size_t>(point.trial.ranks.value_or(0));
+  point.mean_parts = mean.activity.parts;
+  point.efficiencies.parallel = mean.parallel_efficiency();
+  add_notes(notes,
+            {fmt::format("{} has no rank's own times, so its parallel efficiency cannot be divided into "
+                         "load balance and communication efficiency.",
+                         point.trial.experiment_name())});
+}
+
 void describe_median_run(ScalingPoint& point, StoreReader& reader, const ScalingOptions& options,
                          std::vector<std::string>& notes) {
   std::stable_sort(point.runs.begin(), point.runs.end(),
@@ -101,6 +117,8 @@ void describe_median_run(ScalingPoint& point, StoreReader& reader, const Scaling
     point.mean_parts.fill(unknown);
     return add_notes(notes, measure.notes());
   }
+  if (has_ranks_without_threads(point.trial) && point.trial.ranks >= point.processors)
+    return describe_mean_rank(point, measure, options, notes);
   if (measure.sums_only()) {
     if (std::abs(measure.sum() - point.runtime) <= 1e-9 * point.runtime)
       point.sum_factor = static_cast<double>(point.processors);
@@ -182,10 +200,18 @@ Scaling scaling(StoreReader& reader, const std::vector<TrialInfo>& trials, const
           "{} has one processor, so it cannot show a loss of parallel efficiency.", series.name()));
     }
     note_unlike_runs(series, reader, result);
+    series.changing_threads = changing_threads(reader, series, options);
+    if (!series.changing_threads.empty()) {
+      add_notes(result.cautions,
+                {fmt::format("In {}/{}, a processor is a rank with all its threads, and {}. So the "
+                             "efficiencies compare ranks of unequal power.",
+                             series.application, series.experiment, series.changing_threads)});
+    }
     series.baseline = find_baseline(series, options.baseline);
     compare_with_baseline(series, options.weak);
   }
   merge_like_notes(result.notes);
+  add_notes(result.notes, result.cautions);
   return result;
 }
 

@@ -50,6 +50,7 @@ struct ScalingSeries {
   std::string metric, unit;
   std::vector<ScalingPoint> points;  // by processors; never empty
   std::size_t baseline = 0;          // among the points
+  std::string changing_threads;      // see study_settings.hpp
 
   std::string name() const {
     const std::string& group = points.front().trial.group;
@@ -61,7 +62,8 @@ struct Scaling {
   bool weak = false;
   std::vector<ScalingSeries> series;
   std::vector<std::string> notes;
-  bool pools_unlike_runs = false;  // then a note says which
+  bool pools_unlike_runs = false;     // then a note says which
+  std::vector<std::string> cautions;  // the notes without which the efficiencies would mislead
 
   bool has_several_experiments() const {
     return !series.empty() && (series.front().application != series.back().application ||

@@ -112,10 +112,11 @@ Figure experiment_figure(const BySize& sizes) {
 }
 
 Figure uneven_regions(const TrialRegionImbalance& trial) {
+  const std::string noun = trial.trial.threads ? "thread" : "rank";
   Bars bars{.title = "Imbalance by region (less above the mean is better)",
             .subtitle = fmt::format("{}: {} over {}", trial.trial.full_name(), trial.metric,
-                                    counted(trial.threads, "thread")),
-            .axis = {.label = metric_title(trial.metric, trial.unit) + " on the thread with the most",
+                                    counted(trial.threads, noun)),
+            .axis = {.label = metric_title(trial.metric, trial.unit) + " on the " + noun + " with the most",
                      .unit = trial.unit},
             .series = {{.name = "Mean", .colour = colours::other},
                        {.name = "Maximum less mean", .colour = colours::worse}},
@@ -124,8 +125,8 @@ Figure uneven_regions(const TrialRegionImbalance& trial) {
     bars.labels.push_back(region.label);
     bars.series[0].values.push_back(region.values.mean);
     bars.series[1].values.push_back(region.imbalance());
-    bars.notes.push_back(
-        fmt::format("+{} on {}", format_quantity(region.imbalance(), trial.unit), region.highest.at(0).name));
+    bars.notes.push_back("+" + format_quantity(region.imbalance(), trial.unit) +
+                         (region.highest.empty() ? "" : " on " + region.highest[0].name));
   }
   return bars_figure(std::move(bars));
 }

@@ -59,6 +59,9 @@ Figure top_figure(const Top& profile, TopOrder order) {
                      .unit = calls ? "count" : profile.unit},
             .series = {{}}};
   if (by_thread) bars.axis.label += ", mean over " + counted(profile.processors, "processor");
+  if (!profile.trial.threads && profile.trial.ranks > 1)
+    bars.axis.label +=
+        ", summed over " + counted(static_cast<std::size_t>(profile.trial.ranks.value_or(0)), "rank");
   std::vector<Activity> activities;
   for (const TopRow& row : profile.rows) {
     const Statistics& statistics = inclusive ? row.inclusive : row.exclusive;

@@ -113,6 +113,8 @@ class MainFigures {
         "Efficiency against " + processors_in_words(study.points[study.baseline].processors));
     add(format_percent(unless_blindly_perfect(last.efficiencies.load_balance, last.has_blind_spot)),
         last.has_blind_spot ? "Load balance, at most" : "Load balance");
+    if (std::isnan(last.efficiencies.load_balance) && !last.has_blind_spot)
+      add(format_percent(last.efficiencies.parallel), "Parallel efficiency");
   }
 
   void add_run(const TrialInfo& trial) {

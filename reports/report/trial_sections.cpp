@@ -44,11 +44,16 @@ void add_uneven_regions(Document& document, const FeaturedTrial& featured) {
   document.subsection("Imbalance by region");
   document.figure(
       region_imbalance_figure(*featured.uneven_regions), "uneven-regions",
-      "Grey is a region's mean over the threads, and orange is what the thread with the most adds: the most "
-      "that evening it out could save. An uneven wait is the result of uneven work elsewhere.");
+      fmt::format(
+          "Grey is a region's mean over the {0}s, and orange is what the {0} with the most adds: the most "
+          "that evening it out could save. An uneven wait is the result of uneven work elsewhere.",
+          featured.trial.threads ? "thread" : "rank"));
   Table table = region_imbalance_table(*featured.uneven_regions);
   table.rows.resize(std::min<std::size_t>(table.rows.size(), 5));
-  add_table_of_runs(document, table, "The most uneven regions, and the threads that have the most of each.");
+  add_table_of_runs(document, table,
+                    featured.trial.threads
+                        ? "The most uneven regions, and the threads that have the most of each."
+                        : "The most uneven regions.");
 }
 
 void add_groups(Document& document, const FeaturedTrial& featured) {
