@@ -76,6 +76,19 @@ void omit_even_regions(TrialRegionImbalance& trial, double sum) {
   std::erase_if(trial.regions, [&](const UnevenRegion& region) { return !(region.imbalance() > least); });
 }
 
+/// Where rows include their callees, a chain of callers would repeat one imbalance.
+void omit_mere_callers(TrialRegionImbalance& trial) {
+  constexpr double nearly_all = 0.9;
+  const std::vector<UnevenRegion> all = trial.regions;
+  std::erase_if(trial.regions, [&](const UnevenRegion& caller) {
+    return caller.is_inclusive && std::ranges::any_of(all, [&](const UnevenRegion& callee) {
+             return callee.path.starts_with(caller.path + " => ") &&
+                    callee.imbalance() >= nearly_all * caller.imbalance();
+           });
+  });
+  trial.regions.resize(std::min(trial.regions.size(), shared_regions));
+}
+
 bool has_several_trials(const Analysis& analysis) {
   const Parameter* operand = find_parameter(analysis.parameters, "trials");
   return operand != nullptr && operand->type == ParameterType::trials;
@@ -171,6 +184,11 @@ class Gatherer {
       const Trials sizes = one_of_each_size(one);
       shown.insert(shown.end(), sizes.begin(), sizes.end());
       featured.push_back(sizes.back());
+    }
+    if (!results_.studies.empty() && results_.trials.size() > most_listed && shown.size() <= most_listed) {
+      results_.trial_list = list_table(reader_, shown);
+      results_.trial_list.notes.push_back(fmt::format("Of {}, these stand for each size in the pages above.",
+                                                      counted(results_.trials.size(), "trial")));
     }
     gather_profiles(shown, featured);
   }
@@ -447,9 +465,10 @@ class Gatherer {
     const auto options = balance_options(trial.info());
     if (!options) return;
     details.uneven_regions = attempt("", [&] {
-      return region_imbalance(reader_, {trial.info()}, {*options, false, shared_regions});
+      return region_imbalance(reader_, {trial.info()}, {*options, false, 3 * shared_regions});
     });
     if (!details.uneven_regions) return;
+    omit_mere_callers(details.uneven_regions->trials.front());
     omit_even_regions(details.uneven_regions->trials.front(), profile.sum);
     std::vector<std::string>& notes = details.uneven_regions->notes;
     Measure measure(trial, options_.metric);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/balance/rank_sums.hpp"
 #include "engine/diagnosis/phrases.hpp"
 #include "engine/diagnosis/rules.hpp"
 #include "engine/event_names.hpp"
@@ -52,11 +53,12 @@ void tell_of_growing_work(const Study& study, Finding& finding) {
       "takes {:.1f} times as long on {} processors as on {}, mostly because each one's working time grows",
       largest.runtime / baseline.runtime, largest.processors, baseline.processors);
   finding.message += fmt::format(
-      " A processor's working time grows from {} to {}. The profile cannot tell more work, such as more time "
-      "steps, "
-      "from the same work done more slowly{}.",
+      " A processor's working time grows from {} to {}, and is {} of the run against {} before. The profile "
+      "cannot "
+      "tell more work, such as more time steps, from the same work done more slowly{}.",
       amount(study, work(baseline)), amount(study, work(largest)),
-      series.changing_threads.empty() ? "" : ", and the threads of a rank change too");
+      percent_phrase(work(largest) / largest.runtime), percent_phrase(work(baseline) / baseline.runtime),
+      series.changing_threads.empty() ? "" : " or on fewer threads");
 }
 
 std::optional<Finding> find_loss(const Study& study) {
@@ -87,7 +89,8 @@ std::optional<Finding> find_loss(const Study& study) {
             : " The cost summed over threads hardly grows, so the processors are idle outside any region.";
   } else if (loss.rows.size() > 1) {
     finding.event = loss.rows[0].event;
-    finding.message += fmt::format(" Summed over threads, the scaling loss is {:.1f}%: {} points.",
+    finding.message += fmt::format(" Summed over {}, the scaling loss is {:.1f}%: {} points.",
+                                   has_ranks_without_threads(largest.trial) ? "ranks" : "threads",
                                    100 * loss.loss, list_phrase(parts));
   }
   finding.command = study.commands.scaling(study.trials, study.scaling.weak, {{"by", "event"}});
@@ -109,8 +112,9 @@ Finding describe_slowdown(const Study& study, const ScalingPoint& faster, const 
   });
   if (regions.size() > 1 && after(*grown) > before(*grown)) {
     finding.event = grown->region.name;
-    finding.message += fmt::format(" {} grows most, from {} to {} a thread.", grown->label,
-                                   amount(study, before(*grown)), amount(study, after(*grown)));
+    finding.message += fmt::format(" {} grows most, from {} to {} a {}.", grown->label,
+                                   amount(study, before(*grown)), amount(study, after(*grown)),
+                                   has_ranks_without_threads(slower.trial) ? "rank" : "thread");
   }
   finding.command = study.commands.scaling(study.trials, false);
   return finding;

@@ -44,8 +44,12 @@ void add_ideal(Plot& plot, const Scaling& result,
 Plot runtime_plot(const Scaling& result) {
   const ScalingSeries& first = result.series.front();
   const std::string what = first.unit == "s" ? "Run time" : first.metric;
+  // On a linear axis, a series of far shorter runs would lie flat on the floor.
+  const auto lowest = [](const ScalingSeries& study) { return study.points[study.baseline].runtime; };
+  const bool lie_far_apart = lowest(*std::ranges::max_element(result.series, {}, lowest)) >
+                             10 * lowest(*std::ranges::min_element(result.series, {}, lowest));
   Plot plot = plot_of(result, what + " (lower is better)",
-                      {what, first.unit, result.weak ? Scale::linear : Scale::log2},
+                      {what, first.unit, result.weak && !lie_far_apart ? Scale::linear : Scale::log2},
                       [](const ScalingPoint& point) { return point.runtime; });
   for (std::size_t index = 0; index < result.series.size(); ++index) {
     for (const ScalingPoint& point : result.series[index].points) {

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <set>
 
 #include "engine/registry/spelling.hpp"
 #include "reports/report/sections.hpp"
@@ -40,8 +42,19 @@ void add_finding(Document& document, const Finding& finding) {
 std::vector<Finding> findings_of(const ReportResults& results) {
   std::vector<Finding> findings = results.diagnosis.findings;
   if (results.featured.size() <= 1 && !results.comparison) return findings;
-  for (Finding& finding : findings) finding.message = report_name(finding.trial) + ": " + finding.message;
-  return findings;
+  for (Finding& finding : findings) {
+    const bool is_of_group = finding.scope == Scope::study && !finding.trial.group.empty();
+    finding.message =
+        (is_of_group ? finding.trial.series_name() : report_name(finding.trial)) + ": " + finding.message;
+  }
+  if (results.group_by.empty()) return findings;
+  // Groups tend to share their faults, and the first page has no room to say the same twice.
+  std::set<std::string> kinds;
+  std::vector<Finding> firsts, others;
+  for (Finding& finding : findings)
+    (kinds.insert(finding.id).second ? firsts : others).push_back(std::move(finding));
+  std::ranges::move(others, std::back_inserter(firsts));
+  return firsts;
 }
 
 }  // namespace
@@ -60,7 +73,8 @@ void add_top_findings(Pages& pages, double room) {
   const std::string heading =
       (count < findings.size() ? fmt::format("The top {} of {} findings", count, findings.size())
                                : counted(count, "finding")) +
-      (pages.results.comparison ? " in B" : "") + ", by what is at stake" +
+      (pages.results.comparison ? " in B" : "") +
+      (pages.results.group_by.empty() ? ", by what is at stake" : ", the largest of each kind first") +
       (overlap ? " (they overlap)" : "");
   pages.document.add_drawing(16, [heading](Canvas& canvas) {
     return canvas.paragraph({0, 0}, page_text_width, heading,

@@ -48,6 +48,10 @@ void Pages::section(Section which, const std::function<void()>& add) {
 }
 
 std::string report_name(const TrialInfo& trial) {
+  // A name this long was made up by a tool, and its group and size say more.
+  constexpr std::size_t longest_chosen_name = 24;
+  if (!trial.group.empty() && trial.name.size() > longest_chosen_name && trial.processors)
+    return trial.series_name() + " on " + counted(static_cast<std::size_t>(*trial.processors), "processor");
   return trial.full_name() + (trial.group.empty() ? "" : " (" + trial.group + ")");
 }
 

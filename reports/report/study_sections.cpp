@@ -105,8 +105,13 @@ void add_study(Pages& pages, const StudyResults& study) {
   }
   if (study.models) {
     document.subsection("Scaling models");
+    // With the regions of several series, the panels would be too small to read.
+    ScalingModels drawn = *study.models;
+    for (SeriesModels& series : drawn.series) {
+      if (drawn.series.size() > 1) series.models.resize(1);
+    }
     document.figure(
-        scaling_models_figure(*study.models), "models",
+        scaling_models_figure(drawn), "models",
         "Points are measurements, and each line is the model that fits them best. The further beyond the "
         "points, the less a model can be trusted.");
     document.table(scaling_models_table(*study.models),

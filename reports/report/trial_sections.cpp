@@ -18,7 +18,7 @@
 namespace perfvault {
 namespace {
 
-constexpr std::size_t most_metadata = 20;
+constexpr std::size_t most_metadata = 24;
 constexpr double least_timeline_scale = 0.75;  // it is tall, and would often leave half a page empty
 
 void add_regions(Document& document, const FeaturedTrial& featured, bool drawn_already) {
@@ -47,7 +47,10 @@ void add_uneven_regions(Document& document, const FeaturedTrial& featured) {
       fmt::format(
           "Grey is a region's mean over the {0}s, and orange is what the {0} with the most adds: the most "
           "that evening it out could save. An uneven wait is the result of uneven work elsewhere.",
-          featured.trial.threads ? "thread" : "rank"));
+          featured.trial.threads ? "thread" : "rank") +
+          (std::ranges::any_of(regions, &UnevenRegion::is_inclusive)
+               ? " A region marked + includes what it calls."
+               : ""));
   Table table = region_imbalance_table(*featured.uneven_regions);
   table.rows.resize(std::min<std::size_t>(table.rows.size(), 5));
   add_table_of_runs(document, table,
@@ -180,19 +183,30 @@ Table metrics_table(const std::vector<Fact>& facts) {
 
 /// Switches such as TAU_THROTTLE, of which a tool records dozens, give way to the other entries.
 bool is_setting(const std::string& key) {
+  if (key.starts_with("spot.") || key.starts_with("cali.")) return true;
   return key.find('_') != std::string::npos &&
          std::none_of(key.begin(), key.end(), [](char c) { return c >= 'a' && c <= 'z'; });
 }
 
-void add_metadata(Document& document, const FeaturedTrial& featured) {
+/// With an `earlier` trial, only what differs from that one's.
+void add_metadata(Document& document, const FeaturedTrial& featured, const FeaturedTrial* earlier) {
   std::vector<const Fact*> entries;
   for (const Fact& fact : featured.facts) {
     if (fact.section == "tag" || fact.section == "metadata") entries.push_back(&fact);
   }
   const std::size_t all = entries.size();
-  if (all > most_metadata) {
+  if (earlier != nullptr) {
+    const std::size_t same = std::erase_if(entries, [&](const Fact* fact) {
+      return std::ranges::any_of(earlier->facts, [&](const Fact& other) {
+        return other.key == fact->key && other.value == fact->value && other.detail == fact->detail;
+      });
+    });
+    if (same > 0) document.note("These differ from " + report_name(earlier->trial) + ".");
+  }
+  if (entries.size() > most_metadata) {
     std::erase_if(entries, [](const Fact* fact) {
-      return fact->section != "tag" && (!fact->detail.empty() || is_setting(fact->key));
+      return fact->section != "tag" &&
+             (!fact->detail.empty() || is_setting(fact->key) || shown(*fact).empty());
     });
     entries.resize(std::min(entries.size(), most_metadata));
   }
@@ -265,7 +279,8 @@ void add_trials(Pages& pages) {
     document.note("Where no start was recorded, the time is that of the imported file.");
   for (const FeaturedTrial& featured : results.featured) {
     document.subsection("Metadata of " + report_name(featured.trial));
-    add_metadata(document, featured);
+    const FeaturedTrial& first = results.featured.front();
+    add_metadata(document, featured, &featured != &first && !results.group_by.empty() ? &first : nullptr);
     const auto is_a_warning_above = [&](const Fact& note) {
       const std::string text = shown(note);
       return std::ranges::any_of(results.warnings, [&](const std::string& warning) {
