@@ -108,9 +108,9 @@ class RankSumRules {
       if (!matters(cost, least_named_share)) return;
       unexplained_ -= cost;
       add("imbalanced-region", worst, cost, "imbalance in " + worst->label,
-          fmt::format("{}{} takes up to {} on a rank, against a mean of {}. Evening it out saves this much "
-                      "only if the other ranks "
-                      "wait for it, and they spend {} in communication on average.",
+          fmt::format("{}{} takes up to {} on a rank, against a mean of {}. The difference is lost only if "
+                      "the other ranks "
+                      "wait for that one, and they spend {} in communication on average.",
                       worst->label, worst->has_callees ? ", with what it calls," : "",
                       amount(worst->inclusive.max), amount(worst->inclusive.mean), amount(communication_)),
           commands_.imbalance_by_event(measure_.trial().info()));

@@ -53,11 +53,11 @@ void tell_of_growing_work(const Study& study, Finding& finding) {
       "takes {:.1f} times as long on {} processors as on {}, mostly because each one's working time grows",
       largest.runtime / baseline.runtime, largest.processors, baseline.processors);
   finding.message += fmt::format(
-      " A processor's working time grows from {} to {}, and is {} of the run against {} before. The profile "
-      "cannot "
+      " A processor's working time grows from {} to {}, and its share of the run goes from {} to {}. The "
+      "profile cannot "
       "tell more work, such as more time steps, from the same work done more slowly{}.",
       amount(study, work(baseline)), amount(study, work(largest)),
-      percent_phrase(work(largest) / largest.runtime), percent_phrase(work(baseline) / baseline.runtime),
+      percent_phrase(work(baseline) / baseline.runtime), percent_phrase(work(largest) / largest.runtime),
       series.changing_threads.empty() ? "" : " or on fewer threads");
 }
 

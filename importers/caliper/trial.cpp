@@ -193,8 +193,7 @@ class TrialFiller {
     const Attribute& attribute = series.attribute;
     Metric metric{.name = attribute.base.starts_with("papi.") ? attribute.base.substr(5) : attribute.base,
                   .stored_per_unit = stored_per_unit(series),
-                  .sums_only = is_over_ranks_,
-                  .description = "Caliper's " + valid_utf8(attribute.name)};
+                  .sums_only = is_over_ranks_};
     if (is_time(series)) {
       metric.unit = "s";
       metric.clock = attribute.role == Role::time ? Clock::wall : Clock::other;

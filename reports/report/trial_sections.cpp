@@ -201,7 +201,8 @@ void add_metadata(Document& document, const FeaturedTrial& featured, const Featu
         return other.key == fact->key && other.value == fact->value && other.detail == fact->detail;
       });
     });
-    if (same > 0) document.note("These differ from " + report_name(earlier->trial) + ".");
+    if (same > 0)
+      document.paragraph("These entries differ from those of " + report_name(earlier->trial) + ".");
   }
   if (entries.size() > most_metadata) {
     std::erase_if(entries, [](const Fact* fact) {

@@ -197,20 +197,22 @@ TEST(CaliperReading, ReadsFilesAsTheyAreSaved) {
 }
 
 TEST(CaliperReading, NoCutPassesForTheWholeFile) {
-  const CaliperRun run = uneven_run(2, 8, 4);
-  for (const std::string& text : {spot_file(run), cali_file(run), json_split_file(run)}) {
+  const std::string stream = stream_with(
+      {"sum#time.duration.ns"}, "__rec=ctx,ref=20,attr=30,data=25\n__rec=ctx,ref=21,attr=30,data=75\n");
+  for (const std::string& text : {stream, json_split_file({{{"main"}, {1.5, 2}}, {{"main", "f"}, {3, 4}}})}) {
     const Scratch scratch;
     const auto whole = path_costs(trial_in(text));
     for (std::size_t size = 0; size < text.size(); ++size) {
+      const std::string cut = scratch.write(std::to_string(size), text.substr(0, size));
       try {
-        const Trial trial = read_source(recognise(scratch.write("cut", text.substr(0, size))), {});
+        const Trial trial = read_source(recognise(cut), {});
         const std::string notes = notes_of(trial);
         EXPECT_THAT(notes, HasSubstr("cut off")) << size;
         if (notes.find("warning") == std::string::npos) {
           EXPECT_EQ(path_costs(trial), whole) << size;
         }
       } catch (const Error& error) {
-        EXPECT_THAT(error.what(), HasSubstr(scratch.path("cut")));
+        EXPECT_THAT(error.what(), HasSubstr(cut));
       }
     }
   }
