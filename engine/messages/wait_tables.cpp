@@ -50,11 +50,13 @@ class WaitSummariser {
     if (all_.total_s() == 0) return "The trace shows no wait of one rank for another.";
     const auto most = static_cast<std::size_t>(std::ranges::max_element(all_.ns) - all_.ns.begin());
     const auto threads = static_cast<std::size_t>(std::ranges::count(waits_.coverage.communicates, true));
-    return fmt::format(
-        "Ranks wait for each other for {} in all, or {} each on average; {} of it is waiting {}.",
-        amount_phrase(all_.total_s(), "time", "s"),
-        amount_phrase(all_.total_s() / static_cast<double>(threads), "time", "s"),
-        percent_phrase(all_.ns[most] / 1e9 / all_.total_s()), wait_kinds[most].awaited);
+    const bool is_partial =
+        waits_.coverage.unmatched > 0 || std::ranges::count(waits_.coverage.is_hidden, true) > 0;
+    return fmt::format("{} for each other for {} in all, or {} each on average; {} of it is waiting {}.",
+                       is_partial ? "As far as the trace shows, ranks wait" : "Ranks wait",
+                       amount_phrase(all_.total_s(), "time", "s"),
+                       amount_phrase(all_.total_s() / static_cast<double>(threads), "time", "s"),
+                       percent_phrase(all_.ns[most] / 1e9 / all_.total_s()), wait_kinds[most].awaited);
   }
 
   void note_hidden_kinds() {
