@@ -44,9 +44,8 @@ Analysis describe_waits() {
                                                 {"kind", "event", "thread", "cause"}),
                                limit_for_people()} +
                     focus_parameters() + trial_parameters(),
-      .views = {waits_view<WaitsBy::kind>("kind", "A row for each kind of wait"),
-                waits_view<WaitsBy::event>("event", "A row for each call path and kind of wait",
-                                           "Where ranks wait"),
+      .views = {waits_view<WaitsBy::kind>("kind", "A row for each kind of wait", "How ranks wait"),
+                waits_view<WaitsBy::event>("event", "A row for each call path and kind of wait"),
                 waits_view<WaitsBy::thread>("thread", "A row for each thread and kind of wait"),
                 waits_view<WaitsBy::cause>("cause", "A row for each thread and region that makes others wait",
                                            "Who makes them wait")},

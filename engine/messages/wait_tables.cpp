@@ -132,8 +132,8 @@ class WaitSummariser {
       result_.groups.back().seconds[index_of(cause.kind)] = cause.seconds;
     }
     if (causes.empty()) return;
-    result_.conclusion += fmt::format(
-        " The largest cause is {} in {}, which keeps others waiting for {} ({}).",
+    result_.conclusion = fmt::format(
+        "The largest cause is {} in {}: it keeps others waiting for {}, or {} of the waiting found.",
         trial_.threads()[causes[0].thread].name, trace_.label(causes[0].region),
         amount_phrase(causes[0].seconds, "time", "s"), percent_phrase(causes[0].seconds / all_.total_s()));
   }
