@@ -6,6 +6,7 @@
 #include "importers/gpu/layout.hpp"
 #include "schema/base/text.hpp"
 #include "schema/rules/kernel_names.hpp"
+#include "schema/rules/thread_roles.hpp"
 #include "schema/trace/timed_blocks.hpp"
 
 namespace perfvault::gpu {
@@ -86,7 +87,7 @@ class HostPlayer : public LanePlayer {
   HostPlayer(Stage& stage, const Lane& lane, const Layout::Place& place)
       : stage_(stage), process_(lane.process), index_(place.index), thread_(stage.builder, place.index) {
     if (stage.job.traces_calls_only && stage.builder.trial().threads[index_].thread == 0) {
-      thread_.set_background(place.rank_first_ns, stage.builder.catalog().region("<untraced host code>"));
+      thread_.set_background(place.rank_first_ns, stage.builder.catalog().region(untraced_host_code));
       end_ns_ = place.rank_last_ns;
     }
   }

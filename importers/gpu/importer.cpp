@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
 #include <filesystem>
 
 #include "importers/common/input.hpp"

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <vector>
 
 #include "schema/base/text.hpp"
 
@@ -43,9 +42,7 @@ std::string_view lambda_number(std::string_view lambda) {
 /// Writes a name without its namespaces, parameter lists and casts.
 class KernelShortener {
  public:
-  explicit KernelShortener(std::string_view name) : rest_(name) {
-    if (rest_.starts_with("void ")) rest_.remove_prefix(5);
-  }
+  explicit KernelShortener(std::string_view name) : rest_(name) {}
 
   std::string run() {
     while (!rest_.empty()) step();
@@ -60,13 +57,13 @@ class KernelShortener {
   }
 
   void step() {
-    if (take("(anonymous namespace)::") || take("::operator()") || take(" const::")) {
-      if (out_.ends_with(':') || rest_.starts_with("(") || rest_.starts_with("<")) return;
-      if (rest_.starts_with("{lambda") || rest_.starts_with("[lambda")) out_ += "::";
+    if (take("(anonymous namespace)::") || take("::operator()")) return;
+    if (take(" const::")) {
+      out_ += "::";
     } else if (rest_.starts_with("{lambda") || rest_.starts_with("[lambda")) {
       const std::size_t length = bracket_length(rest_, rest_[0] == '{' ? '}' : ']');
       // A lambda within a lambda: "lambda#1#3".
-      if (lambda_end_ + 2 == out_.size() && out_.ends_with("::")) {
+      if (lambda_end_ > 0 && lambda_end_ + 2 == out_.size() && out_.ends_with("::")) {
         out_.resize(lambda_end_);
       } else {
         out_ += "lambda";
@@ -79,9 +76,11 @@ class KernelShortener {
     } else if (const std::string_view word = leading_identifier(rest_); !word.empty()) {
       rest_.remove_prefix(word.size());
       const bool is_namespace = rest_.starts_with("::") && !rest_.substr(2).starts_with("operator()") &&
-                                rest_.find_first_of("{[") != 2;
+                                rest_.substr(0, 3).find_first_of("{['") != 2;
       if (is_namespace) {
         rest_.remove_prefix(2);
+      } else if (word == "void" && rest_.starts_with(' ') && !leading_identifier(rest_.substr(1)).empty()) {
+        rest_.remove_prefix(1);  // a return type
       } else {
         out_ += word;
       }
@@ -97,7 +96,7 @@ class KernelShortener {
   std::string_view rest_;
   std::string out_;
   std::size_t depth_ = 0;
-  std::size_t lambda_end_ = std::string::npos - 2;
+  std::size_t lambda_end_ = 0;
 };
 
 }  // namespace

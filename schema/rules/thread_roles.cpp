@@ -176,6 +176,9 @@ void assign_roles(Trial& trial, const std::vector<bool>& measured, const MetricV
       measured_ranks.insert(measured_ranks.end(), trial.threads[at].rank);
   }
   const bool has_a_program = !std::ranges::all_of(trial.threads, is_of_a_launcher);
+  // Such threads take turns with the main one, as PyTorch's does that runs the backward pass.
+  const bool traces_calls_only =
+      std::ranges::find(trial.events, untraced_host_code, &Event::name) != trial.events.end();
   for (std::size_t at = 0; at < trial.threads.size(); ++at) {
     Thread& thread = trial.threads[at];
     if (has_a_program && is_of_a_launcher(thread)) {
@@ -184,6 +187,9 @@ void assign_roles(Trial& trial, const std::vector<bool>& measured, const MetricV
     } else if (thread.kind == ThreadKind::gpu) {
       thread.role = ThreadRole::gpu_stream;
       thread.reason = "a GPU's queue";
+    } else if (traces_calls_only && !is_main_thread(thread)) {
+      thread.role = ThreadRole::helper;
+      thread.reason = "traced only inside its calls";
     } else if (measured[at] || (is_main_thread(thread) && !measured_ranks.contains(thread.rank))) {
       thread.role = ThreadRole::processor;
       thread.reason.clear();

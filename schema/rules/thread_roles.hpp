@@ -7,6 +7,9 @@
 
 namespace perfvault {
 
+/// A main thread's time outside the calls and ranges that a GPU profiler traces.
+inline constexpr std::string_view untraced_host_code = "<untraced host code>";
+
 /// Whether some rank has several threads. If none has, the functions below read no metadata, events or cells.
 bool has_several_threads_in_a_rank(std::span<const Thread> threads);
 

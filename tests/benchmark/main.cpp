@@ -18,6 +18,7 @@ Runs the cases whose names begin with a CASE, or all of them. Times are medians 
   PERFVAULT_BENCHMARK_RUNS    runs of each command (5)
   PERFVAULT_BENCHMARK_INPUTS  keeps generated inputs between runs (benchmark-inputs in the build folder)
   PERFVAULT_BENCHMARK_EVENTS  millions of events in otf2-many-ranks (100)
+  PERFVAULT_BENCHMARK_JSON_MB the size of the trace that kineto-large writes (5000)
   PERFVAULT_CORPUS            real profiles, for the cases that need them
 
 Cases:
