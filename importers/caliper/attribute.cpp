@@ -59,7 +59,7 @@ Role role_of_sum(const Attribute& attribute, const History& history) {
       is_among(base, {"time.duration", "time.duration.ns", "time.inclusive.duration",
                       "time.inclusive.duration.ns", "cupti.host.duration", "rocm.host.duration"}))
     return Role::time;
-  if (is_among(base, {"region.count", "rc.count"})) return Role::calls;
+  if (is_among(base, {"region.count", "rc.count", "rs.count"})) return Role::calls;
   if (base == "count") return Role::snapshots;
   if (holds(base, "/") || holds(attribute.unit, "/") || holds(base, "highwatermark")) return Role::level;
   return history.steps > 0 || base.starts_with("papi.") ? Role::count : Role::none;
@@ -67,12 +67,14 @@ Role role_of_sum(const Attribute& attribute, const History& history) {
 
 Role role_of_number(const Attribute& attribute, const History& history) {
   // An order, a moment, or the profile's own time once more.
-  if (history.base == "aggregate.slot" || history.base.starts_with("time.offset") ||
+  if (is_among(history.base, {"aggregate.slot", "rs.sum"}) || history.base.starts_with("time.offset") ||
       history.base.starts_with("timeseries."))
     return Role::none;
   // Of a sum these are over ranks, and otherwise over snapshots.
   if (history.adds_up && history.steps > 1 && is_among(history.last, {"min", "avg", "max", "avg.count"}))
     return Role::over_ranks;
+  // Where a query asked for the mean over ranks but not for the sum, the mean's hidden numerator is it.
+  if (attribute.name == "avg.sum#inclusive#sum#time.duration") return Role::time;
   if (attribute.is_hidden) return Role::none;
   if (history.adds_up && (history.steps == 0 || keeps_sums(history.last)))
     return role_of_sum(attribute, history);

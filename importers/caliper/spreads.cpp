@@ -13,8 +13,8 @@ class Beside {
  public:
   Beside(const Records& records, const Series& sum) : sum_(sum) {
     const std::string& name = sum.attribute.name;
-    if (!name.starts_with("sum#")) return;
-    const std::string_view rest = std::string_view(name).substr(3);
+    if (!name.starts_with("sum#") && !name.starts_with("avg.sum#")) return;
+    const std::string_view rest = std::string_view(name).substr(name.find('#'));
     for (const Series& series : records.series()) {
       const std::string_view other = series.attribute.name;
       if (series.attribute.role != Role::over_ranks || !other.ends_with(rest)) continue;
@@ -71,12 +71,12 @@ void spread_to_regions(const Trial& trial, MetricValues& values) {
 
 std::optional<std::int64_t> ranks_in_means(const Records& records) {
   std::optional<std::int64_t> most;
-  const auto time = std::ranges::find_if(records.series(), [](const Series& series) {
-    return series.attribute.role == Role::time && series.attribute.name.starts_with("sum#");
-  });
-  if (time == records.series().end()) return most;
-  const Beside beside(records, *time);
-  for (const auto& entry : time->tallies) most = std::max(most, beside.ranks(entry.first));
+  for (const Series& series : records.series()) {
+    if (series.attribute.role != Role::time || series.tallies.empty()) continue;
+    const Beside beside(records, series);
+    for (const auto& entry : series.tallies) most = std::max(most, beside.ranks(entry.first));
+    if (most) break;
+  }
   return most;
 }
 
@@ -113,7 +113,10 @@ void set_run_time(Trial& trial, MetricValues& time) {
     const double max = spread != time.spreads.end() ? spread->second.inclusive.max : unknown;
     total += column.inclusive[0];
     any_max = std::fmax(any_max, max);
-    if (column.inclusive[0] > top_sum) top_sum = column.inclusive[0], top_max = max;
+    if (column.inclusive[0] > top_sum) {
+      top_sum = column.inclusive[0];
+      top_max = max;
+    }
   }
   constexpr double nearly_all = 0.99;
   if (trial.ranks == 1) {

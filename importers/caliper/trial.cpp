@@ -75,7 +75,9 @@ class TrialFiller {
       Quantity& quantity = quantities_[{attribute.role, attribute.role == Role::count ? attribute.base : ""}];
       const Series*& form = attribute.is_inclusive ? quantity.inclusive : quantity.exclusive;
       // Of two times, the one that a query named is the one that it was for.
-      if (form == nullptr || (form->attribute.alias.empty() && !attribute.alias.empty())) form = &series;
+      if (form == nullptr || form->attribute.is_hidden ||
+          (form->attribute.alias.empty() && !attribute.alias.empty()))
+        form = &series;
     }
   }
 

@@ -66,6 +66,14 @@ TEST(CaliperSpot, RunTimeIsABoundWhereNoRegionSpansTheRun) {
   EXPECT_THAT(notes_of(trial), HasSubstr("lower bound"));
 }
 
+TEST(CaliperSpot, TakesTheSumBehindTheMeanWhereItHasNoOther) {
+  const std::string text = spot_file(uneven_run(4, 8, 4), {{"mpi.world.size", ""}});
+  const Trial trial = trial_in(with_each(text, "data=sum#inclusive#sum#time.duration", "data=unrelated"));
+  EXPECT_EQ(trial.ranks, 4);
+  EXPECT_EQ(trial.metrics.at(0).total_max, 13.5);
+  EXPECT_EQ(costs_of(trial).at("halo"), (Cost{2, 16}));
+}
+
 TEST(CaliperSpot, BridgesAMissingRecordAndClampsRounding) {
   const std::vector<std::string> inclusive{"sum#inclusive#sum#time.duration"};
   const std::string g = "__rec=node,id=22,attr=13,data=g,parent=21\n__rec=ctx,ref=22,attr=30,data=2.5\n";
