@@ -75,10 +75,7 @@ class Examination {
     }
     std::vector<Finding> findings;
     where_available([&] { findings = examine(trial); });
-    where_available([&] {
-      if (std::string use = add_gpu_findings(trial, options_.rules, commands_, findings); !use.empty())
-        note(std::move(use));
-    });
+    where_available([&] { examine_gpus(trial, findings); });
     add(findings);
   }
 
@@ -192,6 +189,19 @@ class Examination {
     if (!trial_warnings(measure.trial()).empty())
       add_notes(result_.reservations, {"the measurements have warnings"});
     return find_in_rank_sums(measure, mean, options_.rules, commands_);
+  }
+
+  void examine_gpus(TrialView& trial, std::vector<Finding>& findings) {
+    GpuJudgement gpus = add_gpu_findings(trial, options_.rules, commands_, findings);
+    if (!gpus.note.empty()) note(std::move(gpus.note));
+    if (!gpus.from_trace) return;
+    // A lone host thread has its GPU to wait for.
+    if (result_.blind_spot == lone_processor) result_.blind_spot.clear();
+    if (result_.examined.empty() || result_.examined.back().id != trial.info().id) {
+      result_.examined.push_back(trial.info());
+      add_notes(result_.reservations, {"the host could not be judged"});
+    }
+    add_notes(result_.reservations, {"a trace cannot show how well a kernel uses its GPU"});
   }
 
   void state_limits(const RunCase& run) {

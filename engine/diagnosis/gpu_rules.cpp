@@ -13,7 +13,9 @@ namespace perfvault {
 namespace {
 
 /// Of the run: all idle time, or that between the GPU's work.
-constexpr double least_idle_share = 0.5, least_starved_share = 0.2;
+constexpr double least_idle_share = 1.0 / 3, least_starved_share = 0.2;
+/// Up to this share of the run, a GPU's own speed hardly matters.
+constexpr double slight_busy_share = 0.25;
 constexpr double fewest_small_kernels = 100;
 /// Of all waiting in collectives. Either of two equal ranks causes half of it.
 constexpr double least_blame = 0.5, least_blame_of_two = 0.75;
@@ -51,8 +53,9 @@ class GpuCase {
         busy_s_(use_.mean(most_busy_s)),
         rank_busy_s_(most_busy_of_ranks_s(use_)) {}
 
-  std::string examine() {
-    if (!(span_s_ >= (use_.from_trace ? least_traced_seconds : least_seconds))) return "";
+  GpuJudgement examine() {
+    if (!(span_s_ >= (use_.from_trace ? least_traced_seconds : least_seconds))) return {};
+    if (!std::isnan(use_.median_delay_s)) drop_findings_on_host_work();
     const std::optional<Finding> host_wait = take_wait_for_gpu();
     double explained_s = 0;
     for (const Finding& finding : findings_) explained_s += finding.share * span_s_;
@@ -64,7 +67,7 @@ class GpuCase {
       explained_s += std::max(0.0, restore_wait_for_gpu(*host_wait, exposed_s) + exposed_s - busy_s_);
     explained_s += find_small_kernels(span_s_ - busy_s_ - explained_s);
     find_idle_gpu(explained_s);
-    return gpu_conclusion(use_);
+    return {gpu_conclusion(use_), use_.from_trace};
   }
 
  private:
@@ -83,6 +86,14 @@ class GpuCase {
 
   const GpuKernel& costliest(GpuWork work) const {
     return *std::ranges::find(use_.kernels, work, &GpuKernel::work);
+  }
+
+  /// A GPU tracer sees only a host's ranges and calls, and that host's threads take turns to feed the device.
+  void drop_findings_on_host_work() {
+    std::erase_if(findings_, [](const Finding& finding) {
+      return finding.id == "scattered-losses" || finding.id == "imbalanced-threads" ||
+             finding.id == "serial-work";
+    });
   }
 
   std::optional<Finding> take_wait_for_gpu() {
@@ -130,7 +141,8 @@ class GpuCase {
     const GpuDevice& late = *std::ranges::max_element(use_.devices, {}, &GpuDevice::caused_wait_s);
     const double blame = late.caused_wait_s / use_.mean(&GpuDevice::peer_wait_s);
     // A wait that computing hides costs nothing.
-    const double seconds = std::min(late.caused_wait_s, use_.mean(&GpuDevice::exposed_communication_s));
+    const double seconds = late.caused_wait_s * use_.mean(&GpuDevice::exposed_communication_s) /
+                           use_.mean(&GpuDevice::communication_s);
     if (!matters(seconds, least_named_share) ||
         blame < (use_.devices.size() == 2 ? least_blame_of_two : least_blame))
       return 0;
@@ -157,6 +169,8 @@ class GpuCase {
                     exposed_s < all_s ? "only " + percent_phrase(1 - exposed_s / all_s) : "none");
     if (const double wait_s = use_.mean(&GpuDevice::peer_wait_s); wait_s >= least_diffuse_share * all_s)
       message += fmt::format(" About {} of it is waiting for other ranks to arrive.", gpu_seconds(wait_s));
+    if (use_.collectives == 0)
+      message += " It may hold waiting for other ranks, which only traces of all of them can tell.";
     if (late_s > 0) message += fmt::format(" The late rank's {} are counted apart.", gpu_seconds(late_s));
     return claim("exposed-communication", first.name.full, exposed_s - late_s,
                  "GPU communication that nothing hides", std::move(message), "device");
@@ -198,11 +212,10 @@ class GpuCase {
     std::vector<std::string> sentences{fmt::format(
         "{} is busy for {} {} of the {} measured{}.", subject(),
         std::isnan(use_.mean(&GpuDevice::busy_s)) ? "at most" : "only", gpu_seconds(busy_s_),
-        gpu_seconds(span_s_), rank_busy_s_ < span_s_ / 2 ? ", so faster kernels would gain little" : "")};
-    if (between_s < idle_s / 2) {
-      sentences.push_back(fmt::format("Only {} of the idle time lies between its first work and its last.",
-                                      gpu_seconds(between_s)));
-    }
+        gpu_seconds(span_s_),
+        rank_busy_s_ <= slight_busy_share * span_s_ ? ", so faster kernels would gain little" : "")};
+    if (between_s < idle_s / 3)
+      sentences.emplace_back("Most of the idle time lies before its first work or after its last.");
     if (std::string host = idle_conclusion(use_); !host.empty()) sentences.push_back(std::move(host));
     if (explained_s >= 0.01 * idle_s)
       sentences.push_back(fmt::format("Other findings claim {} of the idle time.", gpu_seconds(explained_s)));
@@ -223,10 +236,10 @@ class GpuCase {
 
 }  // namespace
 
-std::string add_gpu_findings(TrialView& trial, const ActivityRules& rules, const Commands& commands,
-                             std::vector<Finding>& findings) {
+GpuJudgement add_gpu_findings(TrialView& trial, const ActivityRules& rules, const Commands& commands,
+                              std::vector<Finding>& findings) {
   const auto is_worker = [](const Thread& thread) { return thread.kind == ThreadKind::worker; };
-  if (trial.focus().within || !has_gpu(trial) || std::ranges::any_of(trial.threads(), is_worker)) return "";
+  if (trial.focus().within || !has_gpu(trial) || std::ranges::any_of(trial.threads(), is_worker)) return {};
   return GpuCase(trial, rules, commands, findings).examine();
 }
 

@@ -39,11 +39,14 @@ std::vector<Finding> find_in_rank_sums(Measure& measure, const MeanRank& mean, c
 
 /// `startup-cost`, `starved-workers`, `idle-gpu`, `small-tasks` and `runtime-overhead`, of a task runtime.
 void find_task_losses(RunCase& run);
+struct GpuJudgement {
+  std::string note;         // how the GPUs' time divides, if that is known
+  bool from_trace = false;  // then a lack of findings means that they were kept busy
+};
 /// Adds `idle-gpu`, `small-kernels`, `exposed-copies`, `exposed-communication` and `late-gpu-rank`, of GPU
-/// streams, to the run's other findings. The host's wait for the GPU gives up what these explain. Returns a
-/// note on how the GPUs' time divides, if that is known.
-std::string add_gpu_findings(TrialView& trial, const ActivityRules& rules, const Commands& commands,
-                             std::vector<Finding>& findings);
+/// streams, to the run's other findings. The host's wait for the GPU gives up what these explain.
+GpuJudgement add_gpu_findings(TrialView& trial, const ActivityRules& rules, const Commands& commands,
+                              std::vector<Finding>& findings);
 
 struct Study {
   StoreReader& reader;

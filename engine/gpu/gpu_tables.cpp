@@ -230,6 +230,8 @@ std::string gpu_conclusion(const GpuUse& use) {
 std::string idle_conclusion(const GpuUse& use) {
   if (std::string profile = host_profile_sentence(use); !profile.empty())
     return use.from_trace ? "The host's trace has no record of most of the idle time. " + profile : profile;
+  if (use.idle.size() == 1 && use.idle[0].cause == IdleCause::untraced)
+    return "The trace does not show what the host did meanwhile.";
   const double total = sum_over(use.idle, &GpuIdle::seconds);
   std::vector<std::string> parts;
   double queued = 0;
