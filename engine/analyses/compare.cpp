@@ -89,7 +89,7 @@ Analysis describe_compare() {
               keys_parameter("group_by", "a whole comparison for each value of this tag or metadata"),
               better_parameter()} +
           metric_parameters() + focus_parameters() + two_sides_parameters(),
-      .views = {compare_view<compare_table>("compare", "A row for each region"),
+      .views = {compare_view<compare_table_with_kernels>("compare", "A row for each region"),
                 compare_view<compare_totals_table>("compare_by_total", "The total and the run time",
                                                    {{"by", "total"}}),
                 compare_view<compare_metadata_table>("compare_by_metadata",

@@ -6,6 +6,7 @@
 #include "engine/event_names.hpp"
 #include "engine/focus/window.hpp"
 #include "schema/base/text.hpp"
+#include "schema/rules/kernel_names.hpp"
 
 namespace perfvault {
 namespace {
@@ -31,7 +32,7 @@ bool names_gpu_api(std::string_view name) {
   return name.starts_with("hsa_") || std::ranges::any_of(Words{"cuda", "cu", "hip", "ze", "cl"}, has_prefix);
 }
 
-bool is_marked_as_api(const Event& region) { return region.groups == "API"; }
+bool is_marked_as_api(const Event& region) { return region.groups == gpu_api_group; }
 
 IdleCause cause_of_api(const std::string& name) {
   const std::string lower = lower_case(name);

@@ -8,12 +8,14 @@
 
 #include <map>
 #include "engine/regression/detector.hpp"
+#include "engine/regression/kernel_changes.hpp"
 #include "engine/regression/measured_history.hpp"
 #include "engine/regression/student.hpp"
 #include "engine/regression/two_levels.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
+#include "schema/rules/kernel_names.hpp"
 #include "schema/store/query.hpp"
 
 namespace perfvault {
@@ -238,6 +240,14 @@ Changes changes(StoreReader& reader, const std::vector<TrialInfo>& trials, const
   mark_accepted(reader, result);
   std::ranges::sort(result.outliers);
   add_closing_notes(result);
+  const auto& series = result.history.series;
+  const bool follows_host = options.metric.empty() && options.event.empty() && !series.empty() &&
+                            series[0].metric != gpu_time_metric;
+  if (follows_host && has_kernel_metric(reader, result.history.runs.back().trial)) {
+    ChangesOptions on_gpu = options;
+    on_gpu.metric = gpu_time_metric;
+    add_kernel_causes(result, changes(reader, trials, on_gpu), classifier);
+  }
   return result;
 }
 

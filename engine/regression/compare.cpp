@@ -10,10 +10,12 @@
 #include <map>
 #include <memory>
 #include <tuple>
+#include "engine/regression/kernel_changes.hpp"
 #include "engine/regression/measured_history.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
+#include "schema/rules/kernel_names.hpp"
 
 namespace perfvault {
 namespace {
@@ -327,7 +329,21 @@ class Comparer {
 }  // namespace
 
 Comparison compare_repeats(StoreReader& reader, const SideIds& sides, const CompareOptions& options) {
-  return Comparer(reader, sides, options).run();
+  Comparison result = Comparer(reader, sides, options).run();
+  const auto has_kernels = [&](const ComparedSide& side) {
+    return has_kernel_metric(reader, side.trials.back());
+  };
+  if (options.metric.empty() && !options.totals_only && result.metric != gpu_time_metric &&
+      has_kernels(result.a) && has_kernels(result.b)) {
+    CompareOptions on_gpu = options;
+    on_gpu.metric = gpu_time_metric;
+    try {
+      result.on_gpu.push_back(Comparer(reader, sides, on_gpu).run());
+    } catch (const NotAvailable& reason) {
+      result.notes.push_back(fmt::format("The kernels are left out: {}.", reason.what()));
+    }
+  }
+  return result;
 }
 
 }  // namespace perfvault

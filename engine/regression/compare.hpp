@@ -59,6 +59,9 @@ struct Comparison {
   std::vector<RegionComparison> regions;  // the largest difference first
   std::vector<MetadataChange> metadata;
   std::vector<std::string> notes;
+  /// At most one: the same sides in the metric of their kernels, if they have one and no metric was asked
+  /// for.
+  std::vector<Comparison> on_gpu;
 };
 
 /// Like against like.
@@ -86,6 +89,9 @@ Comparisons compare_groups(StoreReader& reader, const std::vector<TrialInfo>& a,
 Table compare_table(const Comparison& comparison);
 Table compare_totals_table(const Comparison& comparison);
 Table compare_metadata_table(const Comparison& comparison);
+
+/// The regions' rows, and then the kernels'. The key `metric` tells them apart.
+Table compare_table_with_kernels(const Comparison& comparison);
 
 /// One of those tables, with the rows of all groups.
 Table grouped_table(const Comparisons& comparisons, Table (*table_of)(const Comparison&));

@@ -79,6 +79,16 @@ Table compare_table(const Comparison& comparison) {
   return table;
 }
 
+Table compare_table_with_kernels(const Comparison& comparison) {
+  Table table = compare_table(comparison);
+  for (const Comparison& kernels : comparison.on_gpu) {
+    Table more = compare_table(kernels);
+    std::ranges::move(more.rows, std::back_inserter(table.rows));
+    *std::ranges::find(table.fields, "metric", &Field::key) = {"metric", "Metric"};
+  }
+  return table;
+}
+
 Table compare_totals_table(const Comparison& comparison) {
   Table table{
       {for_programs("quantity"), {"label", "Total", Style::name, Audience::people}}, {}, comparison.notes};

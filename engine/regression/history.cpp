@@ -16,6 +16,7 @@
 #include "schema/base/error.hpp"
 #include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
+#include "schema/rules/kernel_names.hpp"
 
 namespace perfvault {
 namespace {
@@ -247,7 +248,12 @@ Value History::order_value(const HistoryRun& run) const {
 
 MeasuredHistory measure_history(StoreReader& reader, RegionMatcher& matcher,
                                 const std::vector<TrialInfo>& trials, const HistoryOptions& options) {
-  return HistoryReader(reader, matcher, options).read(trials);
+  HistoryOptions followed = options;
+  const auto is_kernel = [&](std::size_t function) { return matcher.region(function).module == gpu_module; };
+  if (options.metric.empty() && !options.event.empty() &&
+      std::ranges::all_of(matcher.named(options.event), is_kernel))
+    followed.metric = gpu_time_metric;
+  return HistoryReader(reader, matcher, followed).read(trials);
 }
 
 History history(StoreReader& reader, const std::vector<TrialInfo>& trials, const HistoryOptions& options) {

@@ -179,8 +179,13 @@ class StreamPlayer : public LanePlayer {
   void finish() override {
     trace_.finish(busy_until_);
     intervals_.finish();
-    const Metric time{
-        "GPU_TIME", "s", 1e9, Clock::other, true, false, "Time in a GPU's kernels, copies and fills"};
+    const Metric time{std::string(gpu_time_metric),
+                      "s",
+                      1e9,
+                      Clock::other,
+                      true,
+                      false,
+                      "Time in a GPU's kernels, copies and fills"};
     const Metric bytes{.name = "GPU_BYTES", .unit = "B", .description = "Bytes that a GPU copied or filled"};
     for (const auto& [path, sums] : sums_) {
       stage_.builder.trial().calls[path].add(index_, sums.calls, 0);

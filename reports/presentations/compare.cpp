@@ -15,6 +15,8 @@ TextBlocks compare_text(const AnalysisResult& result, const AnalysisCall& call) 
     blocks.push_back({{"A: " + comparison.a.label + at, "B: " + comparison.b.label + at}});
     add_table(blocks, "", compare_totals_table(comparison));
     add_table(blocks, comparison.quantity + ", by region (exclusive)", compare_table(comparison));
+    for (const Comparison& kernels : comparison.on_gpu)
+      add_table(blocks, "Time on the GPU, by kernel and copy", compare_table(kernels));
     add_table(blocks, "Tags and metadata that differ", compare_metadata_table(comparison));
   }
   return blocks;

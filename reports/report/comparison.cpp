@@ -53,6 +53,10 @@ void add_sides(Document& document, const Comparison& comparison) {
   add_table_of_runs(document, regions,
                     fmt::format("{} by region, the largest difference first.{}", comparison.quantity,
                                 comparison.additive ? " The differences add up to the total's." : ""));
+  for (const Comparison& kernels : comparison.on_gpu) {
+    add_table_of_runs(document, known_rows(without_notes(compare_table(kernels))),
+                      "Time on the GPU by kernel and copy, the largest difference first.");
+  }
   document.table(first_rows(without_notes(compare_metadata_table(comparison)), most_table_rows),
                  "The tags and metadata that differ between the sides.");
 }
