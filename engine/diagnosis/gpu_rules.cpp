@@ -61,7 +61,13 @@ class GpuCase {
     for (const Finding& finding : findings_) explained_s += finding.share * span_s_;
 
     const double late_s = find_late_rank();
-    const double exposed_s = late_s + find_exposed_communication(late_s) + find_exposed_copies();
+    // A profile without kernels may not have measured them, and then cannot say what they hide.
+    const bool knows_compute = use_.from_trace || use_.mean(&GpuDevice::compute_s) > 0;
+    double exposed_s = late_s;
+    if (knows_compute) {
+      exposed_s += find_exposed_communication(late_s);
+      exposed_s += find_exposed_copies();
+    }
     // A wait for one of a rank's GPUs is idle time of its others.
     if (host_wait)
       explained_s += std::max(0.0, restore_wait_for_gpu(*host_wait, exposed_s) + exposed_s - busy_s_);

@@ -54,7 +54,7 @@ struct Stage {
       return event;
     }
     if (name.kind == SpanKind::loose_range) event.kind = EventKind::overlay;
-    if (name.kind == SpanKind::call) event.groups = "API";
+    if (name.kind == SpanKind::call) event.groups = gpu_api_group;
     // Triton names a kernel and the range that launches it alike, and their calls must not add up.
     if (work_names.contains(name.text)) event.name += " [host]";
     return event;

@@ -13,6 +13,7 @@
 #include "reports/presentation.hpp"
 #include "reports/table/render.hpp"
 #include "schema/base/error.hpp"
+#include "tests/gpu_use/traces.hpp"
 #include "tests/support/flat_trials.hpp"
 #include "tests/support/message_traces.hpp"
 #include "tests/support/paje_samples.hpp"
@@ -25,7 +26,7 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-/// @1 to @5 are a study, @6 to @25 a history, @26 a trace, and "mpi" one with messages.
+/// @1 to @5 are a study, @6 to @25 a history, @26 a trace, "mpi" one with messages and "gpu" one with a GPU.
 void store_one_of_each(const Vault& vault) {
   for (const std::size_t ranks : {1U, 2U, 4U, 8U, 16U}) {
     std::vector work(ranks, 160.0 / static_cast<double>(ranks)), wait(ranks, 6.0);
@@ -40,6 +41,7 @@ void store_one_of_each(const Vault& vault) {
                 fmt::format("2025-03-{:02}", night));
   }
   vault.output({"import", vault.write("tasks.trace", simulated_starpu_trace(2, 20))});
+  vault.output({"import", vault.write("step.json", one_gpu_step()), "--app", "gpu"});
   store_trial(vault, chain_of_waits().trial(), "mpi/traced/run");
 }
 
@@ -62,7 +64,7 @@ std::optional<std::pair<AnalysisRequest, AnalysisResult>> run_somewhere(const Va
                                                                         const Analysis& analysis,
                                                                         const AnalysisView& view) {
   std::optional<std::pair<AnalysisRequest, AnalysisResult>> found;
-  for (const char* trials : {"app/strong", "app/nightly", "@4", "@26", "mpi"}) {
+  for (const char* trials : {"app/strong", "app/nightly", "@4", "@26", "mpi", "gpu"}) {
     try {
       const AnalysisRequest request = request_on(trials, analysis, view);
       const AnalysisCall call(request, {.figure = true});
