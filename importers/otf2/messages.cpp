@@ -24,53 +24,61 @@ struct ChannelHash {
   }
 };
 
-/// A tape has its ends in the order of their completion, which is mostly that of their posting.
-void sort_by(std::vector<MessageEnd>& ends, auto key) {
-  if (!std::ranges::is_sorted(ends, {}, key)) std::ranges::sort(ends, {}, key);
+/// A tape has its ends in the order of their completion, which is mostly this one too. Sends come a sender at
+/// a time, and their order matters only within one.
+auto posting_order(const MessageEnd& end) {
+  return std::tuple(end.is_send ? end.sender : 0, end.posted, end.thread, end.order);
+}
+
+/// What an end mostly shares with the one before it, and then leaves off the tape.
+auto route(auto& end) {
+  return std::tie(end.is_send, end.is_synchronous, end.communicator, end.sender, end.receiver, end.thread,
+                  end.posted_in, end.completed_in);
 }
 
 }  // namespace
 
 void Messages::add(const MessageEnd& end) {
   Side& side = (end.is_send ? sends_ : receives_)[end.receiver];
-  side.tape.add(step_from(side.posted, end.posted),
-                end.completed == no_time ? 0 : end.completed - end.posted + 1, end.recorded - end.posted,
-                step_from(side.order, end.order), end.bytes, end.tag, end.communicator, end.sender,
-                end.thread, end.posted_in, end.completed_in, end.is_synchronous);
+  if (posting_order(end) < posting_order(side.last)) side.is_in_order = false;
+  const auto add = [&](auto... new_route) {
+    side.tape.add(step_from(side.last.posted, end.posted),
+                  end.completed == no_time ? 0 : end.completed - end.posted + 1, end.recorded - end.posted,
+                  step_from(side.last.order, end.order), end.bytes, end.tag, sizeof...(new_route),
+                  new_route...);
+  };
+  if (route(end) == route(side.last)) return add();
+  std::apply(add, route(end));
+  route(side.last) = route(end);
 }
 
-std::vector<MessageEnd> Messages::load(const Side& side, Rank receiver) {
+void Messages::for_each_end(const Side& side, auto visit) {
+  MessageEnd end;
+  side.tape.for_each_record([&](NumberReader& numbers) {
+    numbers.get_after(end.posted);
+    const auto length = numbers.get<Tick>();
+    end.completed = length == 0 ? no_time : end.posted + length - 1;
+    end.recorded = end.posted + numbers.get<Tick>();
+    numbers.get_after(end.order);
+    end.bytes = numbers.get();
+    end.tag = numbers.get<std::uint32_t>();
+    if (numbers.get() > 0)
+      std::apply([&]<class... Field>(Field&... field) { ((field = numbers.get<Field>()), ...); }, route(end));
+    visit(end);
+  });
+}
+
+std::vector<MessageEnd> Messages::load_in_order(const Side& side) {
   std::vector<MessageEnd> ends;
   ends.reserve(side.tape.records());
-  Tick posted = 0;
-  std::uint64_t order = 0;
-  side.tape.for_each_record([&](NumberReader& numbers) {
-    numbers.get_after(posted);
-    const auto length = numbers.get<Tick>();
-    ends.push_back({.posted = posted,
-                    .completed = length == 0 ? no_time : posted + length - 1,
-                    .recorded = posted + numbers.get<Tick>(),
-                    .order = numbers.get_after(order),
-                    .bytes = numbers.get(),
-                    .tag = numbers.get<std::uint32_t>(),
-                    .communicator = numbers.get<std::uint32_t>(),
-                    .sender = numbers.get<Rank>(),
-                    .receiver = receiver,
-                    .thread = numbers.get<ThreadIndex>(),
-                    .posted_in = numbers.get<EventIndex>(),
-                    .completed_in = numbers.get<EventIndex>(),
-                    .is_synchronous = numbers.get<bool>()});
-  });
+  for_each_end(side, [&](const MessageEnd& end) { ends.push_back(end); });
+  if (!side.is_in_order) std::ranges::sort(ends, {}, posting_order);
   return ends;
 }
 
 void Messages::match(Rank receiver,
                      const std::function<void(const MessageEnd*, const MessageEnd*)>& visit) const {
-  std::vector<MessageEnd> sends = load(sends_[receiver], receiver);
-  std::vector<MessageEnd> receives = load(receives_[receiver], receiver);
-  sort_by(sends,
-          [](const MessageEnd& end) { return std::tie(end.sender, end.posted, end.thread, end.order); });
-  sort_by(receives, [](const MessageEnd& end) { return std::tie(end.posted, end.thread, end.order); });
+  const std::vector<MessageEnd> sends = load_in_order(sends_[receiver]);
 
   // Each channel's sends are a list through `next`.
   constexpr std::size_t none = SIZE_MAX, matched = SIZE_MAX - 1;
@@ -79,10 +87,15 @@ void Messages::match(Rank receiver,
   for (std::size_t at = sends.size(); at-- > 0;)
     next[at] = std::exchange(first.try_emplace(Channel(sends[at]), none).first->second, at);
 
-  for (const MessageEnd& receive : receives) {
+  const auto match_receive = [&](const MessageEnd& receive) {
     std::size_t& at = first.try_emplace(Channel(receive), none).first->second;
     visit(at == none ? nullptr : &sends[at], &receive);
     if (at != none) at = std::exchange(next[at], matched);
+  };
+  if (receives_[receiver].is_in_order) {
+    for_each_end(receives_[receiver], match_receive);
+  } else {
+    std::ranges::for_each(load_in_order(receives_[receiver]), match_receive);
   }
   for (std::size_t at = 0; at < sends.size(); ++at) {
     if (next[at] != matched) visit(&sends[at], nullptr);

@@ -40,10 +40,12 @@ class Messages {
  private:
   struct Side {
     Tape tape;
-    Tick posted = 0;  // of the last end
-    std::uint64_t order = 0;
+    MessageEnd last;
+    bool is_in_order = true;  // of posting
   };
-  static std::vector<MessageEnd> load(const Side& side, Rank receiver);
+  /// In the order of the tape.
+  static void for_each_end(const Side& side, auto visit);
+  static std::vector<MessageEnd> load_in_order(const Side& side);
 
   std::vector<Side> sends_, receives_;  // by receiver
 };

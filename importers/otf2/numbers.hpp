@@ -43,8 +43,11 @@ class NumberWriter {
     return out + 1;
   }
   char* room(std::size_t size) {
-    if (buffer_.size() - size_ < size) buffer_.resize(std::max(buffer_.size() * 2, size_ + size));
+    if (buffer_.size() - size_ < size) grow(size);
     return buffer_.data() + size_;
+  }
+  [[gnu::noinline]] void grow(std::size_t size) {
+    buffer_.resize(std::max(buffer_.size() * 2, size_ + size));
   }
 
   std::string buffer_;
@@ -59,13 +62,9 @@ class NumberReader {
 
   template <class Number = std::uint64_t>
   Number get() {
-    std::uint64_t number = 0;
-    for (unsigned shift = 0; next_ != end_ && shift < 64; shift += 7) {
-      const auto byte = static_cast<unsigned char>(*next_++);
-      number |= std::uint64_t{byte & 0x7FU} << shift;
-      if (byte < 0x80) return static_cast<Number>(number);
-    }
-    fail();
+    if (next_ != end_ && (*next_ & 0x80) == 0)
+      return static_cast<Number>(static_cast<unsigned char>(*next_++));
+    return static_cast<Number>(get_long());
   }
   /// The reverse of `step_from`.
   template <class Number>
@@ -81,6 +80,18 @@ class NumberReader {
   }
 
  private:
+  std::uint64_t get_long() {
+    std::uint64_t number = 0;
+    const char* next = next_;
+    for (unsigned shift = 0; next != end_ && shift < 64; shift += 7) {
+      const auto byte = static_cast<unsigned char>(*next++);
+      number |= std::uint64_t{byte & 0x7FU} << shift;
+      if (byte >= 0x80) continue;
+      next_ = next;
+      return number;
+    }
+    fail();
+  }
   [[noreturn]] static void fail() { throw Error("a record ends early"); }
 
   const char* next_;

@@ -104,23 +104,29 @@ std::int64_t wrapping_difference(std::int64_t a, std::int64_t b) {
 /// A row's later times count from its first, and "none" of an index is -1: both keep the numbers narrow.
 template <class Row>
 Block encode_timed(ThreadIndex owner, const std::vector<Row>& rows) {
-  std::vector<std::vector<std::int64_t>> arrays;
+  // The arrays lie a cache line further apart than they are long, or all would compete for one set of the
+  // cache.
+  const std::size_t stride = rows.size() + 8;
+  std::size_t arrays = 0;
+  TimedLayout<Row>::fields(rows.front(), [&](auto, auto) { ++arrays; });
+  std::vector<std::int64_t> numbers(arrays * stride);
   TimeRange range;
-  for (const Row& row : rows) {
-    range.add(row);
-    std::size_t array = 0;
-    TimedLayout<Row>::fields(row, [&](auto field, auto about) {
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    range.add(rows[at]);
+    std::size_t place = at;
+    TimedLayout<Row>::fields(rows[at], [&](auto field, auto about) {
       auto number = static_cast<std::int64_t>(field);
       if (std::is_same_v<decltype(field), std::uint32_t> && number == UINT32_MAX) number = -1;
-      if (array > 0 && means_time(about)) number = wrapping_difference(number, arrays.front().back());
-      if (array == arrays.size()) arrays.emplace_back().reserve(rows.size());
-      arrays[array++].push_back(number);
+      if (means_time(about) && place != at) number = wrapping_difference(number, numbers[at]);
+      numbers[place] = number;
+      place += stride;
     });
   }
   BlockEncoder encoder;
-  for (const auto& array : arrays)
-    encoder.add_integers(array,
-                         &array == &arrays.front() ? BlockEncoder::Order::rising : BlockEncoder::Order::any);
+  for (std::size_t array = 0; array < arrays; ++array) {
+    encoder.add_integers(std::span(numbers).subspan(array * stride, rows.size()),
+                         array == 0 ? BlockEncoder::Order::rising : BlockEncoder::Order::any);
+  }
   return encoder.finish({.kind = std::string(TimedLayout<Row>::kind),
                          .owner = owner,
                          .first = range.first,

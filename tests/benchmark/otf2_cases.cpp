@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <utility>
 
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -31,6 +32,8 @@ void otf2_ring(Bench& bench) {
   bench.report("its CPU time", seconds(import.cpu_s), {"empty pass", pass.cpu_s});
   bench.report("store", megabytes_of(bench.vault().store()), {".tar.gz", megabytes_of(packed).value},
                {.times = 1});
+  const Timing waits = bench.perfvault({"waits", "@1"});
+  bench.report("waits", seconds(waits.wall_s), {"empty pass", pass.wall_s}, {.times = 1.5});
 }
 const Case otf2_ring_case("otf2-ring", otf2_ring);
 
@@ -40,21 +43,32 @@ void otf2_many_ranks(Bench& bench) {
   constexpr double events_per_round = 11.4 * ranks;
   const char* setting = std::getenv("PERFVAULT_BENCHMARK_EVENTS");
   const double millions = std::clamp(parse_real(setting != nullptr ? setting : "").value_or(100), 1.0, 1e4);
-  const auto import = [&](double events) {
+  const auto with_few_files = [&](std::vector<std::string> arguments) {
+    testing::Launch launch = bench.vault().launch(std::move(arguments));
+    launch.command.insert(launch.command.begin(), {"sh", "-c", "ulimit -n 1024 && exec \"$@\"", "sh"});
+    return launch;
+  };
+  struct Timings {
+    Timing import, waits;
+  };
+  const auto measure = [&](double events) {
     const auto rounds = static_cast<std::uint64_t>(events / events_per_round) + 1;
     const std::string folder =
         bench.input(fmt::format("otf2-ring-{}x{}", ranks, rounds),
                     [&](const std::string& path) { testing::write_simulated_ring(path, ranks, rounds); });
-    testing::Launch launch = bench.vault().launch({"import", folder});
-    launch.command.insert(launch.command.begin(), {"sh", "-c", "ulimit -n 1024 && exec \"$@\"", "sh"});
-    return bench.time(launch, [&] { std::filesystem::remove(bench.vault().store()); });
+    return Timings{bench.time(with_few_files({"import", folder}),
+                              [&] { std::filesystem::remove(bench.vault().store()); }),
+                   bench.time(with_few_files({"waits", "@1"}))};
   };
-  const Timing tenth = import(millions * 1e5);
-  const Timing whole = import(millions * 1e6);
-  bench.report(fmt::format("import of {} million events, 4,096 ranks", millions), seconds(whole.wall_s),
-               {"a tenth of it", tenth.wall_s}, {.times = 12});
-  bench.report("its peak memory", mebibytes(whole.peak_mib), {"a tenth of it", tenth.peak_mib},
-               {.plus = 1024});
+  const auto report = [&](const std::string& what, const Timing& whole, const Timing& tenth) {
+    bench.report(what, seconds(whole.wall_s), {"a tenth of it", tenth.wall_s}, {.times = 12});
+    bench.report("its peak memory", mebibytes(whole.peak_mib), {"a tenth of it", tenth.peak_mib},
+                 {.plus = 1024});
+  };
+  const Timings tenth = measure(millions * 1e5);
+  const Timings whole = measure(millions * 1e6);
+  report(fmt::format("import of {} million events, 4,096 ranks", millions), whole.import, tenth.import);
+  report("waits", whole.waits, tenth.waits);
 }
 const Case otf2_many_ranks_case("otf2-many-ranks", otf2_many_ranks);
 
