@@ -29,8 +29,8 @@ constexpr int pipe_size = 1 << 20;
 class Child {
  public:
   Child(int pipe, const std::string& anchor) : pipe_(pipe) {
-    // Each file gets fresh buffers. A cut one would otherwise go on with what the last one left there.
-    mallopt(M_MMAP_THRESHOLD, 1 << 17);
+    // Makes malloc give zeros. A cut file would otherwise go on with whatever its buffer held before.
+    mallopt(M_PERTURB, 0xFF);
     OTF2_Error_RegisterCallback(keep_first_words, this);
     reader_ = exists(OTF2_Reader_Open(anchor.c_str()));
     check(OTF2_Reader_SetSerialCollectiveCallbacks(reader_));
