@@ -209,8 +209,14 @@ class GpuCase {
                  "kernel");
   }
 
+  /// While its first work waits in the queue, a GPU may be running what was launched before the trace began.
+  double queued_at_start_s() const {
+    const auto queued = std::ranges::find(use_.idle, IdleCause::queued, &GpuIdle::cause);
+    return queued == use_.idle.end() ? 0 : queued->outside_s / static_cast<double>(use_.devices.size());
+  }
+
   void find_idle_gpu(double explained_s) {
-    const double idle_s = span_s_ - busy_s_;
+    const double idle_s = span_s_ - busy_s_ - queued_at_start_s();
     const double between_s = use_.from_trace ? use_.mean(&GpuDevice::idle_s) : unknown;
     if (!(idle_s >= least_idle_share * span_s_ || between_s >= least_starved_share * span_s_) ||
         !matters(idle_s - explained_s, least_named_share))

@@ -102,6 +102,14 @@ struct HostShare {
   double share = 0;
 };
 
+/// Of a member or a function.
+template <class Rows, class Value>
+double sum_over(const Rows& rows, Value value) {
+  double sum = 0;
+  for (const auto& row : rows) sum += static_cast<double>(std::invoke(value, row));
+  return sum;
+}
+
 /// The window is that of the trial's focus.
 struct GpuOptions {
   std::vector<RankRange> ranks;  // all, if empty
@@ -127,9 +135,7 @@ struct GpuUse {
   /// The mean over the devices of a member or a function.
   template <class Value>
   double mean(Value value) const {
-    double sum = 0;
-    for (const GpuDevice& device : devices) sum += static_cast<double>(std::invoke(value, device));
-    return sum / static_cast<double>(devices.size());
+    return sum_over(devices, value) / static_cast<double>(devices.size());
   }
 };
 

@@ -23,13 +23,6 @@ Field gpu_time_field(std::string key, std::string heading = "", bool shown = tru
 
 Field gpu_label_field(std::string heading) { return {"short_name", std::move(heading), Style::name}; }
 
-template <class Rows, class Value>
-double sum_over(const Rows& rows, Value value) {
-  double sum = 0;
-  for (const auto& row : rows) sum += std::invoke(value, row);
-  return sum;
-}
-
 void keep_first_rows(Table& table, std::size_t limit) {
   if (limit == 0 || table.rows.size() <= limit) return;
   table.notes.push_back(fmt::format("These are the first {} of {}; {} shows all.", limit,
@@ -175,7 +168,7 @@ Table gpu_launch_table(const GpuUse& use, std::size_t limit) {
   note_sums(table, use);
   if (!std::isnan(use.median_delay_s)) {
     table.notes.push_back(fmt::format(
-        "The median kernel starts {} after its launch. A long delay is no fault: the host is then ahead.",
+        "The median kernel starts {} after its launch. A long delay only means that the host is ahead.",
         amount_phrase(use.median_delay_s, "", "s")));
   }
   return table;

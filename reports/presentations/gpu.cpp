@@ -78,7 +78,7 @@ Figure draw_gpu_kernels(const AnalysisResult& result) {
     bars.labels.push_back(kernel.name.label);
     for (std::size_t at = 0; at < bars.series.size(); ++at)
       bars.series[at].values.push_back(static_cast<GpuWork>(at) == kernel.work ? kernel.seconds : 0);
-    bars.notes.push_back(format_quantity(kernel.seconds, "s"));
+    bars.notes.push_back(format_percent(kernel.seconds / sum_over(use.kernels, &GpuKernel::seconds)));
   }
   return stacked_gpu_bars(std::move(bars));
 }
@@ -93,7 +93,8 @@ Figure draw_gpu_launches(const AnalysisResult& result) {
     bars.labels.push_back(site.name.label);
     bars.series[0].values.push_back(site.kernel_s);
     bars.series[1].values.push_back(site.copy_s);
-    bars.notes.push_back(format_quantity(site.seconds(), "s"));
+    bars.notes.push_back(
+        format_percent(site.seconds() / sum_over(use.launch_sites, &GpuLaunchSite::seconds)));
   }
   return stacked_gpu_bars(std::move(bars));
 }
@@ -107,7 +108,7 @@ Figure draw_gpu_idle(const AnalysisResult& result) {
     bars.labels.push_back(idle_label(idle));
     bars.series[0].values.push_back(idle.idle_s);
     bars.series[1].values.push_back(idle.outside_s);
-    bars.notes.push_back(format_quantity(idle.seconds(), "s"));
+    bars.notes.push_back(format_percent(idle.seconds() / sum_over(use.idle, &GpuIdle::seconds)));
   }
   return stacked_gpu_bars(std::move(bars));
 }

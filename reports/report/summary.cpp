@@ -1,6 +1,10 @@
 // The first page, which stands alone: the verdict, the main figures, the top findings and one chart.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
+#include "engine/gpu/gpu.hpp"
 #include "engine/registry/spelling.hpp"
 #include "reports/figures/activity_figure.hpp"
 #include "reports/figures/scaling_figures.hpp"
@@ -54,6 +58,17 @@ std::string processors_in_words(std::int64_t count) {
   return counted(static_cast<std::size_t>(count), "processor");
 }
 
+/// The devices of a report's only run, if a trace has them and no finding on the host comes first.
+const DescribedSection* leading_gpus(const ReportResults& results) {
+  const auto& findings = results.diagnosis.findings;
+  if (results.trials.size() != 1 || (!findings.empty() && findings[0].command.analysis != "gpu"))
+    return nullptr;
+  const auto found = std::ranges::find_if(results.described, [](const DescribedSection& one) {
+    return one.view->name == "gpu" && one.result.data_as<GpuUse>().from_trace;
+  });
+  return found == results.described.end() ? nullptr : &*found;
+}
+
 /// Each name is a figure, and its text says of what.
 class MainFigures {
  public:
@@ -63,6 +78,8 @@ class MainFigures {
     } else if (results.studies.size() == 1 &&
                results.studies[0].scaling.series.size() == results.featured.size()) {
       add_studies(results.studies[0].scaling.series);
+    } else if (const DescribedSection* gpus = leading_gpus(results)) {
+      add_gpus(gpus->result.data_as<GpuUse>());
     } else if (results.featured.size() == 1) {
       add_run(results.featured.front().trial);
     }
@@ -115,6 +132,19 @@ class MainFigures {
         last.has_blind_spot ? "Load balance, at most" : "Load balance");
     if (std::isnan(last.efficiencies.load_balance) && !last.has_blind_spot)
       add(format_percent(last.efficiencies.parallel), "Parallel efficiency");
+  }
+
+  void add_gpus(const GpuUse& use) {
+    const double span_s = use.mean(&GpuDevice::span_s);
+    add(format_quantity(span_s, "s"),
+        use.devices.size() == 1 ? "Time traced" : "Time traced, mean of the GPUs");
+    const auto add_share = [&](double seconds, const char* what) {
+      if (seconds >= 0.0005 * span_s) add(format_percent(seconds / span_s), what);
+    };
+    add_share(use.mean(&GpuDevice::compute_s), "GPU computing");
+    add_share(use.mean(&GpuDevice::exposed_communication_s), "Exposed communication");
+    add_share(use.mean(&GpuDevice::exposed_copy_s), "Exposed copies");
+    add_share(span_s - use.mean(&GpuDevice::busy_s), "GPU idle");
   }
 
   void add_run(const TrialInfo& trial) {
@@ -184,6 +214,7 @@ std::optional<CaptionedFigure> main_chart(Pages& pages) {
   }
   if (auto chart = shown.described != nullptr ? described_chart(*shown.described) : std::nullopt)
     return chart;
+  if (const DescribedSection* gpus = leading_gpus(results)) return described_chart(*gpus);
   if (!results.studies.empty()) {
     return CaptionedFigure{
         scaling_summary_figure(results.studies.front().scaling), "summary",

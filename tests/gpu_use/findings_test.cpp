@@ -50,6 +50,14 @@ TEST(GpuFindings, WhatComputingHidesIsNoLoss) {
   EXPECT_THAT(vault.output({"diagnose", "@1"}), HasSubstr("No waste worth mending"));
 }
 
+TEST(GpuFindings, AQueueFromBeforeTheTraceIsNoIdleTime) {
+  WorkedTrace trace;
+  trace.kernel("gemm", {50'000, 100'000}, trace.call({0, 5}));
+  const Vault vault;
+  vault.output({"import", vault.write("late.json", trace.json())});
+  EXPECT_THAT(rows(vault, {"diagnose", "@1"}), ::testing::IsEmpty());
+}
+
 TEST(GpuFindings, ManyTinyKernels) {
   WorkedTrace trace;
   for (int at = 0; at < 20'000; at += 10) trace.kernel("add", {at + 7, at + 10}, trace.call({at, at + 6}));
