@@ -90,6 +90,7 @@ TEST_F(Joins, OfProfiles) {
   add_run(16, "first");
   add_run(2, "second");
   add_run(8, "third");
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long statements
   expect_as_on_copies(
       {"measurement", "path_measurement", "counter", "trial_event", "metadata", "history('a/e')",
        "top('@1')"},
@@ -116,6 +117,7 @@ TEST_F(Joins, OfProfiles) {
        "SELECT m.calls, h.value FROM {measurement} m LEFT JOIN {history('a/e')} h ON h.trial_id = m.trial_id "
        "+ 1",
        "SELECT m.exclusive, h.* FROM {measurement} m JOIN {top('@1')} h USING (event)"});
+  // NOLINTEND(bugprone-suspicious-missing-comma)
 }
 
 TEST_F(Joins, OfTraces) {
