@@ -33,6 +33,7 @@ struct ProfiledDevice {
   std::array<StreamSums, 3> by_kind;
   StreamSums all_kernels, all_work;
   std::optional<std::int64_t> kernels, copies;
+  ThreadIndex only_stream = whole_trial;  // if it has just one
 
   void add(GpuWork kind, ThreadIndex stream, double seconds, std::optional<std::int64_t> calls) {
     by_kind[static_cast<std::size_t>(kind)].add(stream, seconds);
@@ -113,6 +114,9 @@ void add_profiled_use(TrialView& trial, const GpuEvents& events, const GpuOption
   std::map<ThreadIndex, ProfiledDevice*> device_of;
   for (std::size_t at = 0; at < devices.size(); ++at) {
     for (const ThreadIndex stream : devices[at].streams) device_of[stream] = &sums[at];
+    std::vector<ThreadIndex> on_gpu = devices[at].streams;
+    std::erase_if(on_gpu, [&](ThreadIndex thread) { return !is_on_gpu(trial.threads()[thread]); });
+    if (on_gpu.size() == 1) sums[at].only_stream = on_gpu[0];
   }
 
   const EventKind kind = kind_for_activities(trial.info());
@@ -135,7 +139,8 @@ void add_profiled_use(TrialView& trial, const GpuEvents& events, const GpuOption
       if (collective.contains(thread)) work->kind = GpuWork::communication;
       const auto counted = calls.find({event, thread});
       const auto count = counted == calls.end() ? std::nullopt : std::optional(counted->second);
-      device->second->add(work->kind, on_hosts ? whole_trial : thread, column.exclusive[at], count);
+      device->second->add(work->kind, on_hosts ? device->second->only_stream : thread, column.exclusive[at],
+                          count);
       totals.add(*work, column.exclusive[at], count);
     }
   });

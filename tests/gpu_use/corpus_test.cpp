@@ -155,6 +155,19 @@ TEST(GpuUseOfProfilers, HpcToolkitsTraceAgreesWithItsProfile) {
   EXPECT_NEAR(site.number("seconds"), 1.527, 0.0005);  // its metric GKER
 }
 
+TEST(GpuUseOfProfilers, HpcToolkitsProfileAloneGivesWhatItsTraceDoes) {
+  SKIP_WITHOUT_CORPUS();
+  const std::string run = "hpctoolkit/v4-vectoradd-gpu";
+  const Vault vault;
+  for (const std::string file : {"/meta.db", "/profile.db", "/cct.db"})
+    vault.write("run" + file, read_file(corpus_path(run + file)));
+  vault.output({"import", vault.path("run")});
+  const Row profile = rows(vault, {"gpu", "@1"}).at(0), trace = first_corpus_row(run, {"gpu"});
+  for (const char* key : {"busy_s", "compute_s", "exposed_copy_s"})
+    EXPECT_NEAR(profile.number(key), trace.number(key), 2e-9) << key;
+  EXPECT_TRUE(profile.is_null("idle_s"));  // it has no clock of the host
+}
+
 TEST(GpuUseOfProfilers, StarPusGpuWorkersAreDevices) {
   SKIP_WITHOUT_CORPUS();
   const Vault vault;
