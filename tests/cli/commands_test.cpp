@@ -137,7 +137,7 @@ TEST_F(Archive, Selections) {
   EXPECT_EQ(listed(vault, {"@1,@2", "solver/strong", "@3"}), "a b c[1] ");
   EXPECT_EQ(listed(vault, {"--tag", "cc=gcc*", "--last", "1"}), "c[1] ");
   EXPECT_EQ(listed(vault, {"solver", "--since", "2025-03-02", "--until", "2025-03-02"}), "b ");
-  EXPECT_THAT(vault.run({"top", "solver/nightly"}).err, AllOf(HasSubstr("a (@2)"), HasSubstr("c[1] (@1)")));
+  EXPECT_THAT(vault.run({"show", "solver/nightly"}).err, AllOf(HasSubstr("a (@2)"), HasSubstr("c[1] (@1)")));
   EXPECT_THAT(vault.run({"list", "solver/nigthly"}).err, HasSubstr("did you mean 'solver/nightly'"));
   EXPECT_THAT(vault.run({"list", "strong"}).err, HasSubstr("did you mean 'solver/strong'"));
   EXPECT_THAT(vault.run({"list", "@1,@9"}).err, HasSubstr("no trial @9"));

@@ -8,8 +8,8 @@ std::vector<std::string> seeds() {
       "trial_id,trial,thread,rank,thread_number,event,metric,unit,calls,exclusive,inclusive\n";
   return {
       testing::simulated_timer_table(2, 2, 2),
-      "\xEF\xBB\xBFTitle;;\r\n;;\r\ndate;\"a "
-      "\"\"b\"\"\";time\r\n-;-;ms\r\n2026-03-15;0,5;1.234,5\r\n;x;1:02:03\r\nTotal;;3\r\n",
+      std::string("\xEF\xBB\xBFTitle;;\r\n;;\r\n") +
+          "date;\"a \"\"b\"\"\";time\r\n-;-;ms\r\n2026-03-15;0,5;1.234,5\r\n;x;1:02:03\r\nTotal;;3\r\n",
       "rank\tthread\thost\tregion\ttime\tunit\n1\t1\ta\ttotal\t9\ts\n1\t1\ta\tf\t5\ts\n1\t1\ta\tf/g\t2\tms\n",
       "region,exclusive,inclusive\nmain,1,3\nf,2m0.5s,NA\n",
       R"({"host": "a", "runs": [{"time": 1, "params": {"n": 4}, "all": [1]}, {"time": null}]})",

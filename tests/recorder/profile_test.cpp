@@ -143,8 +143,10 @@ TEST_F(Sampling, PassesTheRanksFilesThroughAChosenFolder) {
 TEST_F(Sampling, AsksForWrapUnderALauncherThatTakesNoAgent) {
   const Mpi mpi{"mpich"};
   if (!mpi.is_available()) GTEST_SKIP() << "needs MPICH";
-  const Outcome outcome =
-      vault.run(Words{"record", "--profile", "--"} + mpi.launcher() + Words{"sh", "-c", "echo began >&2"});
+  // Rank 0 reads its input, since Hydra fails if it is gone before that is passed on.
+  const Outcome outcome = vault.run(Words{"record", "--profile", "--"} + mpi.launcher() +
+                                    Words{"sh", "-c", "echo began >&2; [ $PMI_RANK != 0 ] || cat"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_LT(outcome.err.find("perfvault wrap --"), outcome.err.find("began"));
   EXPECT_TRUE(query(vault, "select processors from trial").at(0).is_null("processors"));
 }
