@@ -8,8 +8,8 @@
 #include "engine/analyses/study_parameters.hpp"
 #include "engine/balance/rank_sums.hpp"
 #include "engine/like_notes.hpp"
-#include "engine/metrics/named_metrics.hpp"
 #include "engine/processors.hpp"
+#include "engine/report_parts.hpp"
 #include "engine/scaling/study_settings.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -19,15 +19,7 @@ namespace {
 
 constexpr std::size_t most_featured = 6;
 constexpr std::size_t most_listed = 24;
-constexpr std::size_t top_regions = 12;
-constexpr std::size_t shared_regions = 10;
 constexpr std::size_t modelled_regions = 6;
-/// Smaller regions would only pad the charts.
-constexpr double least_region_share = 0.001;
-constexpr double least_imbalance_share = 0.005;
-constexpr double least_context_share = 0.0005;
-/// With less under its roots, a call tree would only repeat the top regions.
-constexpr double least_called_share = 0.1;
 /// The repeats of a scaling study are no history until they are enough to show a change.
 constexpr std::size_t least_history_runs = 3;
 constexpr std::size_t least_history_runs_in_study = 6;
@@ -66,34 +58,6 @@ std::vector<Trials> by_series(const Trials& trials) {
   return series;
 }
 
-void omit_small_regions(Top& profile) {
-  if (profile.rows.empty() || profile.rows.front().share < least_region_share) return;
-  std::erase_if(profile.rows, [](const TopRow& row) { return std::abs(row.share) < least_region_share; });
-}
-
-void omit_even_regions(TrialRegionImbalance& trial, double sum) {
-  const double least = std::fmax(0.0, least_imbalance_share * sum / static_cast<double>(trial.threads));
-  std::erase_if(trial.regions, [&](const UnevenRegion& region) { return !(region.imbalance() > least); });
-}
-
-/// Where rows include their callees, a chain of callers would repeat one imbalance.
-void omit_mere_callers(TrialRegionImbalance& trial) {
-  constexpr double nearly_all = 0.9;
-  const std::vector<UnevenRegion> all = trial.regions;
-  std::erase_if(trial.regions, [&](const UnevenRegion& caller) {
-    return caller.is_inclusive && std::ranges::any_of(all, [&](const UnevenRegion& callee) {
-             return callee.path.starts_with(caller.path + " => ") &&
-                    callee.imbalance() >= nearly_all * caller.imbalance();
-           });
-  });
-  trial.regions.resize(std::min(trial.regions.size(), shared_regions));
-}
-
-bool has_several_trials(const Analysis& analysis) {
-  const Parameter* operand = find_parameter(analysis.parameters, "trials");
-  return operand != nullptr && operand->type == ParameterType::trials;
-}
-
 bool has_any_factor(const Pop& hierarchy) {
   for (const PopSeries& series : hierarchy.series) {
     for (const PopPoint& point : series.points) {
@@ -105,31 +69,13 @@ bool has_any_factor(const Pop& hierarchy) {
   return false;
 }
 
-/// Leaves out the ratios, and then the regions, that have no value at all.
-void omit_unknown_ratios(CounterProfile& profile) {
-  std::erase_if(profile.ratios, [](const CounterProfile::Ratio& ratio) {
-    return std::ranges::none_of(ratio.values, [](double value) { return std::isfinite(value); });
-  });
-  for (std::size_t row = profile.regions.size(); row-- > 0;) {
-    const auto is_known = [&](const CounterProfile::Ratio& ratio) {
-      return std::isfinite(ratio.values[row]);
-    };
-    if (std::ranges::any_of(profile.ratios, is_known)) continue;
-    const auto at = static_cast<std::ptrdiff_t>(row);
-    profile.regions.erase(profile.regions.begin() + at);
-    profile.shares.erase(profile.shares.begin() + at);
-    for (CounterProfile::Ratio& ratio : profile.ratios) ratio.values.erase(ratio.values.begin() + at);
-  }
-}
-
-class Gatherer {
+class Gatherer : ReportPart {
  public:
-  Gatherer(StoreReader& reader, const ParameterValues& values)
-      : reader_(reader), values_(values), scope_(reader, values), options_(diagnosis_options_of(scope_)) {}
+  Gatherer(const ReportPart& part, AnalysisScope& scope, const ParameterValues& values)
+      : ReportPart(part), values_(values), scope_(scope) {}
 
-  ReportResults gather() {
+  void gather() {
     results_.sections = SectionChoice(values_.texts("sections"));
-    results_.options = options_;
     results_.group_by = group_keys();
     const Trials baseline =
         values_.has("against")
@@ -145,17 +91,12 @@ class Gatherer {
     } else {
       gather_comparison(baseline);
     }
-    gather_described();
+    gather_described(*this, values_);
     std::stable_partition(results_.described.begin(), results_.described.end(),
                           [](const DescribedSection& section) { return !section.result.conclusion.empty(); });
-    return std::move(results_);
   }
 
  private:
-  bool shows(Section section) const { return results_.sections.has(section); }
-  /// The first page draws on these.
-  bool needs(Section section) const { return shows(section) || shows(Section::summary); }
-
   bool is_sweep() const { return values_.takes("over") && values_.has("over"); }
 
   /// The settings of a sweep are no repeats of each other, so they are groups too. Sizes make a study.
@@ -208,17 +149,6 @@ class Gatherer {
     }
     if (needs(Section::findings)) results_.diagnosis = diagnosis_of(featured);
     gather_profiles(shown, featured);
-  }
-
-  /// Nothing if it is not available. The reason is kept if the part has a `name`.
-  template <class Work>
-  auto attempt(std::string_view name, const Work& work) -> std::optional<decltype(work())> {
-    try {
-      return work();
-    } catch (const NotAvailable& reason) {
-      if (!name.empty()) add_notes(results_.left_out, {fmt::format("{}: {}.", name, reason.what())});
-      return std::nullopt;
-    }
   }
 
   Diagnosis diagnosis_of(const Trials& trials) {
@@ -353,18 +283,7 @@ class Gatherer {
                               results_.group_by.empty() ? "more experiment" : "more group")));
       featured.resize(most_featured);
     }
-    for (const TrialInfo& trial : featured) results_.featured.push_back(details_of(trial));
-  }
-
-  /// Balance is judged as the diagnosis judges it: by the metric asked for, by time, or else by cycles.
-  std::optional<AnalysisOptions> balance_options(const TrialInfo& info) {
-    AnalysisOptions options = options_;
-    if (!options.metric.empty() || !info.time_metric.empty()) return options;
-    TrialView trial(reader_, info);
-    const StoredMetric* cycles = find_counter(trial, HardwareCount::cycles);
-    if (cycles == nullptr) return std::nullopt;
-    options.metric = cycles->name;
-    return options;
+    for (const TrialInfo& trial : featured) results_.featured.push_back(gather_featured(*this, trial));
   }
 
   void gather_shares(const Trials& shown) {
@@ -397,160 +316,18 @@ class Gatherer {
     results_.imbalance.reset();
   }
 
-  std::vector<Fact> whole_run_facts(TrialInfo info) {
-    info.focus.reset();
-    TrialView whole(reader_, std::move(info));
-    return facts_of(whole);
-  }
-
-  /// What can and cannot be known in it. That there is one, the title says.
-  void warn_of_focus(TrialView& trial) {
-    const Measure measure(trial, options_.metric);
-    for (const std::string& note : measure.notes()) {
-      if (!note.starts_with("Only the time ")) add_notes(results_.warnings, {note});
-    }
-  }
-
-  FeaturedTrial details_of(const TrialInfo& info) {
-    TrialView trial(reader_, info);
-    FeaturedTrial details{info};
-    if (shows(Section::trials)) details.facts = whole_run_facts(info);
-    if (!options_.focus.empty()) warn_of_focus(trial);
-    if (info.has_trace) gather_trace(trial, details);
-    gather_top(trial, details);
-    if (!details.top) return details;
-    if (shows(Section::tree) && info.call_tree != CallTree::none) gather_tree(trial, details);
-    // A task runtime gives work to whoever is free, so an uneven task is no fault.
-    if (info.processors > 1 && !details.task_timeline) gather_balance(trial, *details.top, details);
-    if (!shows(Section::counters)) return details;
-    CounterProfile counters =
-        attempt("Counters", [&] { return counter_profile(trial, *details.top); }).value_or(CounterProfile());
-    omit_unknown_ratios(counters);
-    if (!counters.ratios.empty()) details.counters = std::move(counters);
-    return details;
-  }
-
-  /// PAPI 6 does not record how regions nest, so it has inclusive values alone.
-  void gather_top(TrialView& trial, FeaturedTrial& details) {
-    for (const TopOrder order : {TopOrder::usual, TopOrder::inclusive}) {
-      auto profile = attempt("Regions", [&] { return top(trial, {options_, order, top_regions, true}); });
-      if (!profile) return;
-      std::erase_if(profile->rows, [&](const TopRow& row) {
-        return !std::isfinite(order == TopOrder::usual ? row.values.exclusive : row.values.inclusive);
-      });
-      if (profile->rows.empty()) continue;
-      omit_small_regions(*profile);
-      details.top = std::move(profile);
-      details.top_order = order;
-      return;
-    }
-  }
-
-  void gather_tree(TrialView& trial, FeaturedTrial& details) {
-    // Helper threads that sleep throughout would often be the hot path.
-    const bool processors_only = !Measure(trial, options_.metric).sums_only();
-    const auto tree = attempt("Call tree", [&] {
-      return top_down(trial, {options_, Detail::frames, processors_only});
-    });
-    if (!tree) return;
-    CostTree shown = pruned(*tree, least_context_share);
-    double called = 0;
-    for (const CostNode& node : shown.nodes) called += node.depth == 1 ? node.inclusive : 0;
-    if (!(called > least_called_share * shown.total)) return;
-    details.hot_path = hot_path(*tree);
-    details.tree = std::move(shown);
-  }
-
-  void gather_balance(TrialView& trial, const Top& profile, FeaturedTrial& details) {
-    const auto options = balance_options(trial.info());
-    if (!options) return;
-    details.uneven_regions = attempt("", [&] {
-      return region_imbalance(reader_, {trial.info()}, {*options, false, 3 * shared_regions});
-    });
-    if (!details.uneven_regions) return;
-    omit_mere_callers(details.uneven_regions->trials.front());
-    omit_even_regions(details.uneven_regions->trials.front(), profile.sum);
-    std::vector<std::string>& notes = details.uneven_regions->notes;
-    Measure measure(trial, options_.metric);
-    auto activity =
-        attempt("", [&] { return processor_activity(measure, options_.rules, "imbalance", notes); });
-    if (activity && !std::isnan(unless_blindly_perfect(efficiencies_of(activity->processors).parallel,
-                                                       activity->has_blind_spot)))
-      details.processors = std::move(activity->processors);
-    if (shows(Section::groups) && trial.info().ranks > 1)
-      details.groups = attempt("", [&] { return rank_groups(trial, *options); });
-    if (details.groups && details.groups->groups.empty()) details.groups.reset();
-  }
-
-  void gather_trace(TrialView& trial, FeaturedTrial& details) {
-    TimelineOptions options{.rules = options_.rules, .picture = needs(Section::timeline)};
-    details.timeline = attempt("Timeline", [&] { return timeline(trial, options); });
-    if (!details.timeline || !details.timeline->of_workers()) return;
-    options.colouring = Colouring::task;
-    details.task_timeline = timeline(trial, options);
-    details.tasks_by_device = attempt("", [&] {
-      return top_by_device(trial, {options_, TopOrder::usual, top_regions});
-    });
-  }
-
-  void gather_described() {
-    for (const Analysis& analysis : all_analyses()) {
-      for (const AnalysisView& view : analysis.views) {
-        if (view.report_title.empty() || !results_.sections.has(view.name)) continue;
-        if (has_several_trials(analysis)) {
-          gather_view(analysis, view, nullptr);
-        } else {
-          for (const FeaturedTrial& featured : results_.featured)
-            gather_view(analysis, view, &featured.trial);
-        }
-      }
-    }
-  }
-
-  /// The report's own arguments, as far as the analysis takes them; with a `trial`, that in place of the
-  /// selection.
-  AnalysisRequest request_for(const Analysis& analysis, const TrialInfo* trial) const {
-    const Parameters selection = trials_parameters();
-    AnalysisRequest request{analysis.name};
-    if (trial != nullptr) request.arguments.push_back({"trials", fmt::format("@{}", number(trial->id))});
-    for (const Parameter& parameter : analysis.parameters) {
-      const Parameter* own = find_parameter(values_.parameters(), parameter.name);
-      if (own == nullptr || own->type != parameter.type ||
-          (trial && find_parameter(selection, parameter.name)))
-        continue;
-      for (std::string& value : values_.texts(parameter.name))
-        request.arguments.push_back({parameter.name, std::move(value)});
-    }
-    return request;
-  }
-
-  /// Most views apply to few runs, so the reason for leaving one out is given only to a user who asked.
-  void gather_view(const Analysis& analysis, const AnalysisView& view, const TrialInfo* trial) {
-    bool is_asked_for = results_.sections.names(view.name);
-    for (const Parameter& parameter : analysis.parameters) {
-      if (!parameter.is_required || parameter.is_operand) continue;
-      if (!is_asked_for && !values_.has(parameter.name)) return;
-      is_asked_for = true;
-    }
-    const AnalysisCall call(for_view(request_for(analysis, trial), view),
-                            {.for_people = true, .figure = true});
-    auto result = attempt(is_asked_for ? view.report_title : "", [&] { return call.run(reader_); });
-    if (result && !result->table.rows.empty())
-      results_.described.push_back(
-          {&view, trial ? std::optional(trial->id) : std::nullopt, std::move(*result)});
-  }
-
-  StoreReader& reader_;
   const ParameterValues& values_;
-  AnalysisScope scope_;
-  DiagnosisOptions options_;
-  ReportResults results_;
+  AnalysisScope& scope_;
 };
 
 }  // namespace
 
 ReportResults gather_report(StoreReader& reader, const ParameterValues& values) {
-  return Gatherer(reader, values).gather();
+  AnalysisScope scope(reader, values);
+  ReportResults results;
+  results.options = diagnosis_options_of(scope);
+  Gatherer({reader, results}, scope, values).gather();
+  return results;
 }
 
 }  // namespace perfvault
