@@ -75,7 +75,9 @@ Saving LoadLedger::saving_from(const std::vector<double>& excess) const {
   // A lighter group's waits for its own members may hide behind the heavier group's work.
   if (peers_.size() == 1) saving.amount = std::max(saving.amount, std::min(mirrored, largest(excess)));
   saving.amount = std::min(saving.amount, run_.unexplained_waiting());
-  if (mirrored < saving.amount / 4) saving.wait = nullptr;  // the waiting is mostly elsewhere
+  // Name no call if the waiting is mostly elsewhere. MPI_Finalize takes up only the last phase's.
+  const double least_part = saving.wait != nullptr && saving.wait->is_startup() ? 0.75 : 0.25;
+  if (mirrored < least_part * saving.amount) saving.wait = nullptr;
   return saving;
 }
 
