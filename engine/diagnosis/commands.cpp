@@ -59,7 +59,8 @@ AnalysisRequest Commands::wait_causes(const TrialInfo& trial) const {
 AnalysisRequest Commands::timeline(const TrialInfo& trial) const { return request("timeline", id_of(trial)); }
 
 AnalysisRequest Commands::gpu(const TrialInfo& trial, const std::string& by) const {
-  return by == "device" ? request("gpu", id_of(trial)) : request("gpu", id_of(trial), {{"by", by}});
+  if (by == "device") return request("gpu", id_of(trial));
+  return request("gpu", id_of(trial), {{"by", by}});
 }
 
 AnalysisRequest Commands::imbalance_by_event(const TrialInfo& trial) const {
