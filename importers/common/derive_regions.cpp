@@ -1,13 +1,18 @@
 #include "importers/common/derive_regions.hpp"
 
+#include "schema/base/parallel.hpp"
+
 namespace perfvault {
 namespace {
 
 void append(Column& column, const Column& from, bool exclusive, bool inclusive) {
-  for (std::size_t cell = 0; cell < from.size(); ++cell) {
-    column.add(from.threads[cell], exclusive ? from.exclusive[cell] : 0,
-               inclusive ? from.inclusive[cell] : 0);
-  }
+  const auto extend = [&](std::vector<double>& values, const std::vector<double>& more, bool counts) {
+    if (counts) values.insert(values.end(), more.begin(), more.end());
+    values.resize(column.size());
+  };
+  column.threads.insert(column.threads.end(), from.threads.begin(), from.threads.end());
+  extend(column.exclusive, from.exclusive, exclusive);
+  extend(column.inclusive, from.inclusive, inclusive);
 }
 
 /// For each event: whether it is a frame with no frame of the same region above it.
@@ -69,10 +74,11 @@ void derive_inclusive_paths(const Trial& trial, Cells& cells) {
 
 void derive_regions(Trial& trial) {
   const std::vector<bool> outermost = outermost_frames(trial.events);
-  for (auto& values : trial.metrics) {
+  parallel_for(trial.metrics.size(), [&](std::size_t at) {
+    MetricValues& values = trial.metrics[at];
     if (values.metric.additive)
       add_regions(trial.events, values.cells, [&](EventIndex path) { return outermost[path]; });
-  }
+  });
   add_regions(trial.events, trial.calls, [](EventIndex) { return true; });
 }
 

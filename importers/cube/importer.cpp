@@ -6,12 +6,14 @@
 #include <cmath>
 #include <utility>
 
+#include <set>
 #include "importers/common/derive_regions.hpp"
 #include "importers/common/event_catalog.hpp"
 #include "importers/common/input.hpp"
 #include "importers/cube/members.hpp"
 #include "importers/cube/metric_rows.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/parallel.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -78,27 +80,41 @@ class CubeReader {
       if (std::ranges::count(trial_.metadata, attribute.key, &Metadata::key) == 0)
         trial_.metadata.push_back(std::move(attribute));
     }
-    std::vector<std::string> skipped;
-    for (const MetricDefinition& defined : anchor_.metrics) {
-      const auto type = value_type_named(defined.value_type);
-      const bool has_data = members_.contains(defined.id + ".data");
-      if (defined.type.find("DERIVED") != std::string::npos || (has_data && !type)) {
-        skipped.push_back(valid_utf8(defined.name));
-      } else if (has_data && type) {
-        reading(fmt::format("metric {}", valid_utf8(defined.name)), [&] { add_metric(defined, *type); });
-      }
-    }
-    if (!skipped.empty()) {
-      trial_.notes.push_back(
-          {Severity::info, fmt::format("Not stored, as they are formulas or hold several numbers: {}.",
-                                       join(skipped, ", "))});
-    }
+    add_metrics();
     take_visits_for_calls();
     derive_regions(trial_);
     return std::move(trial_);
   }
 
  private:
+  void add_metrics() {
+    std::vector<std::string> skipped;
+    std::vector<std::pair<const MetricDefinition*, ValueType>> kept;
+    std::set<std::string> names{""};
+    for (const MetricDefinition& defined : anchor_.metrics) {
+      const auto type = value_type_named(defined.value_type);
+      const bool has_data = members_.contains(defined.id + ".data");
+      if (defined.type.find("DERIVED") != std::string::npos || (has_data && !type)) {
+        skipped.push_back(valid_utf8(defined.name));
+      } else if (has_data && type) {
+        kept.emplace_back(&defined, *type);
+        const Metric& metric =
+            trial_.metrics.emplace_back(MetricValues{metric_of(defined, anchor_.metrics)}).metric;
+        if (!names.insert(metric.name).second)
+          throw Error(fmt::format("the metric's name '{}' is empty or stands twice", metric.name));
+      }
+    }
+    parallel_for(kept.size(), [&](std::size_t at) {
+      MetricValues& values = trial_.metrics[at];
+      reading("metric " + values.metric.name, [&] { read_values(*kept[at].first, kept[at].second, values); });
+    });
+    if (!skipped.empty()) {
+      trial_.notes.push_back(
+          {Severity::info, fmt::format("Not stored, as they are formulas or hold several numbers: {}.",
+                                       join(skipped, ", "))});
+    }
+  }
+
   void add_threads() {
     const std::vector<Location>& locations = anchor_.locations;
     if (locations.empty()) throw Error("it defines no thread");
@@ -162,19 +178,12 @@ class CubeReader {
     }
   }
 
-  void add_metric(const MetricDefinition& defined, ValueType type) {
+  void read_values(const MetricDefinition& defined, ValueType type, MetricValues& values) const {
     const auto index = members_.find(defined.id + ".index");
     if (index == members_.end())
       throw Error(fmt::format("its member {}.index is missing; copy the file again", valid_utf8(defined.id)));
     const MetricRows rows(index->second, members_.at(defined.id + ".data"), type, paths_.size(),
                           columns_.size());
-    MetricValues values{metric_of(defined, anchor_.metrics)};
-    const auto has_its_name = [&](const MetricValues& other) {
-      return other.metric.name == values.metric.name;
-    };
-    if (values.metric.name.empty() || std::ranges::any_of(trial_.metrics, has_its_name))
-      throw Error("its name is empty or stands twice");
-
     const bool is_inclusive = defined.type == "INCLUSIVE";
     if (!values.metric.additive) {
       add_extremes(rows, is_inclusive, defined.value_type == "MINDOUBLE", values.cells);
@@ -183,10 +192,9 @@ class CubeReader {
     } else {
       add_exclusive(rows, values.cells);
     }
-    trial_.metrics.push_back(std::move(values));
   }
 
-  void add_exclusive(const MetricRows& rows, Cells& cells) {
+  void add_exclusive(const MetricRows& rows, Cells& cells) const {
     std::vector<long double> own;
     for (std::size_t node = 0; node < paths_.size(); ++node) {
       if (rows.read(node, own)) add_row(cells, paths_[node], own, own);
@@ -194,7 +202,7 @@ class CubeReader {
     derive_inclusive_paths(trial_, cells);
   }
 
-  void add_inclusive(const MetricRows& rows, Cells& cells) {
+  void add_inclusive(const MetricRows& rows, Cells& cells) const {
     std::vector<long double> whole, own, child;
     for (std::size_t node = 0; node < paths_.size(); ++node) {
       bool has_values = rows.read(inclusive_positions_[node], whole);
@@ -215,12 +223,19 @@ class CubeReader {
 
   void add_row(Cells& cells, EventIndex path, const std::vector<long double>& own,
                const std::vector<long double>& whole) const {
-    Column* column = nullptr;
+    std::size_t present = 0;
+    for (std::size_t at = 0; at < own.size(); ++at) present += own[at] != 0 || whole[at] != 0 ? 1U : 0U;
+    if (present == 0) return;
+    Column& column = cells[path];
+    if (column.size() == 0) {
+      column.threads.reserve(present);
+      column.exclusive.reserve(present);
+      column.inclusive.reserve(present);
+    }
     for (ThreadIndex thread = 0; thread < columns_.size(); ++thread) {
       const std::size_t at = columns_[thread];
-      if (own[at] == 0 && whole[at] == 0) continue;
-      if (column == nullptr) column = &cells[path];
-      column->add(thread, static_cast<double>(own[at]), static_cast<double>(whole[at]));
+      if (own[at] != 0 || whole[at] != 0)
+        column.add(thread, static_cast<double>(own[at]), static_cast<double>(whole[at]));
     }
   }
 

@@ -115,7 +115,9 @@ TEST(Usage, EveryCommandHasHelpAManPageEntryAndCompletion) {
     end = names.find(' ', first);
     const std::string name = names.substr(first, end - first);
     EXPECT_THAT(vault.output({name, "--help"}), ::testing::ContainsRegex("Examples\n.*perfvault " + name));
-    EXPECT_THAT(manual, HasSubstr("perfvault " + name + " [options]"));
+    std::string in_roff = name;
+    if (const std::size_t dash = name.find('-'); dash != std::string::npos) in_roff.insert(dash, "\\");
+    EXPECT_THAT(manual, HasSubstr("perfvault " + in_roff + " [options]"));
     EXPECT_THAT(reference, HasSubstr("`" + name + "`"));
   }
 }

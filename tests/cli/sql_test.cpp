@@ -190,7 +190,7 @@ TEST_F(Sql, TheReferenceListsEveryColumn) {
     EXPECT_THAT(documented, ::testing::UnorderedElementsAreArray(columns)) << name;
     ++tables;
   }
-  EXPECT_EQ(tables, 16U);
+  EXPECT_EQ(tables, 17U);
 }
 
 TEST(WorkedQueries, RunAndFindWhatWasSimulated) {
