@@ -6,10 +6,10 @@
 #include <cctype>
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <numeric>
 #include <set>
 
-#include <map>
 #include "engine/nearest_names.hpp"
 #include "schema/base/text.hpp"
 

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <cstring>
 #include <set>
-
-#include <cctype>
 #include <tuple>
+
 #include "engine/nearest_names.hpp"
 #include "engine/parameters.hpp"
 #include "schema/base/dates.hpp"

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <tuple>
+
 #include "engine/focus/focused_profile.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"

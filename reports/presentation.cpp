@@ -1,6 +1,7 @@
 #include "reports/presentation.hpp"
 
 #include <algorithm>
+
 #include "reports/table/characters.hpp"
 #include "reports/table/format.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+
 #include "engine/analyses/series_parameters.hpp"
 #include "engine/parameters.hpp"
 #include "schema/base/text.hpp"

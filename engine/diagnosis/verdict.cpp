@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <set>
+
 #include "engine/diagnosis/phrases.hpp"
 #include "engine/diagnosis/run_case.hpp"
 #include "schema/base/text.hpp"

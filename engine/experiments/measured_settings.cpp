@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <memory>
 #include <unordered_map>
+
 #include "engine/experiments/unlike_runs.hpp"
 #include "engine/parameters.hpp"
 #include "engine/regression/measured_history.hpp"

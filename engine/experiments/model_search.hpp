@@ -3,6 +3,7 @@
 
 #include <array>
 #include <span>
+
 #include "engine/experiments/model_function.hpp"
 #include "engine/experiments/relative_fit.hpp"
 #include "engine/experiments/repeats.hpp"

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <set>
-
 #include <array>
+#include <cmath>
 #include <iterator>
 #include <map>
+#include <set>
 #include <unordered_map>
+
 #include "engine/regression/measured_history.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/mention.hpp"

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <set>
 
-#include <iterator>
 #include "engine/regression/gate.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/text.hpp"

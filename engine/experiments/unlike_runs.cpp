@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <set>
-
 #include <functional>
 #include <map>
+#include <numeric>
+#include <set>
 #include <span>
 #include <tuple>
+
 #include "engine/parameters.hpp"
 #include "engine/regression/gate.hpp"
 #include "engine/regression/student.hpp"

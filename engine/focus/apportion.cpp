@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <utility>
+
 #include "engine/tree/call_chains.hpp"
 
 namespace perfvault {

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 #include <unordered_map>
 
-#include <tuple>
 #include "engine/focus/columns.hpp"
 #include "schema/base/text.hpp"
 #include "schema/rules/region_names.hpp"

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <utility>
+
 #include "engine/tree/calling_context.hpp"
 
 namespace perfvault {

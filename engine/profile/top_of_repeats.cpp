@@ -1,7 +1,7 @@
 // The mean flat profile of several runs.
 #include <algorithm>
-
 #include <tuple>
+
 #include "engine/event_names.hpp"
 #include "engine/profile/repeats.hpp"
 #include "engine/profile/top.hpp"

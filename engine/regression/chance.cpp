@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-
 #include <tuple>
+
 #include "engine/regression/student.hpp"
 
 namespace perfvault {

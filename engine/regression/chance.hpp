@@ -3,6 +3,7 @@
 #pragma once
 
 #include <span>
+
 #include "engine/regression/signal.hpp"
 
 namespace perfvault {

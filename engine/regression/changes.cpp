@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
-#include <map>
 #include "engine/regression/detector.hpp"
 #include "engine/regression/kernel_changes.hpp"
 #include "engine/regression/measured_history.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+
 #include "engine/regression/gate.hpp"
 #include "engine/regression/history.hpp"
 #include "engine/regression/metadata_changes.hpp"

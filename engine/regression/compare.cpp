@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <set>
-
 #include <map>
 #include <memory>
+#include <set>
 #include <tuple>
+
 #include "engine/regression/kernel_changes.hpp"
 #include "engine/regression/measured_history.hpp"
 #include "schema/base/error.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
-
 #include <functional>
+
 #include "engine/activity.hpp"
 #include "engine/regression/gate.hpp"
 #include "engine/regression/metadata_changes.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <map>
+
 #include "engine/experiments/unlike_runs.hpp"
 #include "engine/parameters.hpp"
 #include "engine/regression/compare.hpp"

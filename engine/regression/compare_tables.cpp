@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-
 #include <iterator>
+
 #include "engine/regression/compare.hpp"
 #include "engine/trial_fields.hpp"
 

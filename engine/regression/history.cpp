@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
-
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <tuple>
+
 #include "engine/parameters.hpp"
 #include "engine/regression/measured_history.hpp"
 #include "engine/trial_fields.hpp"

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
-
 #include <map>
+#include <set>
 #include <span>
+
 #include "engine/parameters.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/text.hpp"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <set>
-
 #include <functional>
 #include <iterator>
+#include <set>
+
 #include "engine/regression/chance.hpp"
 
 namespace perfvault {

@@ -1,8 +1,8 @@
 // Joins the contexts that have the same names from the root down, within one tree or across runs.
 #include <cmath>
 #include <map>
-
 #include <tuple>
+
 #include "engine/event_names.hpp"
 #include "engine/profile/repeats.hpp"
 #include "engine/tree/tree_builder.hpp"

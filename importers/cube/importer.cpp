@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
-#include <set>
 #include "importers/common/derive_regions.hpp"
 #include "importers/common/event_catalog.hpp"
 #include "importers/common/input.hpp"

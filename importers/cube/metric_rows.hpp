@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+
 #include "importers/cube/anchor.hpp"
 
 namespace perfvault::cube {

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <utility>
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
+
 #include "reports/chart/bars.hpp"
 #include "reports/figures/direction.hpp"
 #include "reports/table/format.hpp"

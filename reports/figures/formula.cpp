@@ -1,8 +1,8 @@
 #include "reports/figures/formula.hpp"
 
 #include <algorithm>
-
 #include <functional>
+
 #include "schema/base/text.hpp"
 
 namespace perfvault {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <set>
+
 #include "reports/chart/plot.hpp"
 #include "reports/figures/formula.hpp"
 #include "reports/figures/parameter_axis.hpp"

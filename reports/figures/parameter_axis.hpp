@@ -1,9 +1,9 @@
 #pragma once
 
-#include <set>
-
 #include <cmath>
 #include <iterator>
+#include <set>
+
 #include "reports/chart/axis.hpp"
 
 namespace perfvault {

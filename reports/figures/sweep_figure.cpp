@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
+
 #include "engine/parameters.hpp"
 #include "reports/chart/bars.hpp"
 #include "reports/chart/plot.hpp"

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <set>
+
 #include "engine/focus/columns.hpp"
 #include "engine/profile/repeats.hpp"
 #include "engine/tree/cost_tree.hpp"

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <random>
-
 #include <set>
+
 #include "schema/base/text.hpp"
 #include "tests/readers/inputs.hpp"
 

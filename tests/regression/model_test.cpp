@@ -1,7 +1,7 @@
 #include <cmath>
-
 #include <cstdlib>
 #include <map>
+
 #include "engine/experiments/model_search.hpp"
 #include "reports/figures/formula.hpp"
 #include "tests/regression/designed_runs.hpp"

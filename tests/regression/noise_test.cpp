@@ -4,8 +4,8 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
-
 #include <functional>
+
 #include "engine/regression/detector.hpp"
 #include "engine/regression/gate.hpp"
 #include "engine/regression/two_levels.hpp"

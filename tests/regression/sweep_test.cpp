@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <tuple>
+
 #include "reports/figures/sweep_figure.hpp"
 #include "tests/regression/designed_runs.hpp"
 #include "tests/reports/legible.hpp"
