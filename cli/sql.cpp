@@ -42,7 +42,8 @@ Command describe_sql() {
       .summary = "Run a read-only SQLite query, from the argument or standard input",
       .details =
           "Tables: trial, thread, event, metric, trial_metric, trial_event, metadata, tag, import_note, "
-          "profile, measurement, path_measurement, overlay_measurement, counter, trace and gauge. Times are "
+          "profile, measurement, path_measurement, overlay_measurement, counter, trace, gauge and message. "
+          "Times are "
           "in seconds. 'pragma table_info(profile)' lists a table's columns.\n"
           "Each analysis is a table too, such as scaling(TRIALS): its own help names its functions, and the "
           "tables analysis_function and analysis_parameter describe them all. Further aggregates: median, "
