@@ -13,13 +13,13 @@ AnalysisResult run_waits(AnalysisScope& scope, const AnalysisCall& call) {
 }
 
 template <WaitsBy by>
-AnalysisView waits_view(const std::string& choice, std::string summary, std::string report_title = {}) {
+AnalysisView waits_view(const std::string& choice, const char* summary, const char* report_title = "") {
   AnalysisView view{.name = "waits",
-                    .summary = std::move(summary),
+                    .summary = summary,
                     .fields = [] { return wait_fields(by); },
                     .run = run_waits<by>,
                     .positional = {"from", "to"},
-                    .report_title = std::move(report_title)};
+                    .report_title = report_title};
   if (by == WaitsBy::kind) return view;
   view.name += "_by_" + choice;
   view.chosen_by = {{"by", choice}};
