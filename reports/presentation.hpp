@@ -1,5 +1,6 @@
 // How people are shown an analysis's result, beyond its table. The file reports/presentations/NAME.cpp
-// defines `Presentations present_NAME()`, and the build lists those files. See docs/adding-an-analysis.md.
+// defines `Presentations present_NAME()`, and the build lists those files.
+// See docs/internals/adding-an-analysis.md.
 #pragma once
 
 #include "engine/registry/analysis.hpp"

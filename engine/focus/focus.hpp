@@ -1,5 +1,5 @@
 // The part of a run that an analysis looks at. A trial carries its focus in `TrialInfo::focus`, and TrialView
-// applies it to every value that it gives. See docs/focus.md.
+// applies it to every value that it gives. See docs/reference/focus.md.
 #pragma once
 
 #include <map>

@@ -1,5 +1,5 @@
 // How a trial uses its GPUs: by device, by kernel, by launching code, and by cause of idle time.
-// docs/gpu.md gives the formulas.
+// docs/reference/gpu.md gives the formulas.
 #pragma once
 
 #include <functional>

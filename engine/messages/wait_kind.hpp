@@ -6,7 +6,7 @@
 
 namespace perfvault {
 
-/// Scalasca's wait states. docs/messages.md defines them.
+/// Scalasca's wait states. docs/reference/messages.md defines them.
 enum class WaitKind : std::uint8_t {
   late_sender,
   late_receiver,

@@ -1,5 +1,6 @@
 // The description of an analysis, from which every front end is made. The file engine/analyses/NAME.cpp
-// defines `Analysis describe_NAME()`, and the build lists those files. See docs/adding-an-analysis.md.
+// defines `Analysis describe_NAME()`, and the build lists those files.
+// See docs/internals/adding-an-analysis.md.
 #pragma once
 
 #include <any>

@@ -1,4 +1,4 @@
-// A PPK file is a big-endian stream, usually gzipped. docs/tau.md gives its layout.
+// A PPK file is a big-endian stream, usually gzipped. docs/reference/formats/tau.md gives its layout.
 #pragma once
 
 #include <cstdint>

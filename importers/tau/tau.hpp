@@ -1,4 +1,4 @@
-// TAU's profiles, in the three forms that TAU writes. docs/tau.md describes them.
+// TAU's profiles, in the three forms that TAU writes. docs/reference/formats/tau.md describes them.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-// What a user may set on any chart. Values are given as text; see docs/charts.md.
+// What a user may set on any chart. Values are given as text; see docs/reference/charts.md.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// A block is a checksummed, compressed sequence of arrays. docs/file-format.md gives the bytes.
+// A block is a checksummed, compressed sequence of arrays. docs/internals/file-format.md gives the bytes.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The blocks that hold a profile. docs/file-format.md gives their arrays.
+// The blocks that hold a profile. docs/internals/file-format.md gives their arrays.
 #pragma once
 
 #include <functional>

@@ -1,5 +1,6 @@
 // SQLite does not notice a changed letter or digit in a row, or a lost row, so the store keeps checksums.
-// docs/file-format.md says what each covers. A released one never changes: a new field gets a new name.
+// docs/internals/file-format.md says what each covers.
+// A released one never changes: a new field gets a new name.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// The blocks of links, collectives and device intervals. docs/trace-blocks.md gives their layout.
+// The blocks of links, collectives and device intervals. docs/internals/trace-blocks.md gives their layout.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// The blocks of traces and gauges. docs/trace-blocks.md gives their layout and the reasons for it.
+// The blocks of traces and gauges. docs/internals/trace-blocks.md gives their layout and the reasons for it.
 // A "line" is one thread's records, or one gauge's values. Keys count its records from 0.
 #pragma once
 

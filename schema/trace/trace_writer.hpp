@@ -1,4 +1,5 @@
-// Turns trace records and gauge values into blocks as they are read. docs/trace-blocks.md gives the layout.
+// Turns trace records and gauge values into blocks as they are read.
+// docs/internals/trace-blocks.md gives the layout.
 #pragma once
 
 #include <cstdint>

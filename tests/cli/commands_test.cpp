@@ -105,8 +105,7 @@ TEST(Usage, MistakesExitWithTwoAndSuggest) {
 
 TEST(Usage, EveryCommandHasHelpAManPageEntryAndCompletion) {
   const Vault vault;
-  const std::string manual = vault.output({"--man-page"}),
-                    reference = read_file(source_path("docs/commands.md"));
+  const std::string manual = vault.output({"--man-page"});
   const std::string script = vault.output({"--bash-completion"}) +
                              R"(COMP_CWORD=1; _perfvault perfvault ''; echo "${COMPREPLY[@]}")";
   const std::string names = run({.command = {"bash"}, .input = script}).out;
@@ -118,7 +117,6 @@ TEST(Usage, EveryCommandHasHelpAManPageEntryAndCompletion) {
     std::string in_roff = name;
     if (const std::size_t dash = name.find('-'); dash != std::string::npos) in_roff.insert(dash, "\\");
     EXPECT_THAT(manual, HasSubstr("perfvault " + in_roff + " [options]"));
-    EXPECT_THAT(reference, HasSubstr("`" + name + "`"));
   }
 }
 

@@ -179,7 +179,7 @@ TEST_F(Sql, OrdinaryTablesNeedNoExtension) {
 }
 
 TEST_F(Sql, TheReferenceListsEveryColumn) {
-  const std::string page = read_file(source_path("docs/sql.md"));
+  const std::string page = read_file(source_path("docs/reference/sql.md"));
   std::size_t tables = 0;
   for (const auto& line : spans(page.substr(0, page.find("## Analyses")), "\n| `", " |")) {
     const std::string name = line.substr(0, line.find('`'));
@@ -207,7 +207,7 @@ TEST(WorkedQueries, RunAndFindWhatWasSimulated) {
     add("ocean/nightly/", simulation::nightly_history());
   }
   std::vector<std::vector<Row>> results;
-  for (const auto& sql : spans(read_file(source_path("docs/queries.md")), "```sql\n", "```")) {
+  for (const auto& sql : spans(read_file(source_path("docs/reference/queries.md")), "```sql\n", "```")) {
     results.push_back(query(vault, sql));
     ASSERT_FALSE(results.back().empty()) << sql;
     for (const auto& [key, value] : results.back()[0].numbers) EXPECT_TRUE(value) << key << " in " << sql;

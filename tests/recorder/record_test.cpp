@@ -271,7 +271,7 @@ TEST_F(Record, KeepsTheCommandsFiguresAndPapisFilesIfTheRegionsCannotBeRead) {
   EXPECT_THAT(outcome.err, HasSubstr(list_folder(vault.folder()).at(0)));
 }
 
-/// The steps of docs/papi.md.
+/// The steps of docs/reference/formats/papi.md.
 TEST_F(Record, TakesTheOpenmpExampleToAReport) {
   const std::string program = build_path("triangle");
   if (!std::filesystem::exists(program)) GTEST_SKIP() << "built without OpenMP";
