@@ -33,6 +33,7 @@ if(with_libfuzzer)
   endforeach()
 endif()
 
+include(cmake/deferred_libraries.cmake)
 include(cmake/extension.cmake)
 include(cmake/install.cmake)
 

@@ -340,6 +340,8 @@ LibraryProcess::LibraryProcess(const std::string& anchor, const std::vector<Loca
 }
 
 void LibraryProcess::start(const std::function<void(int pipe)>& work) {
+  // The first call loads the library. In the child, a missing one would look like a crash.
+  OTF2_Error_GetName(OTF2_SUCCESS);
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_to_start();
   pipe_.emplace(ends[0]);
