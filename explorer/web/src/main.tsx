@@ -1,0 +1,10 @@
+import './styles/index.css';
+import './styles/frame.css';
+
+import { render } from 'preact';
+
+import { App } from './app';
+import { startSession } from './core/session';
+
+startSession();
+render(<App />, document.body);
