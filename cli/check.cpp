@@ -52,7 +52,7 @@ Command describe_check() {
           .operands = "[TRIALS...]",
           .least_operands = 0,
           .most_operands = any_number,
-          .summary = "Verify the file, its checksums, and that values add up",
+          .summary = "Verify the store's checksums, and that its values add up",
           .details =
               "It names what is damaged, and then exits with status 1. Given trials, it checks those alone.",
           .options = selection_options() + format_option(),

@@ -48,8 +48,8 @@ Command describe_counters() {
           .most_operands = 0,
           .summary = "List the PAPI counters that this machine can really count",
           .details =
-              "Each of PAPI's presets and of the kernel's generic events is tried, since PAPI lists events "
-              "as available that cannot be counted. The table says whether record can count it in a "
+              "It tries each PAPI preset and each generic kernel event, because PAPI lists some as available "
+              "that cannot be counted. The table says whether 'perfvault record' can count each one in a "
               "program's PAPI regions, and for the command as a whole.",
           .options = Options{{"all", "", "also list those that cannot be counted, with the reason"},
                              {"native", "", "also try the processor's own events"}} +

@@ -142,7 +142,7 @@ int run_export(const Arguments& arguments) {
 }
 
 Command describe_export() {
-  std::string details = "The file's extension says which.";
+  std::string details = "The file's extension chooses the format.";
   for (const ExportFormat& format : export_formats)
     details += fmt::format(" .{} is {}.", format.name, format.holds);
   return {.name = "export",

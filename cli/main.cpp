@@ -5,6 +5,7 @@
 #include "cli/common/help.hpp"
 #include "cli/common/output.hpp"
 #include "cli/common/parse.hpp"
+#include "cli/common/reference.hpp"
 #include "cli/common/shared_options.hpp"
 #include "engine/nearest_names.hpp"
 #include "schema/base/error.hpp"
@@ -44,6 +45,7 @@ int run(std::vector<std::string> words) {
 
   if (name == "--version") return printed("perfvault " PERFVAULT_VERSION "\n");
   if (name == "--man-page") return printed(man_page(commands, PERFVAULT_VERSION));
+  if (name == "--reference") return printed(markdown_reference(commands));
   if (name == "--bash-completion") return printed(bash_completion(commands));
   if (name == "help" || name == "--help" || name == "-h") {
     return position < words.size() ? run({words[position], "--help"}) : printed(overview(commands));

@@ -176,21 +176,23 @@ int run_merge(const Arguments& arguments) {
 }
 
 Command describe_merge() {
-  return {.name = "merge",
-          .topic = Topic::keep,
-          .operands = "STORE...",
-          .most_operands = any_number,
-          .summary = "Copy other stores' trials in, skipping those that are here",
-          .details =
-              "Trials keep their names, dates and tags, and get new ids. Activity rules are copied too. The "
-              "other stores are not changed. Each trial is copied whole or not at all, so an interrupted "
-              "merge can simply be run again.",
-          .options = {{.name = "accept-damaged-names",
-                       .help = "also copy trials of which only regions' names are damaged, with a warning"},
-                      {.name = "replace",
-                       .help = "replace trials of the same content that an older importer read"}},
-          .examples = {"perfvault merge --db team.db jobs/*.db"},
-          .run = run_merge};
+  return {
+      .name = "merge",
+      .topic = Topic::keep,
+      .operands = "STORE...",
+      .most_operands = any_number,
+      .summary = "Copy trials from other stores, skipping those that this one already has",
+      .details =
+          "Trials keep their names, dates and tags, and get new ids. Activity rules are copied too. The "
+          "other stores are not changed. Each trial is copied whole or not at all, so an interrupted "
+          "merge can simply be run again.",
+      .options =
+          {{.name = "accept-damaged-names",
+            .help =
+                "also copy trials whose values are sound but whose region names are damaged, with a warning"},
+           {.name = "replace", .help = "replace trials of the same content that an older importer read"}},
+      .examples = {"perfvault merge --db team.db jobs/*.db"},
+      .run = run_merge};
 }
 
 const Registration merge_command(describe_merge);

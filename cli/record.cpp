@@ -106,20 +106,21 @@ Command describe_record() {
       .most_operands = any_number,
       .summary = "Run a command, measure it and store the result",
       .details =
-          "With --profile, each rank and thread is sampled, for a call tree with the time in MPI and OpenMP "
-          "waits. The program needs no recompiling. Open MPI's command line stays as it is; with other "
-          "launchers, put 'perfvault wrap --' before the program.\n"
-          "Without it, a run has its wall time, CPU time, peak memory and page faults, the PAPI counters "
-          "that this machine can count, and the program's PAPI high-level regions if it has any. The trial "
-          "is named after the program.\n"
-          "No shell is involved. The command's input, output, signals and exit status pass through, and "
-          "perfvault's own words go to standard error. A run that fails is not stored, and ends the repeats.",
-      .options =
-          Options{{"profile", "", "sample the call stacks of every rank and thread"}} + sampling_options() +
-          Options{{"folder", "FOLDER", "one that all nodes see, for the ranks' files (default: the store's)"},
-                  {"repeat", "N", "run it N times, and store a trial for each"},
-                  {"keep-failed", "", "store a failed run too, tagged with its exit_status"}} +
-          label_options(),
+          "With --profile, it samples each rank and thread. That gives a call tree, which includes the time "
+          "in MPI and OpenMP waits. The program needs no recompiling. Open MPI's command line stays as it "
+          "is; with other launchers, put 'perfvault wrap --' before the program.\nWithout it, a run has its "
+          "wall time, CPU time, peak memory and page faults, the PAPI counters that this machine can count, "
+          "and the program's PAPI high-level regions if it has any. The trial is named after the "
+          "program.\nNo shell is involved. The command's input, output, signals and exit status pass "
+          "through, and perfvault's own messages go to standard error. A run that fails is not stored, and "
+          "ends the repeats.",
+      .options = Options{{"profile", "", "sample the call stacks of every rank and thread"}} +
+                 sampling_options() +
+                 Options{{"folder", "FOLDER",
+                          "where the ranks' files go; all nodes must see it (default: the store's folder)"},
+                         {"repeat", "N", "run it N times, and store a trial for each"},
+                         {"keep-failed", "", "store a failed run too, tagged with its exit_status"}} +
+                 label_options(),
       .examples = {"perfvault record --profile --app lammps -- mpirun -np 4 lmp -in in.lj",
                    "perfvault record --app solver --experiment nightly --repeat 5 -- ./solver input.dat",
                    "perfvault record --counters PAPI_TOT_INS,PAPI_L2_DCM -- mpirun -np 4 ./solver"},

@@ -39,7 +39,7 @@ Command describe_remove() {
           .topic = Topic::keep,
           .operands = "TRIALS...",
           .most_operands = any_number,
-          .summary = "Remove trials for good, and give their space back",
+          .summary = "Remove trials permanently, and shrink the store",
           .options = Options{{.name = "yes", .help = "needed to remove more than one", .letter = 'y'}} +
                      selection_options(),
           .examples = {"perfvault remove @12", "perfvault remove solver/nightly --until 2023-12-31 --yes"},

@@ -65,10 +65,10 @@ Command describe_rename() {
       .topic = Topic::keep,
       .operands = "TRIALS [NEW]",
       .most_operands = 2,
-      .summary = "File trials under another application, experiment or name",
+      .summary = "Move trials to another application or experiment, or rename one",
       .details =
-          "NEW is application/experiment[/name], or one word that replaces the last part that TRIALS spells. "
-          "Ids stay. A new trial name takes one trial.",
+          "NEW is application/experiment[/name], or a single word, which replaces the last part of TRIALS. "
+          "Trials keep their ids. To give a new trial name, select exactly one trial.",
       .options = Options{{"app", "NAME", "the new application"},
                          {"experiment", "NAME", "the new experiment"},
                          {"name", "NAME", "the new name"}} +

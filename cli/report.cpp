@@ -54,28 +54,28 @@ int run_report(const Arguments& arguments) {
 }
 
 Command describe_report() {
-  return {
-      .name = "report",
-      .operands = "TRIALS [TRIALS] -o FILE.pdf",
-      .most_operands = 2,
-      .summary = "A PDF with the verdict, the findings and the evidence",
-      .details =
-          "The first page stands alone. The rest is what applies to the selection: scaling, load balance, a "
-          "history's changes, and the regions, call tree, timeline and counters of each experiment's largest "
-          "run. With two selections, it compares the second with the first.",
-      .options = Options{{"output", "FILE", "the PDF to write; - for standard output", false, 'o'},
-                         {"figures", "DIR", "also write each figure there, as SVG"},
-                         {.name = "paper",
-                          .value = "SIZE",
-                          .help = "a4 (default) or letter",
-                          .choices = {"a4", "letter"}}} +
-                 options_of(report_parameters()),
-      .examples = {"perfvault report gromacs/strong -o gromacs.pdf --figures figures",
-                   "perfvault report ocean/nightly --last 90 -o nightly.pdf",
-                   "perfvault report lulesh --group-by size --sections summary,scaling -o sizes.pdf",
-                   "perfvault report gromacs/strong --within do_md -o loop.pdf",
-                   "perfvault report solver/before solver/after -o change.pdf"},
-      .run = run_report};
+  return {.name = "report",
+          .operands = "TRIALS [TRIALS] -o FILE.pdf",
+          .most_operands = 2,
+          .summary = "A PDF with the verdict, the findings and the evidence",
+          .details =
+              "The first page is a summary that can be read by itself. The other pages show whatever the "
+              "trials have data for: scaling, load balance, changes over time, and the regions, call tree, "
+              "timeline and counters of each experiment's largest run. With two selections, it compares the "
+              "second with the first.",
+          .options = Options{{"output", "FILE", "the PDF to write; - for standard output", false, 'o'},
+                             {"figures", "DIR", "also write each figure there, as SVG"},
+                             {.name = "paper",
+                              .value = "SIZE",
+                              .help = "a4 (default) or letter",
+                              .choices = {"a4", "letter"}}} +
+                     options_of(report_parameters()),
+          .examples = {"perfvault report gromacs/strong -o gromacs.pdf --figures figures",
+                       "perfvault report ocean/nightly --last 90 -o nightly.pdf",
+                       "perfvault report lulesh --group-by size --sections summary,scaling -o sizes.pdf",
+                       "perfvault report gromacs/strong --within do_md -o loop.pdf",
+                       "perfvault report solver/before solver/after -o change.pdf"},
+          .run = run_report};
 }
 
 const Registration report_command(describe_report);

@@ -29,9 +29,9 @@ Command describe_upgrade() {
           .most_operands = 0,
           .summary = "Bring a store of an earlier release up to date",
           .details =
-              "Any command that writes does this first, so it only lets you choose the moment. It is one "
-              "transaction, and needs free space of up to the store's size. Earlier releases cannot open the "
-              "store afterwards.",
+              "Any command that writes to the store upgrades it too, so this one only lets you choose the "
+              "moment. The upgrade is one transaction, and needs free space of up to the store's size. "
+              "Earlier releases cannot open the store afterwards.",
           .examples = {"perfvault upgrade --db team.db"},
           .run = run_upgrade};
 }

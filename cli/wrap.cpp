@@ -43,7 +43,7 @@ Command describe_wrap() {
           .topic = Topic::collect,
           .operands = "-- PROGRAM...",
           .most_operands = any_number,
-          .summary = "Sample one rank of a job, from between its launcher and its program",
+          .summary = "Sample one rank of a job; it goes between the launcher and the program",
           .details =
               "Under 'record --profile', Open MPI wraps each rank by itself. With srun, MPICH and other "
               "launchers, put 'perfvault wrap --' before the program. Without 'record', give --folder, and "

@@ -43,7 +43,7 @@ void merge_like_notes(std::vector<std::string>& notes) {
     std::ranges::sort(all);
     if (all.size() < 3 || std::ranges::adjacent_find(all) != all.end()) continue;
     std::erase(all, trials.back());
-    notes[positions.back()] += " The like holds for the trials with the ids " + ranges(all) + ".";
+    notes[positions.back()] += " The same holds for the trials with the ids " + ranges(all) + ".";
     positions.pop_back();
     for (const std::size_t position : positions) notes[position].clear();
   }

@@ -62,7 +62,8 @@ bool is_in_range(const std::string& value, const TagFilter& filter) {
   const bool is_version =
       std::isnan(bound) || has_word(filter.key, {"version", "release"}) || std::ranges::count(value, '.') > 1;
   if (std::isnan(bound) && parse_integer(value) && filter.value.find('.') == std::string::npos) {
-    throw Error(fmt::format("'{}' is no number, and so cannot bound {}={}", filter.value, filter.key, value));
+    throw Error(
+        fmt::format("'{}' is not a number, and so cannot bound {}={}", filter.value, filter.key, value));
   }
   // "v1.2" and "1.2" are the same version.
   const auto digits = [](const std::string& text) {

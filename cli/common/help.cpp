@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "cli/common/option_groups.hpp"
 #include "reports/table/characters.hpp"
 #include "schema/base/text.hpp"
 
@@ -13,11 +14,12 @@ namespace {
 constexpr std::size_t width = 96;
 constexpr std::string_view purpose = "keep and analyse HPC performance measurements in one SQLite file";
 constexpr std::string_view about_selections =
-    "TRIALS is @id, or application[/experiment[/name]] with * wildcards (quote them). TRIAL is the same, and "
-    "must match one trial.";
+    "A trial is one stored run. TRIALS selects some by id, as in @12, or by name, as in "
+    "application[/experiment[/name]]; quote a name that has the wildcard *. TRIAL must select exactly one.";
 constexpr std::string_view about_statuses =
-    "0 done, 1 failed, 2 wrong usage, 3 a slowdown over --fail-above.";
-constexpr std::array<std::string_view, 4> topic_titles{"Collect", "Look", "Analyse", "Keep"};
+    "0 for success, 1 for a failure, 2 for wrong usage, and 3 if --fail-above found a slowdown.";
+constexpr std::array<std::string_view, 4> topic_titles{"Collect measurements", "Look at runs", "Analyse runs",
+                                                       "Maintain the store"};
 
 std::vector<std::string> paragraphs(std::string_view text) {
   std::vector<std::string> parts;
@@ -33,15 +35,6 @@ std::string wrapped(std::string_view text, std::size_t indent = 0) {
   return join(wrap_words(text, width - indent), "\n" + std::string(indent, ' ')) + "\n";
 }
 
-std::string spelling(const Option& option) {
-  const std::string letter = option.letter == '\0' ? "" : fmt::format("-{}, ", option.letter);
-  return fmt::format("{}--{}{}{}", letter, option.name, option.value.empty() ? "" : " ", option.value);
-}
-
-std::string usage(const Command& command) {
-  return std::string(trim(fmt::format("perfvault {} [options] {}", command.name, command.operands)));
-}
-
 std::string roff(std::string_view text) {
   std::string escaped = "\\&";
   for (const char letter : text) {
@@ -55,40 +48,56 @@ std::string roff(std::string_view text) {
 
 }  // namespace
 
+std::string_view topic_title(Topic topic) { return topic_titles[static_cast<std::size_t>(topic)]; }
+
+std::string option_usage(const Option& option) {
+  const std::string letter = option.letter == '\0' ? "" : fmt::format("-{}, ", option.letter);
+  return fmt::format("{}--{}{}{}", letter, option.name, option.value.empty() ? "" : " ", option.value);
+}
+
+std::string command_usage(const Command& command) {
+  return std::string(trim(fmt::format("perfvault {} [options] {}", command.name, command.operands)));
+}
+
 std::string overview(const std::vector<Command>& commands) {
   std::string text = fmt::format("perfvault: {}.\n\nUsage: perfvault COMMAND [options] ...\n", purpose);
   std::size_t column = 0;
   for (const Command& command : commands) column = std::max(column, command.name.size() + 2);
   std::optional<Topic> topic;
   for (const Command& command : commands) {
-    if (topic != command.topic)
-      text += fmt::format("\n{}\n", topic_titles[static_cast<std::size_t>(command.topic)]);
+    if (topic != command.topic) text += fmt::format("\n{}\n", topic_title(command.topic));
     topic = command.topic;
     text += fmt::format("  {:<{}}{}", command.name, column, wrapped(command.summary, column + 2));
   }
   return text + fmt::format(R"(
-Example
+Examples
+  perfvault record --profile --app solver -- mpirun -np 4 ./solver
+  perfvault diagnose solver
   perfvault import --app gromacs --experiment strong runs/*.ppk
   perfvault scaling gromacs/strong
   perfvault report gromacs/strong -o gromacs.pdf
 
 {}'perfvault COMMAND --help' gives a command's options and examples.
-Exit status: {}
-)",
-                            wrapped(about_selections), about_statuses);
+{})",
+                            wrapped(about_selections),
+                            wrapped(fmt::format("The exit status is {}", about_statuses)));
 }
 
 std::string help(const Command& command) {
-  std::string text = fmt::format("Usage: {}\n\n{}", usage(command), wrapped(command.summary + "."));
+  std::string text = fmt::format("Usage: {}\n\n{}", command_usage(command), wrapped(command.summary + "."));
   for (const auto& paragraph : paragraphs(command.details)) text += "\n" + wrapped(paragraph);
   if (command.operands.find("TRIAL") != std::string::npos) text += "\n" + wrapped(about_selections);
 
   std::size_t column = 0;
-  for (const Option& option : command.options) column = std::max(column, spelling(option).size() + 2);
-  text += "\nOptions\n";
-  for (const Option& option : command.options) {
-    text += fmt::format("  {:<{}}{}", spelling(option), column, wrapped(option.help, column + 2));
-  }
+  for (const Option& option : command.options) column = std::max(column, option_usage(option).size() + 2);
+  const auto list = [&](std::string_view title, const Options& options) {
+    if (!options.empty()) text += fmt::format("\n{}\n", title);
+    for (const Option& option : options)
+      text += fmt::format("  {:<{}}{}", option_usage(option), column, wrapped(option.help, column + 2));
+  };
+  const GroupedOptions options = grouped_options(command);
+  list("Options", options.own);
+  for (const OptionGroup& group : options.shared) list(group.title, group.options);
   return text + "\nExamples\n  " + join(command.examples, "\n  ") + "\n";
 }
 
@@ -98,10 +107,10 @@ std::string man_page(const std::vector<Command>& commands, std::string_view vers
   page += ".SH SYNOPSIS\n.B perfvault\nCOMMAND [options] ...\n.SH DESCRIPTION\n" + roff(about_selections) +
           ".SH COMMANDS\n";
   for (const Command& command : commands) {
-    page += ".SS\n" + roff(usage(command)) + roff(command.summary + ".");
+    page += ".SS\n" + roff(command_usage(command)) + roff(command.summary + ".");
     for (const auto& paragraph : paragraphs(command.details)) page += ".PP\n" + roff(paragraph);
     for (const Option& option : command.options)
-      page += ".TP\n.B\n" + roff(spelling(option)) + roff(option.help);
+      page += ".TP\n.B\n" + roff(option_usage(option)) + roff(option.help);
     page += ".PP\n.EX\n";
     for (const auto& example : command.examples) page += roff(example);
     page += ".EE\n";

@@ -5,6 +5,12 @@
 
 namespace perfvault {
 
+std::string_view topic_title(Topic topic);
+/// "-n, --limit N"
+std::string option_usage(const Option& option);
+/// "perfvault top [options] TRIALS..."
+std::string command_usage(const Command& command);
+
 std::string overview(const std::vector<Command>& commands);
 std::string help(const Command& command);
 std::string man_page(const std::vector<Command>& commands, std::string_view version);

@@ -50,11 +50,12 @@ Options format_option() {
 }
 
 Options chart_option() {
-  Options options{{"chart", "FILE", "also draw it, as .svg, .pdf or .png"},
-                  {"title", "TEXT", "the chart's title; '' for none"},
-                  {"subtitle", "TEXT", "the line under it"},
-                  {"size", "WxH", "the chart's size, such as 3.5x2.4in, 17x6cm or 1200x800px, or its width"},
-                  {"font-size", "POINTS", "of the chart's text (default: 8, or less to fit --size)"}};
+  Options options{
+      {"chart", "FILE", "also draw the result, as .svg, .pdf or .png"},
+      {"title", "TEXT", "the chart's title; '' for none"},
+      {"subtitle", "TEXT", "the chart's subtitle"},
+      {"size", "WxH", "the chart's size, such as 3.5x2.4in, 17x6cm or 1200x800px, or its width"},
+      {"font-size", "POINTS", "the size of the chart's text (default: 8, or less to fit --size)"}};
   for (const std::string axis : {"x", "y"}) {
     options.push_back({.name = axis + "-scale",
                        .value = "SCALE",

@@ -24,7 +24,7 @@ void prepare_output(const std::string& path, const Arguments& arguments) {
 Options process_options() {
   return {{"db", "FILE", "the store (default: $PERFVAULT_DB, else ./perfvault.db)"},
           {"wait", "SECONDS", "how long to wait for another process's lock (default: 600)"},
-          {"jobs", "N", "the most threads to compute on (default: the CPUs that it may use, up to 8)"},
+          {"jobs", "N", "how many threads perfvault may use (default: the available CPUs, up to 8)"},
           {.name = "help", .help = "show this help", .letter = 'h'}};
 }
 

@@ -10,10 +10,13 @@
 namespace perfvault {
 
 Options sampling_options() {
-  return {{"frequency", "HZ",
-           fmt::format("samples a second of CPU time (default: {})", recorder::default_frequency)},
-          {"counters", "LIST",
-           fmt::format("PAPI events, parted by commas (default: {})", recorder::default_counters), true}};
+  return {
+      {"frequency", "HZ",
+       fmt::format("how many samples to take per second of CPU time (default: {})",
+                   recorder::default_frequency)},
+      {"counters", "LIST",
+       fmt::format("the PAPI events to count, separated by commas (default: {})", recorder::default_counters),
+       true}};
 }
 
 std::optional<std::size_t> frequency_of(const Arguments& arguments) {

@@ -8,23 +8,24 @@
 namespace perfvault {
 
 Options table_options() {
-  return {{"time-column", "NAME", "a table's column of times; repeat it for a column a region", true},
-          {"run-column", "NAME", "the column that tells a table's runs apart; may repeat", true},
-          {"rank-column", "NAME", "a table's column of rank numbers"},
-          {"thread-column", "NAME", "a table's column of thread numbers"},
-          {"region-column", "NAME", "a table's column of timer names"},
-          {"inclusive-column", "NAME", "a table's inclusive times, if --time-column holds exclusive ones"},
-          {"calls-column", "NAME", "a table's column of call counts"},
-          {"date-column", "NAME", "a table's column of dates"},
-          {"metric-column", "NAME", "a table's column of another measurement that adds up; may repeat", true},
-          {"tag-column", "NAME", "a column that is a tag, whatever its heading suggests; may repeat", true},
-          {"sum-over", "NAME", "add up a table's rows that differ in this column, such as a step", true},
-          {"total-region", "NAME", "the table's timer that holds all others (default: total)"},
-          {"inside", "INNER=OUTER", "a table's timer that lies within another; may repeat", true},
-          {.name = "decimal",
-           .value = "MARK",
-           .help = "a table's decimal mark, where its numbers leave a doubt: point or comma",
-           .choices = {"point", "comma"}}};
+  return {
+      {"time-column", "NAME", "a table's column of times; repeat it if each region has its own column", true},
+      {"run-column", "NAME", "the column that tells a table's runs apart; may repeat", true},
+      {"rank-column", "NAME", "a table's column of rank numbers"},
+      {"thread-column", "NAME", "a table's column of thread numbers"},
+      {"region-column", "NAME", "a table's column of timer names"},
+      {"inclusive-column", "NAME", "a table's inclusive times, if --time-column holds exclusive ones"},
+      {"calls-column", "NAME", "a table's column of call counts"},
+      {"date-column", "NAME", "a table's column of dates"},
+      {"metric-column", "NAME", "a table's column of another measurement that adds up; may repeat", true},
+      {"tag-column", "NAME", "a column that is a tag, whatever its heading suggests; may repeat", true},
+      {"sum-over", "NAME", "add up a table's rows that differ in this column, such as a step", true},
+      {"total-region", "NAME", "the table's timer that holds all others (default: total)"},
+      {"inside", "INNER=OUTER", "a table's timer that lies within another; may repeat", true},
+      {.name = "decimal",
+       .value = "MARK",
+       .help = "a table's decimal mark, if its numbers are ambiguous: point or comma",
+       .choices = {"point", "comma"}}};
 }
 
 TableOptions table_options_of(const Arguments& arguments) {

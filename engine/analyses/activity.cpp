@@ -115,13 +115,16 @@ AnalysisResult run_activity(AnalysisScope& scope, const AnalysisCall& call) {
 Analysis describe_activity() {
   return {.name = "activity",
           .topic = Topic::look,
-          .summary = "How each thread's time divides into work, communication, idling and overhead",
-          .details = "Every efficiency and finding rests on this split. With " + mention("by", "event") +
+          .summary = "How each thread's time divides into work, communication, idle time and overhead",
+          .details = "Every efficiency and finding is worked out from this split. With " +
+                     mention("by", "event") +
                      ", it shows how each region's own time was counted, summed over the processors. " +
                      mention_command("rules") + " lists the rules, and adds your own.",
-          .parameters = Parameters{choice_parameter("by", "WHAT", "thread or event", {"thread", "event"}),
-                                   {"limit", ParameterType::count, "N", "at most N rows a trial; 0 for all",
-                                    "0", "40"}} +
+          .parameters = Parameters{choice_parameter("by", "WHAT",
+                                                    "give a row for each thread, or for each event (region)",
+                                                    {"thread", "event"}),
+                                   {"limit", ParameterType::count, "N",
+                                    "at most N rows for each trial; 0 for all", "0", "40"}} +
                         metric_parameters() + focus_parameters() + rule_parameters() + trials_parameters(),
           .views = {{.name = "activity",
                      .summary = "A row for each trial and thread",

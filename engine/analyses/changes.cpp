@@ -34,35 +34,37 @@ AnalysisView changes_view(const char* name, const char* summary,
 }  // namespace
 
 Analysis describe_changes() {
-  return {.name = "changes",
-          .summary = "When runs got slower or faster, in which regions, and what else changed",
-          .details =
-              "Each change is listed for the first run after it. Each experiment, processor count and "
-              "group is a series of its own. A new level counts once three runs hold it; until then they "
-              "are outliers.\n" +
-              mention("fail_above") +
-              " judges the present state against the best level that a series has held. The newest run "
-              "counts by itself if it is beyond noise, and a slowdown that has been mended does not. To "
-              "accept a slowdown, give a trial after it the tag accepted=yes.",
-          .parameters = Parameters{{"fail_above", ParameterType::percent, "PERCENT",
-                                    "fail (exit status 3) if a series is now worse by more than this"},
-                                   choice_parameter(
-                                       "by", "WHAT",
-                                       "a row a change, event (its causes) or metadata (what else changed)",
-                                       {"change", "event", "metadata"})} +
-                        series_parameters() + metric_parameters() + focus_parameters() + rule_parameters() +
-                        trials_parameters(),
-          .views = {changes_view<changes_table>("changes", "A row for each change"),
-                    changes_view<causes_table>("changes_by_event",
-                                               "A row for each region that accounts for a change",
-                                               {{"by", "event"}}),
-                    changes_view<changed_metadata_table>(
-                        "changes_by_metadata", "A row for each tag or metadata item that changed with one",
-                        {{"by", "metadata"}})},
-          .examples = {
-              {{"trials", "ocean/nightly"}, {"chart", "nightly.svg"}},
-              {{"trials", "ocean/nightly"}, {"group_by", "machine"}, {"last", "200"}, {"fail_above", "5"}},
-              {{"trials", "ocean/nightly"}, {"by", "event"}, {"format", "csv"}}}};
+  return {
+      .name = "changes",
+      .summary = "When runs got slower or faster, in which regions, and what else changed",
+      .details =
+          "It finds the change points in a series of runs, and lists each under the first run after it. Each "
+          "experiment, processor count and group is a separate series. A step counts as a change once three "
+          "runs confirm it; until then those runs are outliers.\n" +
+          mention("fail_above") +
+          " makes it a gate, which compares the recent runs with the best level that the series has ever "
+          "held. One slow run fails the gate if it is the newest and lies beyond the noise. A slowdown that "
+          "has since been fixed passes. To accept a slowdown, tag one of the slow trials with accepted=yes.",
+      .parameters =
+          Parameters{{"fail_above", ParameterType::percent, "PERCENT",
+                      "fail (exit status 3) if a series is now worse by more than this"},
+                     choice_parameter("by", "WHAT",
+                                      "give a row for each change, for each event (region) that caused one, "
+                                      "or for each item of metadata that changed with one",
+                                      {"change", "event", "metadata"})} +
+          series_parameters() + metric_parameters() + focus_parameters() + rule_parameters() +
+          trials_parameters(),
+      .views = {changes_view<changes_table>("changes", "A row for each change"),
+                changes_view<causes_table>("changes_by_event",
+                                           "A row for each region that accounts for a change",
+                                           {{"by", "event"}}),
+                changes_view<changed_metadata_table>(
+                    "changes_by_metadata", "A row for each tag or metadata item that changed with one",
+                    {{"by", "metadata"}})},
+      .examples = {
+          {{"trials", "ocean/nightly"}, {"chart", "nightly.svg"}},
+          {{"trials", "ocean/nightly"}, {"group_by", "machine"}, {"last", "200"}, {"fail_above", "5"}},
+          {{"trials", "ocean/nightly"}, {"by", "event"}, {"format", "csv"}}}};
 }
 
 }  // namespace perfvault

@@ -66,47 +66,49 @@ AnalysisView compare_view(const char* name, const char* summary,
 }  // namespace
 
 Analysis describe_compare() {
-  return {
-      .name = "compare",
-      .summary = "What differs between two runs, or two sets of repeats",
-      .details =
-          "The first selection is A, the baseline, and the second is B; a difference is B less A. Times "
-          "are exclusive, and means per processor, so that the regions' differences add up to the "
-          "total's. With repeats, each has a 95% confidence interval.\n" +
-          mention("fail_above") +
-          " judges the run time, and passes what repeats show to be noise. It refuses a side "
-          "whose runs are not alike. With " +
-          mention("pair_by") + " it fails if any pair does.",
-      .parameters =
-          Parameters{
-              {"fail_above", ParameterType::percent, "PERCENT",
-               "fail (exit status 3) if B is worse by more than this"},
-              choice_parameter("by", "WHAT", "a row for each event, total or item of metadata that differs",
-                               {"event", "total", "metadata"}),
-              {"limit", ParameterType::count, "N", "add up all but the N largest differences; 0 for none",
-               "0", "20"},
-              keys_parameter("pair_by",
-                             "set like against like: a pair for each value of this tag or metadata"),
-              keys_parameter("group_by", "a whole comparison for each value of this tag or metadata"),
-              better_parameter()} +
-          metric_parameters() + focus_parameters() + two_sides_parameters(),
-      .views = {compare_view<compare_table_with_kernels>("compare", "A row for each region"),
-                compare_view<compare_totals_table>("compare_by_total", "The total and the run time",
-                                                   {{"by", "total"}}),
-                compare_view<compare_metadata_table>("compare_by_metadata",
-                                                     "A row for each tag or metadata item that differs",
-                                                     {{"by", "metadata"}})},
-      .examples = {{{"a", "@12"}, {"b", "@15"}, {"chart", "difference.svg"}},
-                   {{"a", "ocean/base"},
-                    {"b", "ocean/change"},
-                    {"pair_by", "size"},
-                    {"fail_above", "5"},
-                    {"format", "markdown"}},
-                   {{"a", "ocean/ci"},
-                    {"b", "ocean/ci"},
-                    {"a_tag", "commit=4f2a9c1"},
-                    {"b_tag", "commit=9be03d7"},
-                    {"fail_above", "5"}}}};
+  return {.name = "compare",
+          .summary = "What differs between two runs, or two sets of repeats",
+          .details =
+              "The first selection is the baseline A, the second is B, and a difference is B minus A. A "
+              "region's time is its exclusive time per processor, so the regions' differences add up to the "
+              "total difference. With repeated runs, each difference has a 95% confidence interval.\n" +
+              mention("fail_above") +
+              " makes it a gate on the run time. A slowdown passes if the repeats show that it is noise. The "
+              "gate refuses to judge a side that mixes different settings, such as input sizes. With " +
+              mention("pair_by") + " it fails if any pair does.",
+          .parameters =
+              Parameters{
+                  {"fail_above", ParameterType::percent, "PERCENT",
+                   "fail (exit status 3) if B is worse by more than this"},
+                  choice_parameter("by", "WHAT",
+                                   "give a row for each event (region), for the total, or for each item of "
+                                   "metadata that differs",
+                                   {"event", "total", "metadata"}),
+                  {"limit", ParameterType::count, "N",
+                   "show the N largest differences and add up the rest; 0 shows all", "0", "20"},
+                  keys_parameter("pair_by",
+                                 "compare only runs that have the same value of this tag or metadata item"),
+                  keys_parameter("group_by",
+                                 "give a full comparison for each value of this tag or metadata item"),
+                  better_parameter()} +
+              metric_parameters() + focus_parameters() + two_sides_parameters(),
+          .views = {compare_view<compare_table_with_kernels>("compare", "A row for each region"),
+                    compare_view<compare_totals_table>("compare_by_total", "The total and the run time",
+                                                       {{"by", "total"}}),
+                    compare_view<compare_metadata_table>("compare_by_metadata",
+                                                         "A row for each tag or metadata item that differs",
+                                                         {{"by", "metadata"}})},
+          .examples = {{{"a", "@12"}, {"b", "@15"}, {"chart", "difference.svg"}},
+                       {{"a", "ocean/base"},
+                        {"b", "ocean/change"},
+                        {"pair_by", "size"},
+                        {"fail_above", "5"},
+                        {"format", "markdown"}},
+                       {{"a", "ocean/ci"},
+                        {"b", "ocean/ci"},
+                        {"a_tag", "commit=4f2a9c1"},
+                        {"b_tag", "commit=9be03d7"},
+                        {"fail_above", "5"}}}};
 }
 
 }  // namespace perfvault

@@ -24,22 +24,22 @@ AnalysisResult run_diagnose(AnalysisScope& scope, const AnalysisCall& call) {
 }  // namespace
 
 Analysis describe_diagnose() {
-  return {
-      .name = "diagnose",
-      .summary = "What is wrong, and what mending it would save",
-      .details =
-          "For one trial, a scaling study or a history. Each finding has its evidence, the seconds by which "
-          "the run would be shorter at best, and a command that shows more. The largest comes first, and a "
-          "healthy run has none. Of several trials, the largest or else the newest is looked into.",
-      .parameters = diagnosis_parameters() + metric_parameters() + focus_parameters() + rule_parameters() +
-                    trials_parameters(),
-      .views = {{.name = "diagnose",
-                 .summary = "A row for each finding",
-                 .fields = [] { return diagnosis_table({}).fields; },
-                 .run = run_diagnose}},
-      .examples = {{{"trials", "gromacs/strong"}},
-                   {{"trials", "@12"}, {"format", "json"}},
-                   {{"trials", "ocean/nightly"}}}};
+  return {.name = "diagnose",
+          .summary = "What slows a run down, and what fixing it would save",
+          .details =
+              "It examines one trial, a scaling study or a history of runs. Each finding gives its evidence, "
+              "the most seconds that a fix could save, and a command that shows more. The largest finding "
+              "comes first, and a healthy run has none. In a study it also examines the largest run, and in "
+              "a history the newest.",
+          .parameters = diagnosis_parameters() + metric_parameters() + focus_parameters() +
+                        rule_parameters() + trials_parameters(),
+          .views = {{.name = "diagnose",
+                     .summary = "A row for each finding",
+                     .fields = [] { return diagnosis_table({}).fields; },
+                     .run = run_diagnose}},
+          .examples = {{{"trials", "gromacs/strong"}},
+                       {{"trials", "@12"}, {"format", "json"}},
+                       {{"trials", "ocean/nightly"}}}};
 }
 
 }  // namespace perfvault

@@ -54,49 +54,50 @@ AnalysisResult run_gpu_by_idle(AnalysisScope& scope, const AnalysisCall& call) {
 }  // namespace
 
 Analysis describe_gpu() {
-  return {
-      .name = "gpu",
-      .summary = "How busy the GPUs are, with what, and why they are idle",
-      .details =
-          "For each device, compute, exposed communication, exposed copies and idle time add up to the "
-          "window "
-          "from its first work to its last. Work on several streams at once counts once. Exposed time is "
-          "that which no computing kernel hides.\nWork is charged to the host code whose call launched it, "
-          "however much later it ran. A gap is charged to what the host did until it launched the next work.",
-      .parameters = Parameters{choice_parameter("by", "WHAT", "device, kernel, launch or idle",
-                                                {"device", "kernel", "launch", "idle"}),
-                               ranks_parameter(), limit_parameter(20)} +
-                    focus_parameters() + rule_parameters() + trial_parameters(),
-      .views = {{.name = "gpu",
-                 .summary = "A row for each rank and device",
-                 .fields = [] { return gpu_device_table({}).fields; },
-                 .run = run_gpu,
-                 .refuses = {{"limit"}},
-                 .positional = {"from", "to"},
-                 .report_title = "Use of the GPUs"},
-                {.name = "gpu_by_kernel",
-                 .summary = "A row for each kernel and kind of copy",
-                 .fields = [] { return gpu_kernel_table({}).fields; },
-                 .run = run_gpu_by_kernel,
-                 .chosen_by = {{"by", "kernel"}},
-                 .positional = {"limit"},
-                 .report_title = "Kernels and copies"},
-                {.name = "gpu_by_launch",
-                 .summary = "A row for each host range or function that launched work",
-                 .fields = [] { return gpu_launch_table({}).fields; },
-                 .run = run_gpu_by_launch,
-                 .chosen_by = {{"by", "launch"}},
-                 .positional = {"limit"}},
-                {.name = "gpu_by_idle",
-                 .summary = "A row for each thing that the host did while a GPU was idle",
-                 .fields = [] { return gpu_idle_table({}).fields; },
-                 .run = run_gpu_by_idle,
-                 .chosen_by = {{"by", "idle"}},
-                 .positional = {"limit"},
-                 .report_title = "Why the GPUs were idle"}},
-      .examples = {{{"trials", "@12"}, {"chart", "gpu.svg"}},
-                   {{"trials", "@12"}, {"by", "kernel"}, {"within", "backward"}},
-                   {{"trials", "@12"}, {"by", "idle"}, {"ranks", "0"}}}};
+  return {.name = "gpu",
+          .summary = "How busy the GPUs are, with what, and why they are idle",
+          .details =
+              "A device's window runs from its first kernel or copy to its last. It divides into compute, "
+              "exposed communication, exposed copies and idle time, where exposed means that no compute "
+              "kernel ran at the same time. Work that overlaps on several streams counts once.\nGPU work is "
+              "charged to the host code that launched it, however much later it ran. An idle gap is charged "
+              "to what the host did before it launched the next work.",
+          .parameters = Parameters{choice_parameter("by", "WHAT",
+                                                    "give a row for each device, kernel, launch site or "
+                                                    "cause of idle time: device, kernel, launch or idle",
+                                                    {"device", "kernel", "launch", "idle"}),
+                                   ranks_parameter(), limit_parameter(20)} +
+                        focus_parameters() + rule_parameters() + trial_parameters(),
+          .views = {{.name = "gpu",
+                     .summary = "A row for each rank and device",
+                     .fields = [] { return gpu_device_table({}).fields; },
+                     .run = run_gpu,
+                     .refuses = {{"limit"}},
+                     .positional = {"from", "to"},
+                     .report_title = "Use of the GPUs"},
+                    {.name = "gpu_by_kernel",
+                     .summary = "A row for each kernel and kind of copy",
+                     .fields = [] { return gpu_kernel_table({}).fields; },
+                     .run = run_gpu_by_kernel,
+                     .chosen_by = {{"by", "kernel"}},
+                     .positional = {"limit"},
+                     .report_title = "Kernels and copies"},
+                    {.name = "gpu_by_launch",
+                     .summary = "A row for each host range or function that launched work",
+                     .fields = [] { return gpu_launch_table({}).fields; },
+                     .run = run_gpu_by_launch,
+                     .chosen_by = {{"by", "launch"}},
+                     .positional = {"limit"}},
+                    {.name = "gpu_by_idle",
+                     .summary = "A row for each thing that the host did while a GPU was idle",
+                     .fields = [] { return gpu_idle_table({}).fields; },
+                     .run = run_gpu_by_idle,
+                     .chosen_by = {{"by", "idle"}},
+                     .positional = {"limit"},
+                     .report_title = "Why the GPUs were idle"}},
+          .examples = {{{"trials", "@12"}, {"chart", "gpu.svg"}},
+                       {{"trials", "@12"}, {"by", "kernel"}, {"within", "backward"}},
+                       {{"trials", "@12"}, {"by", "idle"}, {"ranks", "0"}}}};
 }
 
 }  // namespace perfvault

@@ -15,9 +15,10 @@ Analysis describe_groups() {
   return {.name = "groups",
           .summary = "Groups of ranks that do different work",
           .details =
-              "A row for each group, and none if the ranks differ only by noise, by degrees, or in how much "
-              "they do of the same things. Balance is mean work over the most work: within the group, and "
-              "between the groups' means. The chart is a heat map of regions against ranks.",
+              "It finds ranks that run different code, and gives a row for each group. Ranks that only do "
+              "more or less of the same work form no groups. Load balance is the mean working time divided "
+              "by the maximum, and is given within each group and between the groups. The chart is a heat "
+              "map of regions against ranks.",
           .parameters = metric_parameters() + focus_parameters() + rule_parameters() + trial_parameters(),
           .views = {{.name = "groups",
                      .summary = "A row for each group of ranks",

@@ -15,11 +15,11 @@ AnalysisResult run_history(AnalysisScope& scope, const AnalysisCall& call) {
 
 Analysis describe_history() {
   return {.name = "history",
-          .summary = "Run time, a region or a metric, run after run",
+          .summary = "How the run time, a region or a metric moves from run to run",
           .details =
-              "A run's time is its largest thread total, and a region's is its mean per processor. Each "
-              "experiment, processor count and group is a series of its own. The chart marks the "
-              "change points that " +
+              "A run's time is that of its longest thread, and a region's time is its mean per processor. "
+              "Each experiment, processor count and group is a separate series. The chart marks the change "
+              "points that " +
               mention_command("changes") + " lists.",
           .parameters = series_parameters() + metric_parameters() + focus_parameters() + trials_parameters(),
           .views = {{.name = "history",

@@ -35,37 +35,39 @@ AnalysisResult run_imbalance_by_event(AnalysisScope& scope, const AnalysisCall& 
 
 Analysis describe_imbalance() {
   const std::string by_event = mention("by", "event");
-  return {.name = "imbalance",
-          .summary = "How evenly the threads are loaded",
-          .details =
-              "For each thread, the fraction of its time that it computes or is in MPI; the kernel "
-              "categories leave MPI_Init and MPI_Finalize out. Load balance is the mean over the "
-              "maximum, and 100% is even.\nWith " +
-              by_event +
-              ", regions are ranked by their maximum less their mean, the most that evening one out "
-              "could save.",
-          .parameters =
-              Parameters{category_parameter(),
-                         choice_parameter("by", "WHAT", "trial or event", {"trial", "event"}),
-                         flag_parameter("inclusive", "with " + by_event + ": count what a region calls too"),
-                         limit_parameter(RegionImbalanceOptions{}.limit)} +
-              group_parameters() + metric_parameters() + focus_parameters() + rule_parameters() +
-              trials_parameters(),
-          .views = {{.name = "imbalance",
-                     .summary = "A row for each trial and category",
-                     .fields = [] { return imbalance_table({}).fields; },
-                     .run = run_imbalance,
-                     .refuses = {{"inclusive"}, {"limit"}},
-                     .positional = {"metric", "category"}},
-                    {.name = "imbalance_by_event",
-                     .summary = "A row for each trial and region",
-                     .fields = [] { return region_imbalance_table({}).fields; },
-                     .run = run_imbalance_by_event,
-                     .chosen_by = {{"by", "event"}},
-                     .refuses = {{"category"}},
-                     .positional = {"metric", "limit"}}},
-          .examples = {{{"trials", "gromacs/strong"}, {"category", "all"}, {"chart", "imbalance.svg"}},
-                       {{"trials", "gromacs/strong/256"}, {"by", "event"}, {"limit", "10"}}}};
+  return {
+      .name = "imbalance",
+      .summary = "How evenly the threads are loaded",
+      .details =
+          "It takes the fraction of each thread's time that goes to computation or to MPI, and gives "
+          "statistics over the threads. The Kernel categories leave out MPI_Init and MPI_Finalize. Load "
+          "balance is the mean divided by the maximum, so 100% is perfectly even.\nWith " +
+          by_event +
+          ", it ranks the regions by their maximum minus their mean, which is the most that balancing a "
+          "region could save.",
+      .parameters =
+          Parameters{category_parameter(),
+                     choice_parameter("by", "WHAT", "give a row for each trial, or for each event (region)",
+                                      {"trial", "event"}),
+                     flag_parameter("inclusive", "with " + by_event + ": count what a region calls too"),
+                     limit_parameter(RegionImbalanceOptions{}.limit)} +
+          group_parameters() + metric_parameters() + focus_parameters() + rule_parameters() +
+          trials_parameters(),
+      .views = {{.name = "imbalance",
+                 .summary = "A row for each trial and category",
+                 .fields = [] { return imbalance_table({}).fields; },
+                 .run = run_imbalance,
+                 .refuses = {{"inclusive"}, {"limit"}},
+                 .positional = {"metric", "category"}},
+                {.name = "imbalance_by_event",
+                 .summary = "A row for each trial and region",
+                 .fields = [] { return region_imbalance_table({}).fields; },
+                 .run = run_imbalance_by_event,
+                 .chosen_by = {{"by", "event"}},
+                 .refuses = {{"category"}},
+                 .positional = {"metric", "limit"}}},
+      .examples = {{{"trials", "gromacs/strong"}, {"category", "all"}, {"chart", "imbalance.svg"}},
+                   {{"trials", "gromacs/strong/256"}, {"by", "event"}, {"limit", "10"}}}};
 }
 
 }  // namespace perfvault

@@ -18,22 +18,22 @@ AnalysisResult run_model(AnalysisScope& scope, const AnalysisCall& call) {
 
 Analysis describe_model() {
   return {.name = "model",
-          .summary = "A formula for the run and for each region, over one or two parameters",
+          .summary = "How the run time and each region grow with one or two parameters",
           .details =
-              "The formulas are in Extra-P's normal form, fitted to the median at each setting. The error is "
-              "that of predicting each setting from the others. A key needs five values. A model predicts "
-              "only if it "
-              "fits, and its interval takes in every formula that the runs cannot rule out.",
+              "It fits a formula in Extra-P's normal form to the median run of each setting. Each parameter "
+              "needs five different values. The error is cross-validated: each setting is predicted from the "
+              "others. A model that fits poorly makes no prediction, and a prediction's interval covers "
+              "every formula that the runs cannot rule out.",
           .parameters =
               Parameters{over_parameter(),
                          {.name = "predict",
                           .type = ParameterType::name,
                           .placeholder = "KEY=V,KEY=V",
-                          .help = "the values at this setting, with 95% intervals",
+                          .help = "predict the values at this setting, with 95% intervals",
                           .repeats = true},
                          keys_parameter("group_by", "separate models for each value of this tag or metadata"),
                          {"event", ParameterType::name, "NAME", "model this region alone"},
-                         flag_parameter("inclusive", "add to a region what it calls"),
+                         flag_parameter("inclusive", "include each region's callees"),
                          {"limit", ParameterType::count, "N", "at most N regions; 0 for all", "0", "20"}} +
               metric_parameters() + focus_parameters() + trials_parameters(),
           .views = {{.name = "model",

@@ -16,10 +16,11 @@ Analysis describe_replay() {
   return {.name = "replay",
           .summary = "How long a traced run would take on an ideal network",
           .details =
-              "Replays the run between MPI_Init and MPI_Finalize with MPI calls that take no time, but still "
-              "wait for their partners. Transfer efficiency is the ideal run time over the real one. "
-              "Serialisation efficiency is the busiest rank's time outside MPI over the ideal run time.\n"
-              "These hold for that window alone, so do not multiply them with the whole run's factors.",
+              "It replays the run from MPI_Init to MPI_Finalize as if messages took no time, though ranks "
+              "still wait for their partners. Transfer efficiency is the ideal run time divided by the real "
+              "one. Serialisation efficiency is the busiest rank's time outside MPI divided by the ideal run "
+              "time.\nBoth leave out MPI's start and end, so do not multiply them with the efficiencies of "
+              "the whole run.",
           .parameters = trial_parameters(),
           .views = {{.name = "replay",
                      .summary = "The efficiencies between MPI_Init and MPI_Finalize",

@@ -51,11 +51,13 @@ Parameters scaling_parameters() {
            .choices = {"strong", "weak"},
            .in_commands = false,
            .excludes = {"weak"}},
-          choice_parameter("by", "WHAT", "trial; or event or path, for the scaling loss of each",
-                           {"trial", "event", "path"}),
-          flag_parameter("pop", "POP's hierarchy of efficiencies"),
+          choice_parameter(
+              "by", "WHAT",
+              "trial gives the speedups; event or path gives the scaling loss of each region or call path",
+              {"trial", "event", "path"}),
+          flag_parameter("pop", "give the POP project's hierarchy of efficiencies"),
           flag_parameter("model", "fit a model to the run time and to each region"),
-          positive_parameter("predict", "the run time on N processors, with a 95% interval"),
+          positive_parameter("predict", "predict the run time on N processors, with a 95% interval"),
           // Programs get every row, so that the parts add up to the whole.
           {"limit", ParameterType::count, "N", "at most N regions or paths; 0 for all", "0", "20"}};
 }
@@ -91,24 +93,24 @@ std::vector<AnalysisView> scaling_views() {
 }  // namespace
 
 Analysis describe_scaling() {
-  return {
-      .name = "scaling",
-      .summary = "Speedup and efficiency over processor counts, where they are lost, and models",
-      .details =
-          "A row for each processor count, from its median run, and a series for each experiment. Run time "
-          "is the largest thread total. Karp-Flatt is the serial fraction that would explain the speedup: if "
-          "it rises, overhead grows. Parallel efficiency is load balance times communication efficiency.\n"
-          "Scaling loss is the share of the largest run's cost that perfect scaling from the baseline would "
-          "not have. A model needs five processor counts, and predicts only if it fits them.",
-      .parameters = study_parameters() + scaling_parameters() + metric_parameters() + focus_parameters() +
-                    rule_parameters() + trials_parameters(),
-      .views = scaling_views(),
-      .examples = {{{"trials", "gromacs/strong"}, {"chart", "scaling.svg"}},
-                   {{"trials", "solver/weak-*"}, {"weak"}, {"processors_from", "nodes"}},
-                   {{"trials", "solver/strong"}, {"group_by", "compiler"}},
-                   {{"trials", "gromacs/strong"}, {"by", "event"}},
-                   {{"trials", "gromacs/strong"}, {"pop"}, {"chart", "pop.svg"}},
-                   {{"trials", "solver/strong"}, {"predict", "1024"}}}};
+  return {.name = "scaling",
+          .summary = "Speedup and efficiency over processor counts, and which regions limit them",
+          .details =
+              "Each processor count gets a row, from its median run, and each experiment is a separate "
+              "series. The run time is that of the longest thread. Karp-Flatt is the serial fraction that "
+              "would explain the speedup; if it rises with the count, overhead is growing. Parallel "
+              "efficiency is load balance times communication efficiency.\nA region's scaling loss is its "
+              "cost in the largest run beyond what perfect scaling would give, as a share of that run. A "
+              "model needs five processor counts, and makes a prediction only if it fits them.",
+          .parameters = study_parameters() + scaling_parameters() + metric_parameters() + focus_parameters() +
+                        rule_parameters() + trials_parameters(),
+          .views = scaling_views(),
+          .examples = {{{"trials", "gromacs/strong"}, {"chart", "scaling.svg"}},
+                       {{"trials", "solver/weak-*"}, {"weak"}, {"processors_from", "nodes"}},
+                       {{"trials", "solver/strong"}, {"group_by", "compiler"}},
+                       {{"trials", "gromacs/strong"}, {"by", "event"}},
+                       {{"trials", "gromacs/strong"}, {"pop"}, {"chart", "pop.svg"}},
+                       {{"trials", "solver/strong"}, {"predict", "1024"}}}};
 }
 
 }  // namespace perfvault

@@ -10,7 +10,7 @@ inline Parameter better_parameter() {
   return {.name = "better",
           .type = ParameterType::choice,
           .placeholder = "WHICH",
-          .help = "lower or higher (default: told from the metric; lower for a cost, higher for a rate)",
+          .help = "whether lower or higher values are better (default: lower for a cost, higher for a rate)",
           .choices = {"lower", "higher"}};
 }
 

@@ -23,10 +23,11 @@ inline std::vector<TrialInfo> grouped_trials(AnalysisScope& scope) {
 inline Parameters study_parameters() {
   return group_parameters() +
          Parameters{
-             flag_parameter("weak", "the work grows with the processors, so equal run times are ideal"),
+             flag_parameter("weak",
+                            "weak scaling: the work grows with the processors, so equal run times are ideal"),
              positive_parameter("baseline", "the processor count to compare with (default: the smallest)"),
              {"processors_from", ParameterType::text, "KEY",
-              "take a trial's size from this tag or metadata, or 'ranks'"}};
+              "take the processor count from this tag or metadata item, or from 'ranks'"}};
 }
 
 inline ScalingOptions scaling_options_of(AnalysisScope& scope) {
@@ -39,7 +40,8 @@ inline ScalingOptions scaling_options_of(AnalysisScope& scope) {
 
 /// A diagnosis tells the kind of study by itself unless it is told.
 inline Parameters diagnosis_parameters() {
-  Parameter strong = flag_parameter("strong", "the work is fixed (default, unless each processor's work is)");
+  Parameter strong = flag_parameter(
+      "strong", "strong scaling: the total work is fixed (default, unless the runs look like weak scaling)");
   strong.excludes = {"weak"};
   return study_parameters() + Parameters{strong};
 }

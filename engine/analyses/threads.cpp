@@ -31,12 +31,12 @@ Parameters threads_parameters() {
        .help = "a region, a calling context or its id",
        .is_operand = true,
        .is_required = true},
-      flag_parameter("sorted", "the greatest value first, instead of by rank"),
-      flag_parameter("histogram", "count the threads in equal ranges of the value"),
+      flag_parameter("sorted", "sort by value, the greatest first, instead of by rank"),
+      flag_parameter("histogram", "give a histogram of the threads' values"),
       {.name = "bins",
        .type = ParameterType::count,
        .placeholder = "N",
-       .help = "a histogram of N ranges",
+       .help = "give a histogram with N bins",
        .least = 1,
        .most = 1000},
       {.name = "cost",
@@ -54,10 +54,11 @@ Analysis describe_threads() {
   return {
       .name = "threads",
       .topic = Topic::look,
-      .summary = "One region's or calling context's value on every thread",
-      .details = "EVENT is a region, a calling context such as 'main => solve => MPI_Wait', or an id that " +
-                 mention_command("tree") +
-                 " gave. A context need not start at a root: all that end in those names are added up.",
+      .summary = "The cost of one region or calling context on every thread",
+      .details =
+          "EVENT is a region, a calling context such as 'main => solve => MPI_Wait', or an id that " +
+          mention_command("tree") +
+          " gave. A context need not start at the root: all call paths that end in those names are added up.",
       .parameters = trial_parameters() + threads_parameters() + detail_parameters() + metric_parameters() +
                     focus_parameters() + sample_parameters(),
       .views = {{.name = "threads",

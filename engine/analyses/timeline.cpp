@@ -41,7 +41,8 @@ Parameters timeline_parameters() {
            .placeholder = "function|task|activity",
            .help = "what the chart's colours show (default: activity for workers, otherwise function)",
            .choices = {"function", "task", "activity"}},
-          choice_parameter("by", "thread|event", "a row a thread, or a row a function", {"thread", "event"}),
+          choice_parameter("by", "thread|event", "give a row for each thread, or for each function",
+                           {"thread", "event"}),
           {"at", ParameterType::duration, "TIME", "each thread's call stack at this time"},
           {.name = "metric",
            .type = ParameterType::choice,
@@ -54,42 +55,42 @@ Parameters timeline_parameters() {
 }  // namespace
 
 Analysis describe_timeline() {
-  return {
-      .name = "timeline",
-      .topic = Topic::look,
-      .summary = "What each thread or worker did over time, from a trace",
-      .details =
-          "Times are seconds from the trace's start. The table gives each thread's exact time by activity. "
-          "Where the trace has a ready queue, idle time is split: 'no task was ready' blames the task graph, "
-          "and 'tasks were waiting' the scheduler. The chart has a lane a thread, in which a pixel shows "
-          "what filled most of it, with the shares over time and the ready queue beneath.",
-      .parameters = focus_parameters() + timeline_parameters() + rule_parameters() + trial_parameters(),
-      .views = {{.name = "timeline",
-                 .summary = "A row for each thread",
-                 .fields = [] { return timeline_table({}).fields; },
-                 .run = run_timeline<timeline_table>,
-                 .positional = {"from", "to"}},
-                {.name = "timeline_by_event",
-                 .summary = "A row for each function",
-                 .fields = [] { return timeline_function_table({}).fields; },
-                 .run = run_timeline<timeline_function_table>,
-                 .chosen_by = {{"by", "event"}},
-                 .positional = {"from", "to"}},
-                {.name = "timeline_stacks",
-                 .summary = "A row for each thread, with its call stack at one time",
-                 .fields = stack_fields,
-                 .run = run_timeline_stacks,
-                 .chosen_by = {{"at"}},
-                 .refuses = {{"from"}, {"to"}, {"within"}, {"by"}, {"color"}},
-                 .positional = {"at"}}},
-      .examples = {{{"trials", "@12"}, {"chart", "timeline.svg"}},
-                   {{"trials", "@12"},
-                    {"from", "2.5"},
-                    {"to", "3"},
-                    {"ranks", "0-15"},
-                    {"depth", "3"},
-                    {"chart", "zoom.png"}},
-                   {{"trials", "@12"}, {"at", "2.75"}}}};
+  return {.name = "timeline",
+          .topic = Topic::look,
+          .summary = "What each thread or worker did over time, from a trace",
+          .details =
+              "Times are seconds from the trace's start. The table gives each thread's exact time by "
+              "activity. Where the trace has a ready queue, idle time is split in two: 'no task was ready' "
+              "points to the task graph, and 'tasks were waiting' to the scheduler. The chart has a lane for "
+              "each thread, where each pixel shows what ran for most of its time. The shares over time and "
+              "the ready queue are drawn below.",
+          .parameters = focus_parameters() + timeline_parameters() + rule_parameters() + trial_parameters(),
+          .views = {{.name = "timeline",
+                     .summary = "A row for each thread",
+                     .fields = [] { return timeline_table({}).fields; },
+                     .run = run_timeline<timeline_table>,
+                     .positional = {"from", "to"}},
+                    {.name = "timeline_by_event",
+                     .summary = "A row for each function",
+                     .fields = [] { return timeline_function_table({}).fields; },
+                     .run = run_timeline<timeline_function_table>,
+                     .chosen_by = {{"by", "event"}},
+                     .positional = {"from", "to"}},
+                    {.name = "timeline_stacks",
+                     .summary = "A row for each thread, with its call stack at one time",
+                     .fields = stack_fields,
+                     .run = run_timeline_stacks,
+                     .chosen_by = {{"at"}},
+                     .refuses = {{"from"}, {"to"}, {"within"}, {"by"}, {"color"}},
+                     .positional = {"at"}}},
+          .examples = {{{"trials", "@12"}, {"chart", "timeline.svg"}},
+                       {{"trials", "@12"},
+                        {"from", "2.5"},
+                        {"to", "3"},
+                        {"ranks", "0-15"},
+                        {"depth", "3"},
+                        {"chart", "zoom.png"}},
+                       {{"trials", "@12"}, {"at", "2.75"}}}};
 }
 
 }  // namespace perfvault

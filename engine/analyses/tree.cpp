@@ -38,20 +38,21 @@ Analysis describe_tree() {
       .name = "tree",
       .topic = Topic::look,
       .summary = "Cost by calling context: the call tree, its hot path, or a region's callers",
-      .details = "Values are sums over all threads, and shares are of the trial's total. Given a row's id, " +
-                 mention_command("threads") +
-                 " shows it on each thread. Where TAU cut its call paths short, rows marked ~ are "
-                 "estimates. Of several runs it gives the mean, and the spread from run to run. The chart is "
-                 "a flame graph.",
+      .details =
+          "Values are sums over all threads, and shares are of the trial's total. Given a row's id, " +
+          mention_command("threads") +
+          " shows it on each thread. Where TAU cut its call paths short, rows marked ~ are estimates. For "
+          "repeated runs it gives the mean, and the spread from run to run. The chart is a flame graph.",
       .parameters =
           Parameters{
               flag_parameter("hot_path",
-                             "follow the costliest child while it holds half of its parent's cost"),
+                             "follow the costliest child for as long as it has half of its parent's cost"),
               {.name = "callers",
                .placeholder = "EVENT",
                .help = "bottom-up: this region's cost, split by the functions that call it",
                .excludes = {"loops", "lines"}},
-              {"threshold", ParameterType::percent, "PERCENT", "hide what costs less; 0 shows all", "1"},
+              {"threshold", ParameterType::percent, "PERCENT",
+               "hide the contexts that cost less than this share; 0 shows all", "1"},
               flag_parameter("processors", "leave out GPU streams and helper threads"),
               positive_parameter("depth", "show N levels at most")} +
           detail_parameters() + metric_parameters() + focus_parameters() + sample_parameters() +

@@ -34,16 +34,15 @@ Analysis describe_waits() {
       .summary = "Where ranks wait for each other, and who makes them wait, from a trace",
       .details =
           "A wait is the part of an MPI call before the partner that it needs has arrived. Seconds are "
-          "summed "
-          "over the ranks.\n"
-          "By cause, each instant of a wait is charged to the rank at the start of the chain of waits, and "
-          "to "
-          "the region that it ran then. The causes add up to the waits.",
-      .parameters = Parameters{choice_parameter("by", "kind|event|thread|cause",
-                                                "a row a kind of wait, a call path, a thread, or a cause",
-                                                {"kind", "event", "thread", "cause"}),
-                               limit_for_people()} +
-                    focus_parameters() + trial_parameters(),
+          "summed over the ranks.\nTo find a wait's cause, it follows the chain of waiting ranks to the one "
+          "that was running, and charges the wait to that rank and its region. The causes add up to the "
+          "waits.",
+      .parameters =
+          Parameters{choice_parameter("by", "kind|event|thread|cause",
+                                      "give a row for each kind of wait, call path, thread or cause",
+                                      {"kind", "event", "thread", "cause"}),
+                     limit_for_people()} +
+          focus_parameters() + trial_parameters(),
       .views = {waits_view<WaitsBy::kind>("kind", "A row for each kind of wait", "How ranks wait"),
                 waits_view<WaitsBy::event>("event", "A row for each call path and kind of wait"),
                 waits_view<WaitsBy::thread>("thread", "A row for each thread and kind of wait"),

@@ -31,8 +31,8 @@ void note_uneven_totals(const TrialBalance& trial, std::vector<std::string>& not
   const double of_shares = trial.categories[static_cast<std::size_t>(Category::computation)].load_balance;
   if (!(std::abs(of_shares - trial.work_balance) >= least_difference)) return;
   notes.push_back(
-      fmt::format("The threads of {} have unequal totals, which shares of each one's own total do not show. "
-                  "The balance of their working time is {:.1f}%.",
+      fmt::format("The threads of {} ran for different lengths of time, which the fractions in this table do "
+                  "not show. The balance of their working time is {:.1f}%.",
                   trial.trial.label(), 100 * trial.work_balance));
 }
 

@@ -187,24 +187,23 @@ std::vector<std::string> FocusedProfile::notes_on(const Values& values, const Me
   if (values.undivided_share > slight_share) {
     notes.push_back(fmt::format(
         "{} each thread's total and calls in {} are exact, but nothing says what it called, nor how much of "
-        "that was "
-        "communication or waiting. That cost stands as {}. To divide it, measure with call paths "
-        "(TAU_CALLPATH=1) or with {}.",
+        "that was communication or waiting. That cost is shown as {}. To break it down, measure with call "
+        "paths (TAU_CALLPATH=1) or with {}.",
         trial_.call_tree == CallTree::none ? "In a flat profile," : "Where call paths are missing,", label,
         events_[rest_].name, mention_command("record " + mention("profile"))));
   }
   if (values.estimated_share > slight_share) {
-    notes.push_back(fmt::format(
-        "In {}, the total of {} is exact, but {:.0f}% of it is divided among the callees by estimate: they "
-        "have other callers too, and the call paths are too short to tell them apart. A greater "
-        "TAU_CALLPATH_DEPTH would.",
-        trial_.label(), label, std::ceil(100 * values.estimated_share)));
+    notes.push_back(
+        fmt::format("In {}, the total of {} is exact, but {:.0f}% of it is divided among the callees by "
+                    "estimate: they have other callers too, and the call paths are too short to tell them "
+                    "apart. Raise TAU_CALLPATH_DEPTH for exact values.",
+                    trial_.label(), label, std::ceil(100 * values.estimated_share)));
   }
   const auto entered = std::ranges::count_if(summary.thread_totals, [](double total) { return total != 0; });
   if (summary.thread_totals.size() > 1 && entered > 0 && entered < trial_.processors.value_or(0)) {
     notes.push_back(
-        fmt::format("Some processors have nothing within {}. What they did meanwhile, even on its behalf, "
-                    "does not count.",
+        fmt::format("Some processors never entered {}. What they did meanwhile is not counted, even if it "
+                    "was work for that region.",
                     label));
   }
   return notes;

@@ -14,7 +14,8 @@ CallingContext context_named(const TrialInfo& trial, const std::vector<Event>& e
   try {
     CallingContext context = find_context(events, trial.call_tree, name, Detail::frames);
     if (context.kind != EventKind::overlay) return context;
-    throw Error(fmt::format("'{}' repeats cost that the regions hold, and has nothing under it", name));
+    throw Error(fmt::format(
+        "'{}' is an overlay, such as a sample, and has no callees to count; name a region", name));
   } catch (const Error& error) {
     throw NotAvailable(fmt::format("in {}, {}", trial.label(), error.what()));
   }

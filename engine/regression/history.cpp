@@ -158,7 +158,7 @@ class HistoryReader {
     }
     if (quantities.size() > 1) {
       history_.notes.push_back(
-          fmt::format("These trials give different things, which are separate series: {}.",
+          fmt::format("These trials measure different things, so they are separate series: {}.",
                       join({quantities.begin(), quantities.end()}, "; ")));
     } else if (first_trials_[0].summed) {
       history_.notes.emplace_back("These trials have sums only, so a value is a sum over all threads.");

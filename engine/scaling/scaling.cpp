@@ -35,8 +35,8 @@ std::int64_t size_from(TrialView& trial, const std::string& key) {
   }
   const double size = number_in(found->second);
   if (size >= 1 && size < 1e15 && size == std::floor(size)) return static_cast<std::int64_t>(size);
-  throw NotAvailable(
-      fmt::format("{} has {} = '{}', which is no processor count", trial.info().label(), key, found->second));
+  throw NotAvailable(fmt::format("{} has {} = '{}', which is not a processor count", trial.info().label(),
+                                 key, found->second));
 }
 
 double largest_total(Measure& measure) {

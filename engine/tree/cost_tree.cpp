@@ -28,8 +28,8 @@ class Unfolder {
     roots_overlap_ = builder.kind() == CallTree::chains && roots > (1 + most_overlap) * builder.total();
     if (roots_overlap_) {
       builder.note(
-          "Some calls have no call path. They stand as roots, and are left out of their callers' inclusive "
-          "cost.");
+          "Some calls have no call path. They are shown as roots, and are left out of their callers' "
+          "inclusive cost.");
     }
   }
 

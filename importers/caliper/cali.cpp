@@ -101,7 +101,7 @@ class CaliReader {
 
   static std::int64_t id_in(std::string_view text) {
     if (const auto id = parse_integer(text)) return *id;
-    throw Error(fmt::format("{} is no node's number", excerpt(text)));
+    throw Error(fmt::format("{} is not the number of a node", excerpt(text)));
   }
 
   const Node& node(std::string_view id) const {

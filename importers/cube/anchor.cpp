@@ -16,7 +16,7 @@ namespace {
 std::int64_t whole_number(std::string_view text, std::string_view what) {
   const auto number = parse_integer(trim(text));
   if (!number)
-    throw Error(fmt::format("{} is '{}', which is no whole number", what, valid_utf8(text.substr(0, 40))));
+    throw Error(fmt::format("{} is '{}', which is not a whole number", what, valid_utf8(text.substr(0, 40))));
   return *number;
 }
 

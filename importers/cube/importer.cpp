@@ -101,7 +101,7 @@ class CubeReader {
         const Metric& metric =
             trial_.metrics.emplace_back(MetricValues{metric_of(defined, anchor_.metrics)}).metric;
         if (!names.insert(metric.name).second)
-          throw Error(fmt::format("the metric's name '{}' is empty or stands twice", metric.name));
+          throw Error(fmt::format("the metric's name '{}' is empty or occurs twice", metric.name));
       }
     }
     parallel_for(kept.size(), [&](std::size_t at) {
@@ -132,7 +132,7 @@ class CubeReader {
     for (const Location* location : sorted) {
       const auto column = static_cast<std::size_t>(location->column);
       if (column >= is_taken.size() || is_taken[column])
-        throw Error(fmt::format("the location Id {} stands twice, or is beyond the number of locations",
+        throw Error(fmt::format("the location Id {} occurs twice, or is beyond the number of locations",
                                 location->column));
       is_taken[column] = true;
       columns_.push_back(column);
@@ -271,7 +271,7 @@ class CubeReader {
     if (visits == trial_.metrics.end() || !visits->metric.additive || trial_.metrics.size() == 1) return;
     if (samples != trial_.metrics.end() && !samples->cells.empty()) {
       return trial_.notes.push_back(
-          {Severity::info, "The run was sampled, so its visits are no calls. They are stored as a metric."});
+          {Severity::info, "The run was sampled, so its visits are not calls. They are stored as a metric."});
     }
     for (const auto& [path, column] : visits->cells) {
       const EventIndex parent = trial_.events[path].parent;

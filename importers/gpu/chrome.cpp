@@ -38,7 +38,7 @@ std::int64_t time_of(const JsonRecord& event, std::string_view key) {
   if (const auto time = nanoseconds_in(text)) return checked_time(*time);
   throw Error(text.empty()
                   ? fmt::format("the event has no \"{}\"", key)
-                  : fmt::format("its \"{}\" is {}, which is no time in microseconds", key, excerpt(text)));
+                  : fmt::format("its \"{}\" is {}, which is not a time in microseconds", key, excerpt(text)));
 }
 
 class ChromeReader {

@@ -58,7 +58,7 @@ class ByteBudget {
  public:
   explicit ByteBudget(std::uint64_t bytes) : left_(bytes) {}
   void spend(std::uint64_t bytes, At place) {
-    if (bytes > left_) fail_at(place, "pointers lead to the same data again and again");
+    if (bytes > left_) fail_at(place, "its pointers form a loop or repeat the same data");
     left_ -= bytes;
   }
 

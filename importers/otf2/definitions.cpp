@@ -114,7 +114,7 @@ void add_definition(Definitions& all, Record kind, NumberReader& fields) {
       return;
     }
     default:
-      throw Damage("the OTF2 library gives nonsense for it");
+      throw Damage("the OTF2 library returns invalid data for it");
   }
 }
 

@@ -307,7 +307,7 @@ std::uint64_t read_events(LibraryProcess& library, Recording& recording, Regions
       if (!thread) throw Damage(fmt::format("record {} is no reading, on a location for metrics", records));
       thread->read(kind, now, fields);
     } else if (!read_aside(recording, kind, written, fields)) {
-      throw Damage("the OTF2 library gives nonsense for it");
+      throw Damage("the OTF2 library returns invalid data for it");
     }
   }
   if (thread) thread->finish(now);

@@ -196,9 +196,10 @@ void note_odd_values(const MetricValues& values, std::vector<Note>& notes) {
   }
   if (!values.metric.additive) {
     notes.push_back(
-        {Severity::info, fmt::format("{} is a reading, not a difference: each region has its largest "
-                                     "one, and it is never summed.",
-                                     name)});
+        {Severity::info,
+         fmt::format(
+             "{} is an instantaneous value: each region keeps its largest one, and it is never summed.",
+             name)});
   } else if (negative) {
     notes.push_back(
         {Severity::warning, fmt::format("{} is negative in some regions, or less than in the regions "

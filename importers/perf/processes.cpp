@@ -72,18 +72,15 @@ Job job_of(const std::vector<SampledThread>& threads, bool is_one_rank) {
   if (is_one_rank) return job;
 
   if (job.ranks.size() > 1) {
-    job.notes.push_back(
-        {Severity::info,
-         fmt::format("The {} processes of {} stand as ranks, in the order of their ids, which "
-                     "need not be MPI's order.",
-                     job.ranks.size(), program)});
+    job.notes.push_back({Severity::info, fmt::format("The {} processes of {} are taken as ranks, in the "
+                                                     "order of their ids, which need not be MPI's order.",
+                                                     job.ranks.size(), program)});
   }
   const auto launches = [](const SampledThread* thread) { return is_launcher(thread->command); };
   if (!threads.front().pid && std::ranges::any_of(others, launches)) {
-    job.notes.push_back(
-        {Severity::warning,
-         "This is a whole job without process ids, so all its threads stand as one rank's, and their balance "
-         "is not that of the ranks. Print it with perf script -F +pid."});
+    job.notes.push_back({Severity::warning,
+                         "This is a whole job without process ids, so all its threads count as rank 0, and "
+                         "the balance between ranks cannot be seen. Print it with perf script -F +pid."});
   } else if (20 * samples_of(others) > own_samples) {
     job.notes.push_back(
         {Severity::warning,

@@ -151,8 +151,8 @@ void note_cut_stacks(Trial& trial, const std::vector<RankFile>& files) {
   if (cut_ns <= 0.05 * cpu_ns) return;
   trial.notes.push_back(
       {Severity::warning,
-       fmt::format("{:.0f}% of the CPU time has stacks that could not be followed to their start. It stands "
-                   "under <truncated>, so the inclusive time of outer functions is too low.",
+       fmt::format("{:.0f}% of the CPU time has stacks that could not be followed to their start. It is "
+                   "shown under <truncated>, so the inclusive time of outer functions is too low.",
                    100 * cut_ns / cpu_ns)});
 }
 

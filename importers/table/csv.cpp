@@ -182,7 +182,7 @@ Grid read_csv(std::string_view text, const HeadingTest& is_wanted) {
     const bool is_prose = columns > 1 && filled == 1 && cells.front().find(' ') != std::string::npos &&
                           cells.front().find_first_of(";\t") == std::string::npos;
     if (is_prose && !is_comment && remarks++ == 0) {
-      grid.notes.push_back(fmt::format("left out text that is no row, such as line {}, {}", records.line(),
+      grid.notes.push_back(fmt::format("left out text that is not a row, such as line {}, {}", records.line(),
                                        excerpt(cells.front())));
     }
     if (is_comment || is_prose) continue;

@@ -41,7 +41,7 @@ TEST_F(TagFilters, KeepWhatAPlainTagSelects) {
 
 TEST_F(TagFilters, RefuseWhatWouldSelectWrongly) {
   EXPECT_THAT(said({"list", "--tag", "szie!=8"}), HasSubstr("did you mean 'size'"));
-  EXPECT_THAT(said({"list", "--tag", "size>=1k"}), HasSubstr("'1k' is no number"));
+  EXPECT_THAT(said({"list", "--tag", "size>=1k"}), HasSubstr("'1k' is not a number"));
   EXPECT_THAT(said({"list", "--tag", "size>="}), HasSubstr("has no bound"));
   EXPECT_EQ(run({"list", "--tag", "size=8", "--tag", "size=64"}).status, 2);
 }

@@ -301,7 +301,7 @@ TEST(HpctoolkitV4, RefusesPointersInACircleAndThePreRelease) {
   const auto follow = [&](std::uint64_t offset) { return meta.field<std::uint64_t>(offset); };
   const std::uint64_t entry = follow(follow(24 + 16 * 3));
   std::memcpy(&files["meta.db"][follow(entry + 8)], &original.at("meta.db")[entry], 16);  // its own parent
-  EXPECT_THAT(refusal(files), HasSubstr("pointers lead to the same data again and again"));
+  EXPECT_THAT(refusal(files), HasSubstr("its pointers form a loop or repeat the same data"));
 
   files = original;
   files["meta.db"][follow(24 + 16 * 2) + 12] = 24;
