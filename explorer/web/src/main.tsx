@@ -1,5 +1,6 @@
 import './styles/index.css';
 import './styles/frame.css';
+import './styles/screens.css';
 
 import { render } from 'preact';
 

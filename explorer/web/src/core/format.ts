@@ -95,3 +95,25 @@ export function formatDate(time: string | null, { minutes = true } = {}): string
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${formatNumber(count)} ${count === 1 ? noun : plural}`;
 }
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** "Group by" for group_by, "Slow host" for slow-host. */
+export function inWords(name: string): string {
+  return capitalised(name.replace(/[-_]/g, ' ').replace(/\b(gpu|pop)\b/g, (word) => word.toUpperCase()));
+}
+
+/** Evenly spaced ticks in one unit, with the decimals that tell them apart: "1.005 s", "1.010 s". */
+export function tickLabels(ticks: readonly number[], unit: string): string[] {
+  const largest = Math.max(...ticks.map(Math.abs));
+  const [digits = '', ...rest] = formatQuantity(largest, unit).split(' ');
+  const ratio = largest / Number(digits.replaceAll(',', '')) || 1;
+  const base = unit === 'B' ? 1024 : 1000;
+  const scale = base ** Math.round(Math.log(ratio) / Math.log(base));
+  const step = Math.abs((ticks[1] ?? 0) - (ticks[0] ?? 0)) / scale || 1;
+  const isExact = (decimals: number) => Math.abs(step * 10 ** decimals - Math.round(step * 10 ** decimals)) < 1e-6;
+  const least = Math.min(Math.max(0, Math.ceil(-Math.log10(step) - 1e-6)), 12);
+  return ticks.map((tick) => [formatFixed(tick / scale, isExact(least) ? least : least + 1), ...rest].join(' '));
+}

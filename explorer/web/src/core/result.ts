@@ -32,6 +32,8 @@ export interface Result<R = Row> extends Table<R> {
   readonly command: string;
   readonly query: string;
   readonly evidence: readonly Evidence[];
+  /** With `_people`: what the command prints in place of the plain table, if anything. */
+  readonly blocks?: readonly { readonly lines: readonly string[]; readonly table: Table<R> | null }[];
 }
 
 export function fieldOf(table: Pick<Table, 'fields'>, key: string): Field {

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useId, useRef, useState } from 'preact/hooks';
 
 import { download } from '../core/api';
 import { visible } from '../core/format';
@@ -48,7 +48,10 @@ function useDraft(value: string): [string, (draft: string) => void] {
 }
 
 /** Reports its text on Enter, or when the focus leaves. */
-export function TextField(props: ControlProps & { placeholder?: string; title?: string; type?: 'text' | 'date' }): JSX.Element {
+export function TextField(
+  props: ControlProps & { placeholder?: string; title?: string; type?: 'text' | 'date'; short?: boolean; suggestions?: readonly string[]; onFocus?: () => void },
+): JSX.Element {
+  const list = useId();
   const [draft, setDraft] = useDraft(props.value);
   return (
     <label class="control" title={props.title}>
@@ -56,11 +59,21 @@ export function TextField(props: ControlProps & { placeholder?: string; title?: 
       <input
         type={props.type ?? 'text'}
         value={draft}
+        class={props.short ? 'short' : undefined}
         placeholder={props.placeholder}
+        list={props.suggestions && list}
+        onFocus={props.onFocus}
         spellcheck={false}
         onInput={(event) => setDraft(event.currentTarget.value)}
         onChange={(event) => props.onChange(event.currentTarget.value.trim())}
       />
+      {props.suggestions && (
+        <datalist id={list}>
+          {props.suggestions.map((suggestion) => (
+            <option key={suggestion} value={suggestion} />
+          ))}
+        </datalist>
+      )}
     </label>
   );
 }

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 
 import type { ApiError } from '../core/api';
-import { visible } from '../core/format';
+import { capitalised, visible } from '../core/format';
 import type { Load } from '../core/load';
 import type { Result } from '../core/result';
 import { Command } from './command';
@@ -59,18 +59,20 @@ const failureTitles: Readonly<Record<string, string>> = {
   not_found: 'Not found',
   usage: 'That cannot be asked',
   failed: 'No answer',
-  busy: 'The store is busy',
+  too_large: 'That is too large',
+  store: 'The store cannot be read',
+  busy: 'The server is busy',
   damaged: 'The store is damaged',
   lost: 'No connection',
 };
 
 export function Failure({ error, retry }: { error: ApiError; retry?: () => void }): JSX.Element {
   const isFault = error.kind !== 'not_available';
-  const text = error.message.split('\n').map(visible).join('\n');
+  const text = capitalised(error.message).split('\n').map(visible).join('\n');
   return (
     <Message title={failureTitles[error.kind] ?? 'Something went wrong'} icon={isFault ? 'warning' : 'info'} role={isFault ? 'alert' : undefined}>
       <p>{text}</p>
-      {retry && ['busy', 'lost', 'internal'].includes(error.kind) && (
+      {retry && ['busy', 'store', 'lost', 'internal'].includes(error.kind) && (
         <button type="button" class="button" onClick={retry}>
           Try again
         </button>

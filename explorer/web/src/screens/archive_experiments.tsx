@@ -1,0 +1,163 @@
+import type { JSX } from 'preact';
+
+import { counted, formatChange, formatDate, formatNumber, formatQuantity, visible } from '../core/format';
+import { runHref, selectionOf } from '../core/links';
+import { useJson } from '../core/load';
+import { href, hrefWith, type Params, pick, useRoute } from '../core/router';
+import type { Column } from '../ui/columns';
+import { Command } from '../ui/command';
+import { Icon } from '../ui/icon';
+import { Loaded, Panel } from '../ui/panel';
+import { DataTable } from '../ui/table';
+import { matchesNothing, NoRuns } from './archive_empty';
+
+interface Experiment {
+  readonly application: string;
+  readonly experiment: string;
+  readonly selection: string;
+  readonly trials: number;
+  readonly last_started_at: string;
+  readonly last_trial_id: number;
+  readonly last_runtime_s: number | null;
+  readonly has_trace: boolean;
+  readonly processors: readonly number[];
+  readonly sparkline: { readonly over: 'runs' | 'processors'; readonly quantity: string; readonly unit: string; readonly values: readonly number[] } | null;
+  readonly change: { readonly change: number | null; readonly direction: string | null; readonly started_at: string; readonly event: string | null } | null;
+  readonly position: number | null;
+  readonly examined: number;
+  readonly note: string | null;
+  readonly command: string;
+}
+
+interface Archive {
+  readonly trials: number;
+  readonly experiment_count: number;
+  readonly applications: readonly { readonly name: string }[];
+  readonly experiments: readonly Experiment[];
+  readonly command: string;
+}
+
+const pageSize = 25;
+const spark = { width: 140, height: 24, margin: 3 };
+
+function Sparkline({ experiment: { sparkline, position, change, note } }: { experiment: Experiment }): JSX.Element {
+  if (!sparkline || sparkline.values.length < 2) return <span class="muted" title={note ?? undefined}>-</span>;
+  const { values, quantity, unit, over } = sparkline;
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  // At least a tenth of the value fills the height, or noise would look like a change.
+  const span = Math.max(most - least, Math.abs(most) / 10) || 1;
+  const x = (index: number) => spark.margin + (index * (spark.width - 2 * spark.margin)) / (values.length - 1);
+  const y = (value: number) => spark.height / 2 - ((value - (least + most) / 2) / span) * (spark.height - 2 * spark.margin);
+  const label = `${quantity} over ${over === 'runs' ? counted(values.length, 'run') : 'processor counts'}: ${formatQuantity(least, unit)} to ${formatQuantity(most, unit)}`;
+  return (
+    <svg class={`sparkline over-${over}`} width={spark.width} height={spark.height} role="img" aria-label={label}>
+      <title>{label}</title>
+      <polyline points={values.map((value, index) => `${x(index)},${y(value)}`).join(' ')} />
+      {over === 'processors' && values.map((value, index) => <circle key={index} cx={x(index)} cy={y(value)} r={2} />)}
+      {position !== null && <circle class={change?.direction ?? ''} cx={x(position)} cy={y(values[position] ?? 0)} r={3} />}
+    </svg>
+  );
+}
+
+function LatestChange({ experiment: { change, sparkline, examined, command }, address }: { experiment: Experiment; address: string }): JSX.Element {
+  if (!change) {
+    return (
+      <span class="muted" title={command}>
+        {sparkline?.over === 'runs' && examined > 1 ? `None found in ${counted(examined, 'run')}` : '-'}
+      </span>
+    );
+  }
+  return (
+    <a class="latest" href={address} title={command} tabIndex={-1}>
+      <strong class={`badge ${change.direction ?? ''}`}>{change.direction === 'hidden' ? 'offset' : formatChange(change.change ?? NaN)}</strong>
+      <span class="clip">
+        {formatDate(change.started_at, { minutes: false })} {visible(change.event ?? '')}
+      </span>
+    </a>
+  );
+}
+
+/** One run opens as a run, and runs on several processor counts as a study. */
+function addressOf({ trials, last_trial_id, selection, sparkline }: Experiment, filters: Params): string {
+  return trials === 1 ? runHref(last_trial_id) : href(sparkline?.over === 'processors' ? 'study' : 'history', { trials: selection, ...filters });
+}
+
+function columnsFor(filters: Params): Column<Experiment>[] {
+  const link = (address: string, text: string, title: string) => <a class="plain" href={address} title={title} tabIndex={-1}>{text}</a>;
+  const range = (counts: readonly number[]) => [...new Set([counts[0], counts.at(-1)])].map((count) => formatNumber(count ?? NaN)).join(' to ');
+  return [
+    {
+      key: 'application',
+      title: 'Application',
+      kind: 'text',
+      text: (row) => visible(row.application),
+      render: (row) => link(hrefWith({ trials: selectionOf(row.application), offset: null }), visible(row.application), 'Only this application'),
+    },
+    { key: 'experiment', title: 'Experiment', kind: 'name', text: (row) => visible(row.experiment) },
+    {
+      key: 'trials',
+      title: 'Runs',
+      kind: 'number',
+      text: (row) => formatNumber(row.trials),
+      render: (row) => link(hrefWith({ view: 'runs', trials: row.selection, offset: null }), formatNumber(row.trials), 'List the runs'),
+    },
+    { key: 'processors', title: 'Processors', kind: 'number', text: (row) => range(row.processors) },
+    { key: 'trace', title: 'Trace', kind: 'text', text: (row) => (row.has_trace ? 'yes' : '') },
+    { key: 'last', title: 'Last run', kind: 'text', text: (row) => formatDate(row.last_started_at, { minutes: false }) },
+    { key: 'time', title: 'Its time', kind: 'number', text: (row) => formatQuantity(row.last_runtime_s ?? NaN, 's') },
+    { key: 'trend', title: 'Run time', width: spark.width + 26, text: () => '', render: (row) => <Sparkline experiment={row} /> },
+    {
+      key: 'change',
+      title: 'Latest change',
+      kind: 'name',
+      text: () => '',
+      width: 200,
+      render: (row) => <LatestChange experiment={row} address={href('history', { trials: row.selection, ...filters })} />,
+    },
+  ];
+}
+
+function Pager({ offset, count }: { offset: number; count: number }): JSX.Element | null {
+  if (offset === 0 && count <= pageSize) return null;
+  return (
+    <>
+      <span class="muted">
+        {offset + 1} to {Math.min(offset + pageSize, count)}
+      </span>
+      {offset > 0 && (
+        <a class="button small" href={hrefWith({ offset: Math.max(0, offset - pageSize) || null })}>
+          <Icon name="left" /> Newer
+        </a>
+      )}
+      {offset + pageSize < count && (
+        <a class="button small" href={hrefWith({ offset: offset + pageSize })}>
+          Older <Icon name="right" />
+        </a>
+      )}
+    </>
+  );
+}
+
+export function Experiments(): JSX.Element {
+  const { params } = useRoute();
+  const filters = pick(params, ['tag', 'since', 'until']);
+  const load = useJson<Archive>('/page/archive', { ...filters, ...pick(params, ['trials', 'search', 'offset']), limit: pageSize });
+  const { data } = load;
+  const hint = data?.trials ? `${counted(data.trials, 'run')} in ${counted(data.experiment_count, 'experiment')} of ${counted(data.applications.length, 'application')}, the most recently run first` : '';
+  return (
+    <Panel title="Experiments" hint={hint} actions={data && <Pager offset={Number(params.get('offset'))} count={data.experiment_count} />}>
+      {matchesNothing(load) ? (
+        <NoRuns />
+      ) : (
+        <Loaded load={load}>
+          {({ experiments, command }) => (
+            <>
+              {experiments.length === 0 ? <NoRuns /> : <DataTable label="Experiments" rows={experiments} columns={columnsFor(filters)} rowHref={(row) => addressOf(row, filters)} rowHeight={36} height="none" />}
+              <Command command={command} />
+            </>
+          )}
+        </Loaded>
+      )}
+    </Panel>
+  );
+}
