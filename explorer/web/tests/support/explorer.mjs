@@ -7,8 +7,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { after, before } from 'node:test';
 
@@ -19,10 +18,7 @@ import { build, Store } from './store.mjs';
 export { corpus, needsCorpus } from './store.mjs';
 
 export function launchBrowser() {
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  const candidates = ['chromium', 'chromium-browser', 'google-chrome'].flatMap((name) => folders.map((folder) => join(folder, name)));
-  const executablePath = process.env.PERFVAULT_CHROMIUM ?? candidates.find(existsSync);
-  assert.ok(executablePath, 'Chromium is not on PATH. Install it, or set PERFVAULT_CHROMIUM to its path.');
+  const executablePath = process.env.PERFVAULT_CHROMIUM ?? '/usr/bin/chromium';
   const args = ['--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
   return chromium.launch({ executablePath, args });
 }
