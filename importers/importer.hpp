@@ -20,6 +20,7 @@ struct ImportOptions {
   Progress* progress = nullptr;
   std::optional<double> sample_period_s;  // of folded stacks
   TableOptions table;
+  bool is_for_packing = false;  // nothing else will look at its cells, so they may be folded
 };
 
 /// One of the runs in a source, with what the source calls it.
@@ -47,6 +48,8 @@ struct Importer {
   NamedRuns (*read_runs)(const Source& source, const ImportOptions& options) = nullptr;
   /// The format has no signature, so a stray file beside other runs is not taken for it.
   bool is_last_resort = false;
+  /// Given a file, it reads no other and starts no process. So several small ones may be read at once.
+  bool reads_side_by_side = false;
 };
 
 }  // namespace perfvault

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -104,12 +105,16 @@ struct Metric {
   std::string description;
 };
 
+class FoldedCells;
+
 /// One event's values on the threads that have it, in rising thread order. An absent thread is 0.
 /// In a column of call counts, `exclusive` holds the calls and `inclusive` the calls made from it.
 struct Column {
   std::vector<ThreadIndex> threads;
   std::vector<double> exclusive;
   std::vector<double> inclusive;
+  /// In place of those, only in a trial on its way to `pack`: see folded_cells.hpp.
+  std::shared_ptr<const FoldedCells> folded;
 
   std::size_t size() const { return threads.size(); }
   void add(ThreadIndex thread, double exclusive_value, double inclusive_value) {

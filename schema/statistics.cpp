@@ -9,6 +9,7 @@
 
 #include "schema/base/parallel.hpp"
 #include "schema/base/text.hpp"
+#include "schema/folded_cells.hpp"
 
 namespace perfvault {
 namespace {
@@ -52,8 +53,9 @@ void add_spread(RegionStatistics& region, const RankSpread& spread, std::optiona
 }
 
 RegionStatistics region_statistics(const Trial& trial, const MetricValues& values, EventIndex event,
-                                   const Column& column) {
+                                   const Column& cells) {
   const Metric& metric = values.metric;
+  const Column& column = unfolded(cells);
   // A level is not 0 where it was not read.
   const std::size_t population = metric.additive && !metric.sums_only ? trial.threads.size() : column.size();
   RegionStatistics region{.event = event,
@@ -67,9 +69,8 @@ RegionStatistics region_statistics(const Trial& trial, const MetricValues& value
     if (const auto spread = values.spreads.find(event); spread != values.spreads.end())
       add_spread(region, spread->second, trial.ranks);
   }
-  if (const auto calls = trial.calls.find(event); calls != trial.calls.end()) {
-    region.calls = finite_sum(calls->second.exclusive);
-  }
+  if (const auto calls = trial.calls.find(event); calls != trial.calls.end())
+    region.calls = finite_sum(unfolded(calls->second).exclusive);
   return region;
 }
 
@@ -160,13 +161,13 @@ MetricSummary summarise(const Trial& trial, const MetricValues& values) {
   std::vector<Cells::const_pointer> regions;
   std::size_t cells = 0;
   for (const auto& entry : values.cells) {
-    if (trial.events[entry.first].kind != EventKind::region || entry.second.size() == 0) continue;
+    if (trial.events[entry.first].kind != EventKind::region || cell_count(entry.second) == 0) continue;
     regions.push_back(&entry);
-    cells += entry.second.size();
+    cells += cell_count(entry.second);
   }
   // A source that gives inclusive values only has nothing irregular about it.
   const bool has_exclusive = std::any_of(regions.begin(), regions.end(), [](const auto* region) {
-    const auto& exclusive = region->second.exclusive;
+    const auto& exclusive = unfolded(region->second).exclusive;
     return !std::all_of(exclusive.begin(), exclusive.end(), [](double value) { return std::isnan(value); });
   });
   summary.regions.resize(regions.size());
@@ -176,7 +177,7 @@ MetricSummary summarise(const Trial& trial, const MetricValues& values) {
           region_statistics(trial, values, regions[task - 1]->first, regions[task - 1]->second);
       return;
     }
-    for (const auto* region : regions) add_to_totals(summary.thread_totals, metric, region->second);
+    for (const auto* region : regions) add_to_totals(summary.thread_totals, metric, unfolded(region->second));
   };
   if (cells >= cells_worth_sharing) {
     parallel_for(regions.size() + 1, work);
@@ -187,7 +188,7 @@ MetricSummary summarise(const Trial& trial, const MetricValues& values) {
   for (std::size_t index = 0; index < regions.size(); ++index) {
     const RegionStatistics& region = summary.regions[index];
     if (region.exclusive.min >= 0 && region.inclusive.min >= 0) continue;  // false too if one is not finite
-    summary.irregular_values += count_irregular(metric, regions[index]->second, has_exclusive);
+    summary.irregular_values += count_irregular(metric, unfolded(regions[index]->second), has_exclusive);
   }
   for (double& total : summary.thread_totals) total = std::isfinite(total) ? total : unknown;
   if (metric.additive) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "schema/folded_cells.hpp"
+
 namespace perfvault {
 namespace {
 
@@ -52,6 +54,8 @@ Column merged_by_place(const Column& column, ThreadIndex highest) {
 }  // namespace
 
 void sort_and_merge(Column& column) {
+  if (column.folded && column.folded->is_in_order()) return;
+  unfold(column);
   const auto& threads = column.threads;
   unsigned out_of_order = 0;  // counted without a branch, so that the loop vectorises
   for (std::size_t cell = 1; cell < threads.size(); ++cell)

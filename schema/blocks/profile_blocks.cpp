@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "schema/base/parallel.hpp"
+#include "schema/folded_cells.hpp"
 
 namespace perfvault {
 namespace {
@@ -21,15 +22,15 @@ void plan_runs(std::vector<ColumnRun>& runs, const Trial& trial, const Cells& ce
   for (const EventKind kind : {EventKind::region, EventKind::path, EventKind::overlay}) {
     bool open = false;
     for (const auto& entry : cells) {
-      if (trial.events[entry.first].kind != kind || entry.second.size() == 0) continue;
-      if (!open || entry.second.size() >= cells_per_block / 4)
+      const std::size_t size = cell_count(entry.second);
+      if (trial.events[entry.first].kind != kind || size == 0) continue;
+      if (!open || size >= cells_per_block / 4)
         runs.push_back({{.kind = std::string(word(kind)), .owner = owner, .first = entry.first}});
       ColumnRun& run = runs.back();
       run.columns.push_back(&entry);
       run.key.last = entry.first;
-      run.key.items += static_cast<std::int64_t>(entry.second.size());
-      open = run.key.items < static_cast<std::int64_t>(cells_per_block) &&
-             entry.second.size() < cells_per_block / 4;
+      run.key.items += static_cast<std::int64_t>(size);
+      open = run.key.items < static_cast<std::int64_t>(cells_per_block) && size < cells_per_block / 4;
     }
   }
 }
@@ -41,15 +42,16 @@ void append(std::vector<Number>& to, const std::vector<Number>& from) {
 
 /// The run's cells, one column after another. Valid until the next call on this thread.
 const Column& joined_cells(const ColumnRun& run) {
-  if (run.columns.size() == 1) return run.columns[0]->second;
+  if (run.columns.size() == 1) return unfolded(run.columns[0]->second);
   thread_local Column joined;
   joined.threads.clear();
   joined.exclusive.clear();
   joined.inclusive.clear();
   for (const auto* entry : run.columns) {
-    append(joined.threads, entry->second.threads);
-    append(joined.exclusive, entry->second.exclusive);
-    append(joined.inclusive, entry->second.inclusive);
+    const Column& column = unfolded(entry->second);
+    append(joined.threads, column.threads);
+    append(joined.exclusive, column.exclusive);
+    append(joined.inclusive, column.inclusive);
   }
   return joined;
 }
@@ -58,7 +60,7 @@ Block encode(const ColumnRun& run) {
   std::vector<std::uint32_t> events, sizes;
   for (const auto* entry : run.columns) {
     events.push_back(entry->first);
-    sizes.push_back(static_cast<std::uint32_t>(entry->second.size()));
+    sizes.push_back(static_cast<std::uint32_t>(cell_count(entry->second)));
   }
   const Column& cells = joined_cells(run);
   thread_local BlockEncoder encoder;

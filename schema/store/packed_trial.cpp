@@ -9,6 +9,7 @@
 #include "schema/base/error.hpp"
 #include "schema/base/parallel.hpp"
 #include "schema/base/text.hpp"
+#include "schema/folded_cells.hpp"
 #include "schema/limits.hpp"
 #include "schema/rules/clocks.hpp"
 #include "schema/rules/region_names.hpp"
@@ -98,6 +99,8 @@ void describe_threads(PackedTrial& packed) {
   };
   const std::vector<StoredMetric> metrics = stored_metrics(packed);
   const auto telling = metric_for_roles(std::vector<Metric>(metrics.begin(), metrics.end()));
+  // Only the search for helper threads looks at cells.
+  if (telling && has_several_threads_in_a_rank(trial.threads)) unfold(trial.metrics[*telling].cells);
   assign_roles(trial, measured_threads(trial.threads.size(), metrics, totals_of, traced),
                telling ? &trial.metrics[*telling] : nullptr);
   std::set<std::int64_t> ranks;
