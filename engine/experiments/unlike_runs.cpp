@@ -370,6 +370,23 @@ std::optional<UnlikeRuns> find_unlike_series(StoreReader& reader, const Pool& se
   return std::nullopt;
 }
 
+std::string setting_of(const Tags& tags, const std::vector<MetadataRun>& metadata) {
+  Tags items = tags;
+  for (const MetadataRun& item : metadata) {
+    if (item.first_thread == whole_trial &&
+        has_word(item.key, {"command", "cmdline", "omp", "threads", "ntasks", "size", "input", "problem",
+                            "iterations", "steps"}))
+      items.emplace(item.key, item.value);
+  }
+  std::vector<std::string> parts;
+  for (const auto& [key, value] : items) {
+    if (!numbers_runs(key) && !is_incidental(key, value) && !names_a_version(key) &&
+        !describes_the_machine(key))
+      parts.push_back(fmt::format("{}={}", key, value));
+  }
+  return join(parts, ", ");
+}
+
 std::string metadata_of_marked_runs(StoreReader& reader, const Pool& runs, const std::vector<bool>& marked) {
   const std::size_t first = runs.size() - std::min(runs.size(), most_sampled_runs);
   const Items items = read_items(reader, std::span(runs).subspan(first));

@@ -40,6 +40,10 @@ std::optional<UnlikeRuns> find_unlike_repeats(StoreReader& reader, const std::ve
 /// stays, as at a compiler's upgrade, is the cause of a change in one series.
 std::optional<UnlikeRuns> find_unlike_series(StoreReader& reader, const Pool& series);
 
+/// "mesh=large, OMP_NUM_THREADS=4": how one run was set up, as far as its tags and the keys of its metadata
+/// tell without other runs beside it. Its machine and the version of its code are no part of that.
+std::string setting_of(const Tags& tags, const std::vector<MetadataRun>& metadata);
+
 /// "Hostname=node7", if the `marked` runs and hardly any others have some values of a tag or metadata item;
 /// otherwise empty.
 std::string metadata_of_marked_runs(StoreReader& reader, const Pool& runs, const std::vector<bool>& marked);

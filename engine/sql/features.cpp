@@ -1,5 +1,6 @@
 #include "engine/sql/aggregates.hpp"
 #include "engine/sql/analysis_tables.hpp"
+#include "engine/sql/lake/lake_tables.hpp"
 #include "engine/sql/message_table.hpp"
 #include "engine/sql/metadata_table.hpp"
 #include "engine/sql/profile_tables.hpp"
@@ -14,7 +15,8 @@ void add_sql_features(sqlite3* connection) {
   for (auto tables : {analysis_tables, profile_tables, trace_tables}) {
     for (VirtualTable& table : tables()) add_virtual_table(connection, std::move(table));
   }
-  add_virtual_table(connection, message_table());
+  for (auto table : {message_table, lake_columns_table, series_changes_table, date_span_table})
+    add_virtual_table(connection, table());
   add_metadata_table(connection);
   add_aggregates(connection);
 }

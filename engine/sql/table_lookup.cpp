@@ -102,7 +102,7 @@ void TableLookup::choose_part() {
 }
 
 bool TableLookup::copy_pays(Part& part) {
-  if (!table_.is_stored()) return true;
+  if (!table_.is_stored()) return !table_.streams;
   // A join that needed a copy of one trial will most likely need one of the next.
   const bool is_expected = last_part_was_copied_ && !part.was_copied;
   if (!is_expected && part.passes < passes_before_sizing) return false;

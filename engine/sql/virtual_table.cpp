@@ -177,6 +177,7 @@ std::string text_of(sqlite3_value* value) {
 Value condition_value(sqlite3_value* value, const VirtualColumn& column, Relation relation) {
   const int type = sqlite3_value_type(value);
   if (type == SQLITE_NULL) return {};
+  if (column.type == "BLOB") return text_of(value);
   if (column.type == "TEXT")
     return type == SQLITE_TEXT || column.pushdown == Pushdown::argument ? text_of(value) : Value();
   if (type == SQLITE_INTEGER) return static_cast<std::int64_t>(sqlite3_value_int64(value));
@@ -198,7 +199,7 @@ int open_cursor(sqlite3_vtab* table, sqlite3_vtab_cursor** cursor) {
     OpenTable& self = table_of(table);
     std::shared_ptr<SharedByCursors> shared = self.shared.lock();
     if (!shared || shared->changes != sqlite3_total_changes(self.connection)) {
-      expect_a_readable_store(self.connection);
+      if (self.definition->reads_store) expect_a_readable_store(self.connection);
       self.shared = shared = std::make_shared<SharedByCursors>(self.connection);
     }
     *cursor = new OpenCursor{{}, std::move(shared)};
@@ -249,10 +250,12 @@ int give_cell(sqlite3_vtab_cursor* cursor, sqlite3_context* context, int column)
     if (const auto* integer = std::get_if<std::int64_t>(&cell))
       return sqlite3_result_int64(context, *integer);
     if (const auto* real = std::get_if<double>(&cell)) return sqlite3_result_double(context, *real);
-    if (const auto* text = std::get_if<std::string_view>(&cell)) {
-      sqlite3_result_text64(context, text->empty() ? "" : text->data(), text->size(), SQLITE_TRANSIENT,
-                            SQLITE_UTF8);
-    }
+    const auto* text = std::get_if<std::string_view>(&cell);
+    if (text == nullptr) return;
+    const char* bytes = text->empty() ? "" : text->data();
+    if (table_of(cursor->pVtab).definition->columns[static_cast<std::size_t>(column)].type == "BLOB")
+      return sqlite3_result_blob64(context, bytes, text->size(), SQLITE_TRANSIENT);
+    sqlite3_result_text64(context, bytes, text->size(), SQLITE_TRANSIENT, SQLITE_UTF8);
   });
 }
 

@@ -43,7 +43,7 @@ enum class Pushdown : std::uint8_t {
 
 struct VirtualColumn {
   std::string name;
-  std::string type;  // INTEGER, REAL, TEXT, or none
+  std::string type;  // INTEGER, REAL, TEXT, BLOB, or none
   Pushdown pushdown = Pushdown::none;
   double saving = 2;  // how many times cheaper a pass gets with a condition on it; steers joins
 };
@@ -162,6 +162,8 @@ struct VirtualTable {
   std::vector<VirtualColumn> columns;
   /// The scan outlives the rows. Any exception becomes the query's error.
   std::function<std::unique_ptr<Rows>(TableScan&)> open;
+  bool streams = false;  // a function whose rows are too large to keep for a join
+  bool reads_store = true;
 
   /// Read from the trials' blocks. Any other table is worked out whole, whatever the conditions.
   bool is_stored() const { return columns.front().pushdown == Pushdown::equality; }
