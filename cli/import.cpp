@@ -71,7 +71,8 @@ class Import {
         options_(import_options_of(arguments)),
         tag_from_path_(arguments.has("tag-from-path")),
         queue_(store_options(arguments),
-               arguments.has("replace") ? SameContent::replace_outdated : SameContent::skip) {}
+               arguments.has("replace") ? SameContent::replace_outdated : SameContent::skip, "Imported",
+               Inbox::of(arguments)) {}
 
   int run(const std::vector<std::string>& paths) {
     const RunSearch search{.on_run = [this](const Recognised& claim) { import(claim); },
@@ -171,7 +172,7 @@ Command describe_import() {
           "need no option, and the other columns become tags.\n"
           "What the experiment holds already is skipped. A bad path is named and the others are imported.",
       .options =
-          label_options() +
+          label_options() + inbox_option() +
           Options{
               {"tag-from-path", "",
                "take tags from the names in each path, such as lulesh.p27.size30.r1 or compiler=gcc"},
@@ -184,6 +185,7 @@ Command describe_import() {
       .examples =
           {"perfvault import --app gromacs --experiment strong runs/*.ppk",
            "perfvault import --app solver --experiment nightly --tag commit=4f2a9c1 hpctoolkit-database",
+           "perfvault import --inbox /project/inbox --app solver --tag job=4711 profiles",
            "perfvault import --app lulesh --experiment sweep --tag-from-path runs.tar.gz",
            "perfvault import --app solver --experiment strong --time-column elapsed --time-unit ms "
            "times.csv"},

@@ -5,7 +5,9 @@
 
 #include "cli/common/labels.hpp"
 #include "cli/common/shared_options.hpp"
+#include "cli/inbox/drain.hpp"
 #include "engine/upkeep/rescue.hpp"
+#include "importers/common/input.hpp"
 #include "schema/base/text.hpp"
 #include "schema/store/upkeep.hpp"
 #include "schema/store/user_rules.hpp"
@@ -166,6 +168,11 @@ int run_merge(const Arguments& arguments) {
   bool all_copied = true;
   for (const std::string& path : arguments.operands) {
     StoreOptions options = store_options(arguments);
+    if (is_folder(path)) {
+      const auto policy = arguments.has("replace") ? SameContent::replace_outdated : SameContent::skip;
+      all_copied = drain(Inbox(path), options, policy) && all_copied;
+      continue;
+    }
     options.path = path;
     std::optional<Store> source;
     const bool opened = attempt([&] { source.emplace(options, Access::read); });
@@ -179,19 +186,21 @@ Command describe_merge() {
   return {
       .name = "merge",
       .topic = Topic::keep,
-      .operands = "STORE...",
+      .operands = "STORE|INBOX...",
       .most_operands = any_number,
-      .summary = "Copy trials from other stores, skipping those that this one already has",
+      .summary = "Copy trials from other stores or an inbox, skipping those that are here already",
       .details =
           "Trials keep their names, dates and tags, and get new ids. Activity rules are copied too. The "
           "other stores are not changed. Each trial is copied whole or not at all, so an interrupted "
-          "merge can simply be run again.",
+          "merge can simply be run again.\n"
+          "A folder is an inbox, in which import and record have left trials with --inbox. Its files are "
+          "removed once their trials are stored, and a damaged one is set aside.",
       .options =
           {{.name = "accept-damaged-names",
             .help =
                 "also copy trials whose values are sound but whose region names are damaged, with a warning"},
            {.name = "replace", .help = "replace trials of the same content that an older importer read"}},
-      .examples = {"perfvault merge --db team.db jobs/*.db"},
+      .examples = {"perfvault merge --db team.db jobs/*.db", "perfvault merge --db team.db /project/inbox"},
       .run = run_merge};
 }
 

@@ -9,6 +9,7 @@
 #include "cli/common/labels.hpp"
 #include "cli/common/sampling_options.hpp"
 #include "cli/common/shared_options.hpp"
+#include "cli/inbox/inbox.hpp"
 #include "recorder/wrap.hpp"
 
 namespace perfvault {
@@ -23,10 +24,15 @@ class Recorder {
         options_{.command = arguments.operands,
                  .counters = counters_of(arguments),
                  .frequency = sampling_frequency(arguments)},
-        store_(store_options(arguments), Access::create) {
-    store_.write([](StoreReader&) {});  // a store that takes no writes must not waste a run
-    options_.shared_folder =
-        arguments.text("folder").value_or(std::filesystem::absolute(store_.path()).parent_path());
+        inbox_(Inbox::of(arguments)) {
+    if (inbox_) {
+      options_.shared_folder = inbox_->folder();
+    } else {
+      store_.emplace(store_options(arguments), Access::create);
+      store_->write([](StoreReader&) {});  // a store that takes no writes must not waste a run
+      options_.shared_folder = std::filesystem::absolute(store_->path()).parent_path();
+    }
+    if (const auto folder = arguments.text("folder")) options_.shared_folder = *folder;
     options_.warn = [this](const Note& note) { tell_once(note); };
   }
 
@@ -61,7 +67,9 @@ class Recorder {
     PackedTrial packed = pack_and_label(std::move(recording.trial), labels, origin);
     const std::vector<Note> notes = packed.trial.notes;
     try {
-      fmt::print(stderr, "{}", stored_line(add_trial(store_, std::move(packed)), origin.source, "Recorded"));
+      fmt::print(stderr, "{}",
+                 inbox_ ? queued_line(inbox_->add({&packed, 1}).front().info, inbox_->folder())
+                        : stored_line(add_trial(store_.value(), packed), origin.source, "Recorded"));
     } catch (const std::exception&) {
       if (!recording.rank_folder.empty())
         print_notes(
@@ -94,7 +102,8 @@ class Recorder {
   std::size_t runs_;
   bool keep_failed_;
   recorder::RecordOptions options_;
-  Store store_;  // last, so that wrong usage makes none
+  std::optional<Inbox> inbox_;  // one of these two; last, so that wrong usage makes neither
+  std::optional<Store> store_;
   std::set<std::string> told_;
 };
 
@@ -117,10 +126,11 @@ Command describe_record() {
       .options = Options{{"profile", "", "sample the call stacks of every rank and thread"}} +
                  sampling_options() +
                  Options{{"folder", "FOLDER",
-                          "where the ranks' files go; all nodes must see it (default: the store's folder)"},
+                          "where the ranks' files go; all nodes must see it (default: the store's folder, or "
+                          "the inbox)"},
                          {"repeat", "N", "run it N times, and store a trial for each"},
                          {"keep-failed", "", "store a failed run too, tagged with its exit_status"}} +
-                 label_options(),
+                 label_options() + inbox_option(),
       .examples = {"perfvault record --profile --app lammps -- mpirun -np 4 lmp -in in.lj",
                    "perfvault record --app solver --experiment nightly --repeat 5 -- ./solver input.dat",
                    "perfvault record --counters PAPI_TOT_INS,PAPI_L2_DCM -- mpirun -np 4 ./solver"},

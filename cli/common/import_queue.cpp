@@ -62,17 +62,24 @@ void ImportQueue::finish() {
   leave_to_exit(std::move(waiting_.trials));
 }
 
-std::vector<ImportQueue::Report> ImportQueue::store(Batch& batch) {
+std::vector<Stored> ImportQueue::deliver(std::span<PackedTrial> trials) {
+  if (inbox_) return inbox_->add(trials);
   // Made only now, so that bad input leaves no empty store behind.
   if (!store_) store_.emplace(options_, Access::create);
-  const std::vector<Stored> all = add_trials(*store_, batch.trials, policy_);
+  return add_trials(*store_, trials, policy_);
+}
+
+std::vector<ImportQueue::Report> ImportQueue::store(Batch& batch) {
+  const std::vector<Stored> all = deliver(batch.trials);
   std::vector<Report> reports;
   for (std::size_t at = 0; at < all.size(); ++at) {
     const Entry& entry = batch.entries[at];
-    std::string line = stored_line(all[at], entry.path, all[at].is_replaced ? "Replaced" : "Imported");
+    std::string line = inbox_ ? queued_line(all[at].info, inbox_->folder())
+                              : stored_line(all[at], entry.path, all[at].is_replaced ? "Replaced" : verb_);
     if (all[at].is_new && !entry.shown_tags.empty())
       line.insert(line.size() - 1, "; " + terminal_safe(entry.shown_tags));
-    reports.push_back({line, all[at].is_new ? entry.notes : about_skipping(entry, all[at])});
+    reports.push_back(
+        {line, all[at].is_new ? entry.notes : about_skipping(entry, all[at]), entry.once_stored});
   }
   return reports;
 }
@@ -110,6 +117,7 @@ void ImportQueue::print(const std::vector<Report>& reports) {
   for (const Report& report : reports) {
     print_result(report.line);
     print_notes(report.notes);
+    if (report.once_stored) report.once_stored();
   }
 }
 

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "cli/common/labels.hpp"
+#include "cli/inbox/inbox.hpp"
 
 namespace perfvault {
 
@@ -10,10 +11,15 @@ namespace perfvault {
 /// transaction waits for the lock and the disk share the next.
 class ImportQueue {
  public:
-  ImportQueue(StoreOptions options, SameContent policy) : options_(std::move(options)), policy_(policy) {}
+  /// With an inbox, the trials go there, and the store is not touched.
+  ImportQueue(StoreOptions options, SameContent policy, std::string_view verb,
+              std::optional<Inbox> inbox = std::nullopt)
+      : options_(std::move(options)), policy_(policy), verb_(verb), inbox_(std::move(inbox)) {}
 
   /// `tags_to_show` are those that the user did not type.
   void add(const std::string& path, PackedTrial packed, const Tags& tags_to_show = {});
+  /// Has `action` run on this thread, once the trial that was added last is safe in the store.
+  void once_stored(std::function<void()> action) { waiting_.entries.back().once_stored = std::move(action); }
   /// Call it before work that takes a while. What is added between two calls is stored whole or not at all.
   void keep_storing();
   void finish();
@@ -25,10 +31,12 @@ class ImportQueue {
     std::string shown_tags;
     Tags tags;
     std::optional<std::string> given_date;
+    std::function<void()> once_stored;
   };
   struct Report {
     std::string line;
     std::vector<std::string> notes;
+    std::function<void()> once_stored;
   };
   struct Batch {
     std::vector<PackedTrial> trials;
@@ -36,11 +44,14 @@ class ImportQueue {
     std::uint64_t cells = 0;
   };
   std::vector<Report> store(Batch& batch);
+  std::vector<Stored> deliver(std::span<PackedTrial> trials);
   std::vector<std::string> about_skipping(const Entry& entry, const Stored& stored);
   static void print(const std::vector<Report>& reports);
 
   StoreOptions options_;
   SameContent policy_;
+  std::string verb_;
+  std::optional<Inbox> inbox_;
   std::optional<Store> store_;
   Batch waiting_;
   std::future<std::vector<Report>> storing_;

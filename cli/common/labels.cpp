@@ -18,6 +18,16 @@ bool is_plausible(std::int64_t date_us) {
   return date_us > year_us && date_us < 1000 * year_us;
 }
 
+std::string facts_of(const TrialInfo& info) {
+  std::vector<std::string> facts{info.format};
+  if (info.ranks > 1 || (info.ranks && !info.threads))
+    facts.push_back(counted(static_cast<std::size_t>(*info.ranks), "rank"));
+  if (info.threads && (info.threads != info.ranks || info.ranks == 1))
+    facts.push_back(counted(info.thread_count(), "thread"));
+  if (!std::isnan(info.runtime_s)) facts.push_back(format_quantity(info.runtime_s, "s"));
+  return join(facts, ", ");
+}
+
 }  // namespace
 
 Options label_options() {
@@ -60,13 +70,11 @@ std::string stored_line(const Stored& stored, std::string_view source, std::stri
   const TrialInfo& info = stored.info;
   if (!stored.is_new)
     return terminal_safe(fmt::format("Skipped {}: it is already stored as {}", source, info.label())) + "\n";
-  std::vector<std::string> facts{info.format};
-  if (info.ranks > 1 || (info.ranks && !info.threads))
-    facts.push_back(counted(static_cast<std::size_t>(*info.ranks), "rank"));
-  if (info.threads && (info.threads != info.ranks || info.ranks == 1))
-    facts.push_back(counted(info.thread_count(), "thread"));
-  if (!std::isnan(info.runtime_s)) facts.push_back(format_quantity(info.runtime_s, "s"));
-  return terminal_safe(fmt::format("{} {}: {}", verb, info.label(), join(facts, ", "))) + "\n";
+  return terminal_safe(fmt::format("{} {}: {}", verb, info.label(), facts_of(info))) + "\n";
+}
+
+std::string queued_line(const TrialInfo& info, std::string_view folder) {
+  return terminal_safe(fmt::format("Queued {} in {}: {}", info.full_name(), folder, facts_of(info))) + "\n";
 }
 
 }  // namespace perfvault

@@ -32,5 +32,7 @@ PackedTrial pack_and_label(Trial trial, const TrialLabels& labels, const Origin&
 
 /// "Imported gromacs/strong/256 (@8): 256 ranks, 49.5 s", or that it was skipped. Safe for a terminal.
 std::string stored_line(const Stored& stored, std::string_view source, std::string_view verb = "Imported");
+/// The same for a trial that was left in an inbox, and has no id yet.
+std::string queued_line(const TrialInfo& info, std::string_view folder);
 
 }  // namespace perfvault

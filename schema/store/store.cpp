@@ -151,7 +151,9 @@ class Store::Connection {
       holding_the_file(false, [&] {
         errno = 0;
         // EXTRA also syncs the folder once the journal is gone: people delete their files after an import.
-        database_->exec("PRAGMA synchronous = EXTRA");
+        // Whoever asks for no locks has the file alone, and syncs or discards it as a whole.
+        database_->exec(options_.vfs == "unix-none" ? "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
+                                                    : "PRAGMA synchronous = EXTRA");
         SQLite::Transaction transaction(*database_);
         format = read_format();
       });
