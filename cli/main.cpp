@@ -7,6 +7,7 @@
 #include "cli/common/parse.hpp"
 #include "cli/common/reference.hpp"
 #include "cli/common/shared_options.hpp"
+#include "cli/python/bridge.hpp"
 #include "engine/nearest_names.hpp"
 #include "schema/base/error.hpp"
 
@@ -44,6 +45,7 @@ int run(std::vector<std::string> words) {
   words.erase(words.begin() + static_cast<std::ptrdiff_t>(position));
 
   if (name == "--version") return printed("perfvault " PERFVAULT_VERSION "\n");
+  if (name == "--python") return answer_python(words);
   if (name == "--man-page") return printed(man_page(commands, PERFVAULT_VERSION));
   if (name == "--reference") return printed(markdown_reference(commands));
   if (name == "--bash-completion") return printed(bash_completion(commands));

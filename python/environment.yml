@@ -13,6 +13,8 @@ dependencies:
   # To install, test and lint.
   - pip
   - setuptools >=77
+  - polars
+  - psutil
   - pytest =9
   - nbclient =0.11
   - ipykernel =7

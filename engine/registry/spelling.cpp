@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "engine/registry/analysis.hpp"
 #include "schema/base/mention.hpp"
+#include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {
@@ -13,7 +15,18 @@ namespace {
 std::string spelled_command(std::string_view inside, Spelling spelling) {
   if (const Analysis* analysis = spelling == Spelling::sql ? find_analysis(inside) : nullptr)
     return fmt::format("{}()", analysis->views.front().name);
+  if (spelling == Spelling::python && find_analysis(inside) != nullptr)
+    return fmt::format("store.{}()", python_name(inside));
   return fmt::format("'perfvault {}'", spelled(inside, Spelling::command_line));
+}
+
+std::string python_keyword(std::string_view name, std::string_view value) {
+  if (name == "db") return "perfvault.open()";
+  const bool is_flag = std::ranges::any_of(all_analyses(), [&](const Analysis& analysis) {
+    const Parameter* parameter = find_parameter(analysis.parameters, name);
+    return parameter != nullptr && parameter->type == ParameterType::flag;
+  });
+  return python_name(name) + "=" + (!value.empty() ? python_literal(value) : is_flag ? "True" : "");
 }
 
 std::string spelled_parameter(std::string_view inside, Spelling spelling, bool starts_sentence) {
@@ -22,6 +35,7 @@ std::string spelled_parameter(std::string_view inside, Spelling spelling, bool s
       inside.substr(std::min(inside.size(), name.size() + mention_marks::value.size()));
   if (spelling == Spelling::command_line)
     return fmt::format("{}{}{}", flag_of(name), value.empty() ? "" : " ", value);
+  if (spelling == Spelling::python) return python_keyword(name, value);
   return fmt::format("{} argument {}{}", starts_sentence ? "The" : "the", name,
                      value.empty() ? "" : " = " + quoted_for_sql(value));
 }
@@ -86,6 +100,26 @@ std::string flag_of(std::string_view parameter) {
 std::string quoted_for_sql(std::string_view text) {
   std::string literal = "'";
   for (const char letter : text) literal.append(letter == '\'' ? 2 : 1, letter);
+  return literal + "'";
+}
+
+std::string python_name(std::string_view name) {
+  constexpr std::array<std::string_view, 8> reserved{"as",   "class",  "except", "for",
+                                                     "from", "global", "in",     "with"};
+  std::string word(name);
+  std::ranges::replace(word, '-', '_');
+  return std::ranges::count(reserved, name) > 0 ? word + "_" : word;
+}
+
+std::string python_literal(std::string_view text) {
+  if (const auto whole = parse_integer(text); whole && std::to_string(*whole) == text)
+    return std::string(text);
+  std::string literal = "'";
+  for (const char letter : text) {
+    if (letter == '\'' || letter == '\\') literal += '\\';
+    literal += static_cast<unsigned char>(letter) < ' ' ? fmt::format("\\x{:02x}", int{letter})
+                                                        : std::string(1, letter);
+  }
   return literal + "'";
 }
 

@@ -13,12 +13,6 @@
 namespace perfvault {
 namespace {
 
-std::string sql_type_of(const Field& field) {
-  if (field.style == Style::text || field.style == Style::name || field.style == Style::sentence)
-    return "TEXT";
-  return field.style == Style::id || field.style == Style::count ? "INTEGER" : "REAL";
-}
-
 /// The operands, then those that the view takes by position, then the rest.
 Parameters in_sql_order(const Analysis& analysis, const AnalysisView& view) {
   Parameters parameters = analysis.parameters;
@@ -123,8 +117,7 @@ VirtualTable function_table(std::string name, const std::vector<Field>& fields,
   VirtualTable table{std::move(name)};
   for (const Field& field : fields) {
     if (field.audience == Audience::people) continue;
-    table.columns.push_back(
-        {field.key, std::ranges::count(untyped, field.key) > 0 ? "" : sql_type_of(field)});
+    table.columns.push_back({field.key, sql_type_of(field, untyped)});
   }
   table.open = [rows = std::move(rows), columns = table.columns](TableScan& scan) {
     try {
@@ -139,6 +132,13 @@ VirtualTable function_table(std::string name, const std::vector<Field>& fields,
 }
 
 }  // namespace
+
+std::string sql_type_of(const Field& field, const std::vector<std::string>& untyped) {
+  if (std::ranges::count(untyped, field.key) > 0) return {};
+  if (field.style == Style::text || field.style == Style::name || field.style == Style::sentence)
+    return "TEXT";
+  return field.style == Style::id || field.style == Style::count ? "INTEGER" : "REAL";
+}
 
 std::string sql_signature(const Analysis& analysis, const AnalysisView& view) {
   std::vector<std::string> names;

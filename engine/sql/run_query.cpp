@@ -149,7 +149,8 @@ std::vector<Value> row_of(const Query& query) {
 
 void run_query(StoreReader& reader, std::string_view sql,
                const std::function<void(std::vector<Field>)>& start,
-               const std::function<void(std::vector<Value>)>& add) {
+               const std::function<void(std::vector<Value>)>& add,
+               const std::function<void(Query&)>& prepare) {
   sqlite3* connection = reader.connection();
   add_sql_features(connection);
   const Authoriser authoriser(connection);
@@ -161,6 +162,7 @@ void run_query(StoreReader& reader, std::string_view sql,
     if (Query(connection, sql.substr(std::strlen(sqlite3_sql(query.statement())))).statement() != nullptr) {
       throw Error("sql runs one statement at a time; join them with UNION ALL, or run it again");
     }
+    if (prepare) prepare(query);
     start(fields_of(query));
     while (query.next()) add(row_of(query));
   } catch (const SqliteError& error) {

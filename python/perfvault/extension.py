@@ -9,10 +9,11 @@ from perfvault.errors import NotInstalled, StoreError
 from perfvault.installation import find_extension
 
 
-def connect(path: str | os.PathLike[str], *, wait: float = 600) -> sqlite3.Connection:
+def connect(path: str | os.PathLike[str], *, wait: float = 600, immutable: bool = False) -> sqlite3.Connection:
     """A read-only connection with the extension loaded. The caller closes it.
 
     It holds a lock on the store while a cursor has rows left. `wait` is the most seconds to wait for a writer.
+    With `immutable`, for a file that nobody writes to, such as an inbox's, it takes no lock.
     """
     if not hasattr(sqlite3.Connection, "enable_load_extension"):
         raise NotInstalled(
@@ -25,7 +26,8 @@ def connect(path: str | os.PathLike[str], *, wait: float = 600) -> sqlite3.Conne
         raise StoreError(f"there is no store at {path}; 'perfvault import' makes one")
     try:
         # With mode=ro, SQLite could not roll back what a killed writer has left.
-        connection = sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True, timeout=wait)
+        mode = "mode=ro&immutable=1" if immutable else "mode=rw"
+        connection = sqlite3.connect(f"{file.as_uri()}?{mode}", uri=True, timeout=wait)
     except sqlite3.Error as error:
         raise StoreError(f"{path}: {error}; check its permissions") from None
     try:

@@ -15,7 +15,8 @@ def find_program() -> Path:
             return Path(found).resolve()
         raise NotInstalled(f"PERFVAULT_PROGRAM is '{setting}', which is not a program that can be run")
     # A notebook's kernel often runs without its environment on PATH.
-    nearby = [Path(sys.prefix, "bin"), Path(__file__).resolve().parent.parent.parent / "build"]
+    checkout = Path(__file__).resolve().parent.parent.parent
+    nearby = [Path(sys.prefix, "bin"), os.path.expanduser("~/.local/bin"), checkout / "build"]
     if found := shutil.which("perfvault", path=os.pathsep.join([*os.get_exec_path(), *map(str, nearby)])):
         return Path(found).resolve()
     raise NotInstalled("the program perfvault is not on PATH; install it, or set PERFVAULT_PROGRAM to its file")
