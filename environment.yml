@@ -26,6 +26,7 @@ dependencies:
   - simdjson
   - xxhash
   - fast_float
+  - nodejs >=18
   - font-ttf-dejavu-sans-mono
   # pkg-config reads these packages' files to resolve those of cairo, Pango and libdw.
   - zlib

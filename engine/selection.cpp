@@ -12,6 +12,7 @@
 #include <tuple>
 
 #include "engine/nearest_names.hpp"
+#include "engine/no_such_trial.hpp"
 #include "engine/parameters.hpp"
 #include "schema/base/dates.hpp"
 #include "schema/base/error.hpp"
@@ -143,13 +144,13 @@ void expect_a_match(StoreReader& reader, const std::string& pattern) {
   if (pattern.starts_with('@')) {
     for (const auto& id : ids_in(pattern)) {
       if (reader.trial(TrialId{std::stoll(id)})) continue;
-      throw Error(fmt::format("there is no trial @{}; {} shows the ids", id, mention_command("list")));
+      throw NoSuchTrial(fmt::format("there is no trial @{}; {} shows the ids", id, mention_command("list")));
     }
     return;
   }
   const Condition condition = matching(pattern, {});
   if (!reader.trials(condition.sql + " LIMIT 1", condition.parameters).empty()) return;
-  throw Error(fmt::format("no trial matches '{}'{}", pattern, suggestions(reader, pattern)));
+  throw NoSuchTrial(fmt::format("no trial matches '{}'{}", pattern, suggestions(reader, pattern)));
 }
 
 /// A query a pattern, since SQLite limits the depth of a condition.
@@ -189,8 +190,8 @@ std::vector<Item> selected(StoreReader& reader, const Selection& selection, Fetc
   std::vector<Item> trials = fetch(filters);
   for (const TagFilter* filter : others) keep_matching(reader, *filter, trials);
   if (trials.empty() && !selection.patterns.empty()) {
-    throw Error(fmt::format("no trial of '{}' has those tags and dates; {} shows what it has",
-                            join(selection.patterns, "', '"), mention_command("list")));
+    throw NoSuchTrial(fmt::format("no trial of '{}' has those tags and dates; {} shows what it has",
+                                  join(selection.patterns, "', '"), mention_command("list")));
   }
   if (selection.last && *selection.last < trials.size()) {
     trials.erase(trials.begin(), trials.end() - static_cast<std::ptrdiff_t>(*selection.last));
@@ -259,7 +260,7 @@ TrialInfo select_trial(StoreReader& reader, const Selection& selection) {
   const auto trials = select_trials(reader, selection);
   if (trials.size() == 1) return trials.front();
   if (trials.empty())
-    throw Error("there is no such trial; " + mention_command("list") + " shows what the store has");
+    throw NoSuchTrial("there is no such trial; " + mention_command("list") + " shows what the store has");
   throw Error(fmt::format("'{}' matches {}, and one is wanted; choose by name, @id or {}: {}",
                           join(selection.patterns, "', '"), counted(trials.size(), "trial"),
                           mention("last", "1"), some_labels(trials)));

@@ -7,7 +7,9 @@
 #include <cerrno>
 #include <cstring>
 
+#include "cli/common/shared_options.hpp"
 #include "engine/registry/spelling.hpp"
+#include "reports/chart/chart_parameters.hpp"
 #include "reports/chart/figure.hpp"
 #include "reports/table/format.hpp"
 #include "schema/base/error.hpp"
@@ -21,23 +23,9 @@ std::size_t output_width() {
   return ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 160;
 }
 
-AxisOptions axis_options_of(const Arguments& arguments, const std::string& axis) {
-  AxisOptions options;
-  if (arguments.has(axis + "-scale"))
-    options.logarithmic = arguments.choice(axis + "-scale", {"linear", "log"}) == 1;
-  if (const auto range = arguments.text(axis + "-range"))
-    options.range = parse_axis_range(axis + "-range", *range);
-  return options;
-}
-
 ChartOptions chart_options_of(const Arguments& arguments) {
-  ChartOptions options{.title = arguments.text("title"),
-                       .subtitle = arguments.text("subtitle"),
-                       .font_size = arguments.number("font-size", 3),
-                       .x = axis_options_of(arguments, "x"),
-                       .y = axis_options_of(arguments, "y")};
-  if (const auto size = arguments.text("size")) options.size = parse_chart_size(*size);
-  return options;
+  return perfvault::chart_options_of(
+      ParameterValues(chart_parameters(), named_values(chart_parameters(), arguments)));
 }
 
 }  // namespace
@@ -50,20 +38,8 @@ Options format_option() {
 }
 
 Options chart_option() {
-  Options options{
-      {"chart", "FILE", "also draw the result, as .svg, .pdf or .png"},
-      {"title", "TEXT", "the chart's title; '' for none"},
-      {"subtitle", "TEXT", "the chart's subtitle"},
-      {"size", "WxH", "the chart's size, such as 3.5x2.4in, 17x6cm or 1200x800px, or its width"},
-      {"font-size", "POINTS", "the size of the chart's text (default: 8, or less to fit --size)"}};
-  for (const std::string axis : {"x", "y"}) {
-    options.push_back({.name = axis + "-scale",
-                       .value = "SCALE",
-                       .help = fmt::format("linear or log, for the chart's {} axis", axis),
-                       .choices = {"linear", "log"}});
-    options.push_back({axis + "-range", "LOW:HIGH", fmt::format("the ends of the chart's {} axis", axis)});
-  }
-  return options;
+  return Options{{"chart", "FILE", "also draw the result, as .svg, .pdf or .png"}} +
+         options_of(chart_parameters());
 }
 
 void check_output_options(const Arguments& arguments) {

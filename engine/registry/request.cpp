@@ -5,20 +5,12 @@
 #include <algorithm>
 
 #include "engine/registry/analysis.hpp"
+#include "engine/registry/shell_words.hpp"
 #include "engine/registry/spelling.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
 namespace {
-
-std::string quoted_for_shell(std::string_view text) {
-  constexpr std::string_view plain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+:,./_-";
-  if (!text.empty() && text.find_first_not_of(plain) == std::string_view::npos) return std::string(text);
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return word + "'";
-}
 
 /// A value that starts with a dash must not be taken for the next option.
 void add_option_words(std::vector<std::string>& words, std::string_view name, const std::string& value) {
@@ -35,6 +27,15 @@ std::string sql_literal(const Parameter& parameter, const ParameterValues& value
 }
 
 }  // namespace
+
+std::string quoted_for_shell(std::string_view text) {
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+:,./_-";
+  if (!text.empty() && text.find_first_not_of(plain) == std::string_view::npos) return std::string(text);
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return word + "'";
+}
 
 std::string command_line(const AnalysisRequest& request, std::string_view store) {
   const Parameters& parameters = analysis_named(request.analysis).parameters;

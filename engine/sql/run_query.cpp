@@ -70,12 +70,6 @@ bool mentions(std::string_view sql, std::string_view name) {
   return false;
 }
 
-std::string advice_on_table(sqlite3* connection, const std::string& typed) {
-  std::vector<std::string> names;
-  for (Query query(connection, public_tables); query.next();) names.push_back(query.text(0));
-  return did_you_mean(typed, names);
-}
-
 /// The tables that have a column of this very name, or else the nearest names in the tables of the query.
 std::string advice_on_column(sqlite3* connection, const std::string& typed, const std::string& sql) {
   constexpr std::size_t most_tables = 6;
@@ -105,7 +99,8 @@ std::string explain(sqlite3* connection, const SqliteError& error, std::string_v
   const std::string typed = lower_case(message.substr(message.find_last_of(" .") + 1));
   if (message.starts_with("no such column: "))
     return message + advice_on_column(connection, typed, lower_case(sql));
-  return message.starts_with("no such table: ") ? message + advice_on_table(connection, typed) : message;
+  if (message.starts_with("no such table: ")) message += did_you_mean(typed, public_table_names(connection));
+  return message;
 }
 
 Value value_of(const Query& row, int column) {
@@ -128,6 +123,12 @@ Value value_of(const Query& row, int column) {
 }
 
 }  // namespace
+
+std::vector<std::string> public_table_names(sqlite3* connection) {
+  std::vector<std::string> names;
+  for (Query query(connection, public_tables); query.next();) names.push_back(query.text(0));
+  return names;
+}
 
 std::vector<Field> fields_of(const Query& query) {
   std::vector<Field> fields;

@@ -20,4 +20,7 @@ std::vector<Field> fields_of(const Query& query);
 /// The current row. A blob becomes hexadecimal text.
 std::vector<Value> row_of(const Query& query);
 
+/// The tables, views and table-valued functions that a user's query may name, in order.
+std::vector<std::string> public_table_names(sqlite3* connection);
+
 }  // namespace perfvault

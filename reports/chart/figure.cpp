@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <glib.h>
 
-#include "reports/chart/surface.hpp"
+#include "reports/chart/figure_image.hpp"
 #include "reports/table/format.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/output_file.hpp"
@@ -194,8 +194,7 @@ double draw_placeholder(Canvas& canvas, double width, std::string_view reason) {
 
 void check_figure_path(const std::string& path) { format_of(path); }
 
-double save_figure(const Figure& original, const std::string& path, const ChartOptions& options) {
-  const ImageFormat format = format_of(path);
+FigureImage figure_image(const Figure& original, ImageFormat format, const ChartOptions& options) {
   const Figure figure = retitled(original, options);
   const Sheet sheet = sheet_for(figure, format, options.size);
   const Layout layout = fitting_layout(figure, sheet, options);
@@ -216,11 +215,15 @@ double save_figure(const Figure& original, const std::string& path, const ChartO
   draw_figure(inside, figure, layout.width);
   std::string bytes = surface.finish();
   if (format == ImageFormat::svg) annotate_svg(bytes, figure, texts);
+  return {std::move(bytes), layout.zoom * usual_font_size};
+}
 
+double save_figure(const Figure& figure, const std::string& path, const ChartOptions& options) {
+  const FigureImage image = figure_image(figure, format_of(path), options);
   OutputFile file(path);
-  file.write(bytes);
+  file.write(image.bytes);
   file.commit();
-  return layout.zoom * usual_font_size;
+  return image.font_size;
 }
 
 }  // namespace perfvault

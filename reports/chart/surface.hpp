@@ -1,4 +1,4 @@
-// A cairo surface that ends as the bytes of a file. Private to reports/chart and reports/document.
+// A cairo surface that ends as the bytes of a file. Only reports/chart and reports/document draw on one.
 #pragma once
 
 #include <cstdint>

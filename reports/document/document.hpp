@@ -69,6 +69,11 @@ class Document {
 
   /// The height that is still free, if all that was added so far is on the first page.
   double room_on_first_page() const;
+  struct Pdf {
+    std::string bytes;
+    std::size_t pages = 0;
+  };
+  Pdf pdf() const;
   /// Returns the number of pages.
   std::size_t save(const std::string& path) const;
   /// Grows with whatever is added.

@@ -138,7 +138,7 @@ double Document::room_on_first_page() const {
   return room;
 }
 
-std::size_t Document::save(const std::string& path) const {
+Document::Pdf Document::pdf() const {
   const Rect sheet = sheet_of(paper_);
   const double left = (sheet.width - page_text_width) / 2;
   const Layout layout(pieces_, headings_, contents_at_, sheet.height - top_margin - bottom_margin);
@@ -153,11 +153,15 @@ std::size_t Document::save(const std::string& path) const {
     cairo_show_page(context);
   }
   layout.add_bookmarks(cairo_get_target(context));
+  return {surface.finish(), pages};
+}
 
+std::size_t Document::save(const std::string& path) const {
+  const Pdf made = pdf();
   OutputFile file(path);
-  file.write(surface.finish());
+  file.write(made.bytes);
   file.commit();
-  return pages;
+  return made.pages;
 }
 
 }  // namespace perfvault

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "schema/base/error.hpp"
+
+namespace perfvault {
+
+/// A selection matches nothing.
+class NoSuchTrial : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace perfvault
