@@ -162,7 +162,7 @@ struct VirtualTable {
   std::vector<VirtualColumn> columns;
   /// The scan outlives the rows. Any exception becomes the query's error.
   std::function<std::unique_ptr<Rows>(TableScan&)> open;
-  bool streams = false;  // a function whose rows are too large to keep for a join
+  bool streams = false;  // a function whose rows are never copied for a join
   bool reads_store = true;
 
   /// Read from the trials' blocks. Any other table is worked out whole, whatever the conditions.

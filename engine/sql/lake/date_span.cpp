@@ -27,6 +27,7 @@ VirtualTable date_span_table() {
   return {.name = "stored_date_span",
           .columns = {{"first", "TEXT"}, {"last", "TEXT"}, {"arg_date", "TEXT", Pushdown::argument}},
           .open = open,
+          .streams = true,
           .reads_store = false};
 }
 
