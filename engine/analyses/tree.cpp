@@ -15,8 +15,9 @@ AnalysisResult run_tree(AnalysisScope& scope, const AnalysisCall& call) {
   const std::size_t levels = call.count("depth").value_or(SIZE_MAX);
   const auto region = call.text("callers");
   const auto tree_of = [&](TrialView& trial) {
-    return region ? callers(trial, options, *region, std::min(least_share, least_drawn_share))
-                  : top_down(trial, options);
+    const double followed = std::min(least_share, least_drawn_share);
+    if (call.has("bottom_up")) return callers_of_all(trial, options, followed);
+    return region ? callers(trial, options, *region, followed) : top_down(trial, options);
   };
   CostTree tree = has_repeats(scope)
                       ? tree_of_repeats(scope.reader(), scope.trials(), options.metric, tree_of)
@@ -51,6 +52,10 @@ Analysis describe_tree() {
                .placeholder = "EVENT",
                .help = "bottom-up: this region's cost, split by the functions that call it",
                .excludes = {"loops", "lines"}},
+              {.name = "bottom_up",
+               .type = ParameterType::flag,
+               .help = "list every region by its exclusive cost, and split each by its callers",
+               .excludes = {"callers", "loops", "lines"}},
               {"threshold", ParameterType::percent, "PERCENT",
                "hide the contexts that cost less than this share; 0 shows all", "1"},
               flag_parameter("processors", "leave out GPU streams and helper threads"),
@@ -64,7 +69,8 @@ Analysis describe_tree() {
                  .positional = {"metric", "threshold"}}},
       .examples = {{{"trials", "@12"}, {"chart", "flames.svg"}},
                    {{"trials", "lulesh"}, {"last", "1"}, {"hot_path"}, {"lines"}},
-                   {{"trials", "@12"}, {"callers", "MPI_Allreduce"}}}};
+                   {{"trials", "@12"}, {"callers", "MPI_Allreduce"}},
+                   {{"trials", "@12"}, {"bottom_up"}, {"depth", "3"}}}};
 }
 
 }  // namespace perfvault

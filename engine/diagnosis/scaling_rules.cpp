@@ -149,14 +149,18 @@ std::optional<Finding> find_replicated_work(const Study& study, const RunCase& l
   const ScalingPoint& baseline = series_of(study).points[series_of(study).baseline];
   const ScalingPoint& point = series_of(study).points.back();
   if (study.scaling.weak || point.efficiency >= acceptable_efficiency) return std::nullopt;
-  std::map<std::string, double> before;  // a thread's mean, by `match_key`
-  for (const StudyRegion& region : study_regions(study.reader, {baseline.trial}, study.options)) {
-    before[match_key(region.region)] = baseline.mean_of(region.exclusive[0]);
-  }
+  const std::vector<StudyRegion> regions = study_regions(study.reader, {baseline.trial}, study.options);
+  MatchKeys keys;
+  keys.add_trial(regions, [](const StudyRegion& one) { return &one.region; });
+  keys.add_trial(largest.profile.regions,
+                 [&](const RegionCost& one) { return &largest.trial.events()[one.event]; });
+  std::map<std::string, double> before;  // a thread's mean, by key
+  for (const StudyRegion& region : regions)
+    before[keys.of(region.region)] = baseline.mean_of(region.exclusive[0]);
   const double ideal_share = 1 / point.ideal_speedup;
   double cost = 0;
   const auto parts = largest.parts(Activity::working, [&](const RegionCost& region) {
-    const double was = before[match_key(largest.trial.events()[region.event])];
+    const double was = before[keys.of(largest.trial.events()[region.event])];
     const double mean = statistics(region.by_thread).sum / static_cast<double>(point.threads_used);
     const double everywhere = statistics(region.by_rank).min;
     const bool steady =

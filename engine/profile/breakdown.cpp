@@ -49,14 +49,17 @@ Breakdown breakdown(StoreReader& reader, const std::vector<TrialInfo>& trials, c
                     std::size_t most_regions) {
   Breakdown result;
   std::map<std::string, RegionShares> by_key;
+  MatchKeys keys;
   for_each_available(reader, trials, result.notes, [&](TrialView& trial) {
     Measure measure(trial, options.metric);
     measure.require_additive("a division by region");
     const double sum = measure.sum();
     if (!(sum > 0 && std::isfinite(sum))) throw NotAvailable(trial.info().label() + " has no known total.");
-    for (const RegionSummary& summary : measure.regions()) {
+    const std::vector<RegionSummary> summaries = measure.regions();
+    keys.add_trial(summaries, &RegionSummary::region);
+    for (const RegionSummary& summary : summaries) {
       if (!std::isfinite(summary.exclusive)) continue;
-      RegionShares& shares = by_key[match_key(*summary.region)];
+      RegionShares& shares = by_key[keys.of(*summary.region)];
       shares.region = summary.region;
       shares.largest = std::max(shares.largest, shares.by_row[result.rows.size()] += summary.exclusive / sum);
     }

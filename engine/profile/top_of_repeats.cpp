@@ -56,15 +56,17 @@ Top top_of_repeats(StoreReader& reader, const std::vector<TrialInfo>& trials, co
   std::vector<std::string> notes;
   // Several regions of one run may share a key, and are then told apart by their order.
   std::map<std::pair<std::string, std::size_t>, RepeatedRow> rows;
+  MatchKeys keys;
   const std::size_t runs = for_each_repeat(reader, trials, options.metric, notes, [&](TrialView& trial) {
     Top run = top(trial, each);
     if (sums.count() > 0 && run.by_thread() != result.by_thread())
       throw NotAvailable(trial.info().label() + " and the other runs do not all have values by thread.");
     std::ranges::sort(run.rows, {},
                       [](const TopRow& row) { return std::tie(row.region.line, row.region.name); });
+    keys.add_trial(run.rows, [](const TopRow& row) { return &row.region; });
     std::map<std::string, std::size_t> uses;
     for (TopRow& row : run.rows) {
-      const std::string key = match_key(row.region);
+      const std::string key = keys.of(row.region);
       rows[{key, uses[key]++}].add(std::move(row), run.by_thread());
     }
     sums.add(run.sum);

@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
+#include <map>
 
-#include "engine/event_names.hpp"
 #include "engine/scaling/study_regions.hpp"
-#include "engine/tree/cost_tree.hpp"
+#include "engine/tree/joined_contexts.hpp"
 #include "engine/trial_fields.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -31,19 +30,12 @@ struct Costs {
 class MergedPaths {
  public:
   void add(std::size_t side, const CostTree& tree) {
-    std::vector<std::size_t> frame_of;  // by the tree's code
-    for (const Code& code : tree.codes) {
-      const auto [found, is_new] = by_key_.emplace(match_key(code.event), frames_.size());
-      if (is_new) frames_.emplace_back();
-      frames_[frame_of.emplace_back(found->second)] = {code.event.name, code.label};
-    }
-    std::vector<std::size_t> merged;  // by the tree's node
+    const std::vector<std::uint32_t> places = joined_.add(tree);
+    costs_.resize(joined_.nodes().size());
     double rest = tree.total;
-    for (const CostNode& node : tree.nodes) {
-      const std::size_t parent = node.parent == no_node ? none : merged[node.parent];
-      const auto [found, is_new] = children_.emplace(std::pair(parent, frame_of[node.code]), nodes_.size());
-      if (is_new) nodes_.push_back({parent, frame_of[node.code], {.activity = node.activity}});
-      Costs& costs = nodes_[merged.emplace_back(found->second)].costs;
+    for (std::size_t at = 0; at < places.size(); ++at) {
+      const CostNode& node = tree.nodes[at];
+      Costs& costs = costs_[places[at]];
       costs.exclusive[side] += node.exclusive;
       costs.inclusive[side] += node.inclusive;
       rest -= node.exclusive;
@@ -53,10 +45,11 @@ class MergedPaths {
 
   std::vector<Costs> rows() const {
     std::vector<Costs> rows;
-    for (std::size_t at = 0; at < nodes_.size(); ++at) {
-      Costs& row = rows.emplace_back(nodes_[at].costs);
-      row.event = path(at, most_named_frames, &Frame::name);
-      row.label = path(at, most_labelled_frames, &Frame::label);
+    for (std::uint32_t at = 0; at < costs_.size(); ++at) {
+      Costs& row = rows.emplace_back(costs_[at]);
+      row.event = path(at, most_named_frames, [](const Code& code) { return code.event.name; });
+      row.label = path(at, most_labelled_frames, [](const Code& code) { return code.label; });
+      row.activity = joined_.nodes()[at].activity;
     }
     if (unplaced_ != std::array<double, 2>{})
       rows.push_back({"<other paths>", "<other paths>", Activity::working, unplaced_, unplaced_});
@@ -64,29 +57,17 @@ class MergedPaths {
   }
 
  private:
-  static constexpr std::size_t none = SIZE_MAX;
-  struct Frame {
-    std::string name, label;
-  };
-  struct Node {
-    std::size_t parent = none;
-    std::size_t frame = 0;
-    Costs costs;
-  };
-
-  std::string path(std::size_t node, std::size_t most_frames, std::string Frame::*text) const {
+  std::string path(std::uint32_t node, std::size_t most_frames, std::string (*text)(const Code&)) const {
     std::vector<std::string> texts;
-    for (; node != none && texts.size() < most_frames; node = nodes_[node].parent)
-      texts.push_back(frames_[nodes_[node].frame].*text);
-    if (node != none) texts.emplace_back("...");
+    for (; node != no_node && texts.size() < most_frames; node = joined_.nodes()[node].parent)
+      texts.push_back(text(joined_.codes()[joined_.nodes()[node].code]));
+    if (node != no_node) texts.emplace_back("...");
     std::reverse(texts.begin(), texts.end());
     return join(texts, " => ");
   }
 
-  std::vector<Frame> frames_;
-  std::unordered_map<std::string, std::size_t> by_key_;
-  std::vector<Node> nodes_;
-  std::map<std::pair<std::size_t, std::size_t>, std::size_t> children_;
+  JoinedContexts joined_{JoinedContexts::Roles::ignored};
+  std::vector<Costs> costs_;  // by joined node
   std::array<double, 2> unplaced_{};
 };
 

@@ -100,17 +100,21 @@ class Unfolder {
   std::priority_queue<Branch> assumed_;
 };
 
-/// The chosen nodes, of which each one's parent must be chosen too.
+}  // namespace
+
+CostTree CostTree::without_nodes() const {
+  return {trial, metric, unit, bottom_up, total, {}, {}, notes, runs, processors_only, of_all_regions};
+}
+
 CostTree subtree(const CostTree& tree, const std::vector<bool>& chosen) {
-  CostTree part{tree.trial, tree.metric, tree.unit,  tree.bottom_up, tree.total,
-                {},         {},          tree.notes, tree.runs,      tree.processors_only};
+  CostTree part = tree.without_nodes();
   std::vector<std::uint32_t> places(tree.nodes.size(), no_node);
   std::vector<std::uint32_t> codes(tree.codes.size(), no_node);
   for (std::size_t index = 0; index < tree.nodes.size(); ++index) {
     CostNode node = tree.nodes[index];
     if (!chosen[index]) {
       if (node.parent != no_node && chosen[node.parent])
-        part.nodes[places[node.parent]].hidden += node.inclusive;
+        part.nodes[places[node.parent]].hidden += tree.cost(node);
       continue;
     }
     if (node.parent != no_node) node.parent = places[node.parent];
@@ -124,8 +128,6 @@ CostTree subtree(const CostTree& tree, const std::vector<bool>& chosen) {
   }
   return part;
 }
-
-}  // namespace
 
 std::string CostTree::context_name(std::uint32_t node) const {
   std::vector<std::string> labels;
@@ -152,14 +154,17 @@ CostTree pruned(const CostTree& tree, double least_share, std::size_t levels) {
     const CostNode& node = tree.nodes[index];
     if (node.depth >= levels) continue;
     // An unknown cost is shown rather than hidden.
-    chosen[index] = (node.parent == no_node || chosen[node.parent]) && !(std::abs(node.inclusive) < least);
+    chosen[index] = (node.parent == no_node || chosen[node.parent]) && !(std::abs(tree.cost(node)) < least);
     if (!chosen[index]) ++small;
   }
   CostTree part = subtree(tree, chosen);
   if (small > 0) {
     part.notes.push_back(fmt::format("Left out {} under {:g}% of {}; {} shows all.",
-                                     tree.bottom_up ? "the callers" : counted(small, "context"),
-                                     100 * least_share, tree.bottom_up ? "the region's cost" : "the total",
+                                     tree.of_all_regions ? "the regions and callers"
+                                     : tree.bottom_up    ? "the callers"
+                                                         : counted(small, "context"),
+                                     100 * least_share,
+                                     tree.of_one_region() ? "the region's cost" : "the total",
                                      mention("threshold", "0")));
   }
   return part;
@@ -170,7 +175,7 @@ CostTree hot_path(const CostTree& tree) {
   // A node's costliest child comes right after it.
   for (std::uint32_t index = 0; index < tree.nodes.size(); ++index) {
     const CostNode& node = tree.nodes[index];
-    if (index > 0 && (node.parent != index - 1 || !(node.inclusive >= tree.nodes[index - 1].inclusive / 2)))
+    if (index > 0 && (node.parent != index - 1 || !(tree.cost(node) >= tree.cost(tree.nodes[index - 1]) / 2)))
       break;
     chosen[index] = true;
   }

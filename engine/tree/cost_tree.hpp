@@ -1,4 +1,4 @@
-// A trial's cost by calling context: top-down, along the hot path, or bottom-up from one region.
+// A trial's cost by calling context: top-down, along the hot path, or bottom-up.
 #pragma once
 
 #include "engine/activity.hpp"
@@ -27,7 +27,7 @@ struct CostNode {
   double inclusive = 0;
   double exclusive = 0;
   double calls = unknown;
-  double hidden = 0;          // the inclusive cost of the children that were left out
+  double hidden = 0;          // the cost of the children that were left out
   Statistics inclusive_runs;  // of repeats
 };
 
@@ -42,12 +42,18 @@ struct CostTree {
   std::vector<std::string> notes;
   std::size_t runs = 1;  // of several, `trial` is the last, and every value a mean
   bool processors_only = false;
+  /// Bottom-up from every region. Only exclusive values add up there, so they give the order and the sizes.
+  bool of_all_regions = false;
 
+  /// What a node is ranked, pruned and drawn by.
+  double cost(const CostNode& node) const { return of_all_regions ? node.exclusive : node.inclusive; }
   const Code& code(const CostNode& node) const { return codes[node.code]; }
+  bool of_one_region() const { return bottom_up && !of_all_regions && !nodes.empty(); }
   /// What the tree divides up: the total, or the region's inclusive cost.
-  double whole() const { return bottom_up && !nodes.empty() ? nodes.front().inclusive : total; }
+  double whole() const { return of_one_region() ? nodes.front().inclusive : total; }
   /// "main => solve => MPI_Wait", by labels.
   std::string context_name(std::uint32_t node) const;
+  CostTree without_nodes() const;
 };
 
 struct TreeOptions : AnalysisOptions {
@@ -63,12 +69,18 @@ CostTree top_down(TrialView& trial, const TreeOptions& options);
 /// stands for those within it, so that no cost counts twice.
 CostTree callers(TrialView& trial, const TreeOptions& options, std::string_view region, double least_share);
 
+/// The same for every region that has a cost, while they hold `least_share` of the total.
+CostTree callers_of_all(TrialView& trial, const TreeOptions& options, double least_share);
+
 /// The mean of the trees that `tree_of` gives. A run that lacks a context counts as 0 there.
 CostTree tree_of_repeats(StoreReader& reader, const std::vector<TrialInfo>& trials, const std::string& metric,
                          const std::function<CostTree(TrialView&)>& tree_of);
 
 /// The nodes that hold at least `least_share` of the whole, down to `levels` levels. A note counts the rest.
 CostTree pruned(const CostTree& tree, double least_share, std::size_t levels = SIZE_MAX);
+
+/// The chosen nodes, of which each one's parent must be chosen too.
+CostTree subtree(const CostTree& tree, const std::vector<bool>& chosen);
 
 /// From the costliest root, on to the costliest child for as long as that holds half of its parent's cost.
 CostTree hot_path(const CostTree& tree);

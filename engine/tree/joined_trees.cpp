@@ -1,10 +1,8 @@
-// Joins the contexts that have the same names from the root down, within one tree or across runs.
-#include <cmath>
+// Adds up the contexts that have the same names from the root down, within one tree or across runs.
 #include <map>
-#include <tuple>
 
-#include "engine/event_names.hpp"
 #include "engine/profile/repeats.hpp"
+#include "engine/tree/joined_contexts.hpp"
 #include "engine/tree/tree_builder.hpp"
 
 namespace perfvault {
@@ -13,72 +11,36 @@ namespace {
 class TreeJoiner {
  public:
   void add(const CostTree& run) {
-    std::vector<std::uint32_t> codes, places;
-    codes.reserve(run.codes.size());
-    places.reserve(run.nodes.size());
-    for (const Code& code : run.codes) codes.push_back(code_of(code));
+    const std::vector<std::uint32_t> places = joined_.add(run);
     std::map<std::uint32_t, double> inclusive;
-    for (CostNode node : run.nodes) {
-      if (node.parent != no_node) node.parent = places[node.parent];
-      node.code = codes[node.code];
-      inclusive[places.emplace_back(add_node(node))] += node.inclusive;
-    }
-    inclusive_.resize(tree_.nodes.size());
+    for (std::size_t at = 0; at < places.size(); ++at) inclusive[places[at]] += run.nodes[at].inclusive;
+    inclusive_.resize(joined_.nodes().size());
     for (const auto& [node, value] : inclusive) inclusive_[node].add(value);
     totals_.add(run.total);
-    tree_ = {run.trial,
-             run.metric,
-             run.unit,
-             run.bottom_up,
-             0,
-             std::move(tree_.codes),
-             std::move(tree_.nodes),
-             {},
-             totals_.count(),
-             run.processors_only};
+    last_ = run.without_nodes();
   }
 
-  CostTree mean(std::vector<std::string> notes) {
-    tree_.total = totals_.over(tree_.runs).mean;
-    tree_.notes = std::move(notes);
-    for (std::size_t at = 0; at < tree_.nodes.size(); ++at) {
-      CostNode& node = tree_.nodes[at];
+  CostTree mean(std::vector<std::string> notes) const {
+    CostTree tree = last_;
+    tree.runs = totals_.count();
+    tree.total = totals_.over(tree.runs).mean;
+    tree.codes = joined_.codes();
+    tree.nodes = joined_.nodes();
+    tree.notes = std::move(notes);
+    for (std::size_t at = 0; at < tree.nodes.size(); ++at) {
+      CostNode& node = tree.nodes[at];
       for (double* sum : {&node.inclusive, &node.exclusive, &node.calls, &node.hidden})
-        *sum /= static_cast<double>(tree_.runs);
-      if (tree_.runs > 1) node.inclusive_runs = inclusive_[at].over(tree_.runs);
+        *sum /= static_cast<double>(tree.runs);
+      if (tree.runs > 1) node.inclusive_runs = inclusive_[at].over(tree.runs);
     }
-    return finished(std::move(tree_));
+    return finished(std::move(tree));
   }
 
  private:
-  std::uint32_t code_of(const Code& code) {
-    const std::string key = code.event.kind == EventKind::region ? match_key(code.event) : code.event.name;
-    const auto [entry, is_new] = codes_.try_emplace(key, tree_.codes.size());
-    if (is_new) tree_.codes.push_back(code);
-    return entry->second;
-  }
-
-  std::uint32_t add_node(const CostNode& node) {
-    const auto [entry, is_new] = nodes_.try_emplace({node.parent, node.code, node.role}, tree_.nodes.size());
-    if (is_new) {
-      tree_.nodes.push_back(node);
-      return entry->second;
-    }
-    CostNode& sum = tree_.nodes[entry->second];
-    sum.inclusive += node.inclusive;
-    sum.exclusive += node.exclusive;
-    sum.calls += node.calls;
-    sum.hidden += node.hidden;
-    sum.estimated = sum.estimated || node.estimated;
-    if (sum.event_id != node.event_id) sum.event_id.reset();
-    return entry->second;
-  }
-
-  CostTree tree_;
+  JoinedContexts joined_;
+  CostTree last_;
   RunValues totals_;
   std::vector<RunValues> inclusive_;  // by node
-  std::map<std::string, std::uint32_t> codes_;
-  std::map<std::tuple<std::uint32_t, std::uint32_t, PathRole>, std::uint32_t> nodes_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "engine/event_names.hpp"
 #include "engine/focus/samples.hpp"
@@ -33,8 +34,8 @@ std::vector<CostNode> in_reading_order(const CostTree& tree) {
   std::vector<std::uint32_t> by_cost(nodes.size());
   std::iota(by_cost.begin(), by_cost.end(), 0);
   std::stable_sort(by_cost.begin(), by_cost.end(), [&](std::uint32_t one, std::uint32_t other) {
-    const double first = cost_order(nodes[one].inclusive);
-    const double second = cost_order(nodes[other].inclusive);
+    const double first = cost_order(tree.cost(nodes[one]));
+    const double second = cost_order(tree.cost(nodes[other]));
     return first != second ? first > second : tree.code(nodes[one]).label < tree.code(nodes[other]).label;
   });
   std::vector<std::uint32_t> sizes(nodes.size(), 1);
@@ -121,12 +122,20 @@ double TreeBuilder::sum_of(const Column& column, const std::vector<double>& valu
 }
 
 EventSums TreeBuilder::sums_of_region(EventIndex region) {
-  const Column column = measure_.column(region);
-  EventSums sums{true, sum_of(column, column.exclusive), sum_of(column, column.inclusive)};
   const std::vector<EventIndex> wanted{region};
-  measure_.trial().scan_calls(
-      EventKind::region,
-      [&](EventIndex, const Column& calls) { sums.calls = sum_of(calls, calls.exclusive); }, &wanted);
+  return sums_of_regions(&wanted)[region];
+}
+
+std::vector<EventSums> TreeBuilder::sums_of_regions(const std::vector<EventIndex>* wanted) {
+  std::vector<EventSums> sums(events_.size());
+  const auto add_values = [&](EventIndex event, const Column& column) {
+    sums.at(event) = {true, sum_of(column, column.exclusive), sum_of(column, column.inclusive)};
+  };
+  const auto add_calls = [&](EventIndex event, const Column& calls) {
+    sums.at(event).calls = sum_of(calls, calls.exclusive);
+  };
+  measure_.scan(EventKind::region, add_values, wanted);
+  measure_.trial().scan_calls(EventKind::region, add_calls, wanted);
   return sums;
 }
 
@@ -191,7 +200,10 @@ std::uint32_t TreeBuilder::add(CostNode node, EventIndex event) {
   return static_cast<std::uint32_t>(tree_.nodes.size() - 1);
 }
 
-CostTree TreeBuilder::finish() { return finished(std::move(tree_)); }
+CostTree TreeBuilder::finish() {
+  std::ranges::fill(codes_, no_node);
+  return finished(std::exchange(tree_, tree_.without_nodes()));
+}
 
 CostTree finished(CostTree tree) {
   std::vector<const Event*> regions;

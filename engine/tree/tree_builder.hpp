@@ -18,6 +18,8 @@ class TreeBuilder {
     return kind() != CallTree::complete || measure_.trial().includes(path);
   }
   EventSums sums_of_region(EventIndex region);
+  /// By event.
+  std::vector<EventSums> sums_of_regions(const std::vector<EventIndex>* wanted = nullptr);
 
   /// Adds a node for the code of `event`, in any order but after its parent. Fills in all but its values.
   std::uint32_t add(CostNode node, EventIndex event);
@@ -26,8 +28,13 @@ class TreeBuilder {
   void hide(std::uint32_t index, double cost) { tree_.nodes[index].hidden += cost; }
   std::size_t size() const { return tree_.nodes.size(); }
   void note(std::string text) { tree_.notes.push_back(std::move(text)); }
-  void turn_bottom_up() { tree_.bottom_up = true; }
+  void turn_bottom_up(bool of_all_regions) {
+    tree_.bottom_up = true;
+    tree_.of_all_regions = of_all_regions;
+  }
+  double cost(std::uint32_t index) const { return tree_.cost(node(index)); }
 
+  /// Leaves the builder without nodes, so that another tree can be made of the same graph.
   CostTree finish();
 
  private:
@@ -44,6 +51,9 @@ class TreeBuilder {
   CostTree tree_;
   std::vector<std::uint32_t> codes_;  // by event
 };
+
+/// Makes the tree of `callers` in an empty builder.
+void add_callers_of(TreeBuilder& builder, EventIndex region, double least_share);
 
 /// Labels the codes, and puts the nodes in their order.
 CostTree finished(CostTree tree);

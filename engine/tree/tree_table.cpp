@@ -1,55 +1,13 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "engine/profile/repeats.hpp"
 #include "engine/tree/cost_tree.hpp"
+#include "engine/tree/outline.hpp"
 #include "engine/trial_fields.hpp"
 
 namespace perfvault {
 namespace {
-
-/// Draws the lines of the tree. An only child steps in by one column, which keeps long chains narrow.
-class Outline {
- public:
-  explicit Outline(const std::vector<CostNode>& nodes) : children_(nodes.size()), is_last_(nodes.size()) {
-    for (std::size_t index = nodes.size(); index-- > 0;) {
-      if (nodes[index].parent != no_node) is_last_[index] = children_[nodes[index].parent]++ == 0;
-    }
-  }
-
-  /// For each node in turn.
-  std::string prefix(std::size_t index, const CostNode& node) {
-    margins_.resize(node.depth);
-    if (node.parent == no_node) {
-      margins_.push_back({});
-      return {};
-    }
-    Margin margin = margins_.back();
-    const bool only_child = children_[node.parent] == 1;
-    if (margin.columns >= widest) {
-      margins_.push_back(margin);
-      return fmt::format("{}[{}] ", margin.text, node.depth);
-    }
-    std::string text = margin.text + (only_child ? "└" : is_last_[index] ? "└ " : "├ ");
-    margin.text += only_child ? " " : is_last_[index] ? "  " : "│ ";
-    margin.columns += only_child ? 1 : 2;
-    margins_.push_back(std::move(margin));
-    return text;
-  }
-
- private:
-  struct Margin {
-    std::string text;
-    std::size_t columns = 0;
-  };
-  /// Beyond this, a node shows its depth as a number.
-  static constexpr std::size_t widest = 32;
-  std::vector<std::uint32_t> children_;
-  std::vector<bool> is_last_;
-  std::vector<Margin> margins_;  // of the children of the latest node and of its ancestors
-};
 
 std::vector<Field> tree_fields(const CostTree& tree) {
   const bool has_calls = std::any_of(tree.nodes.begin(), tree.nodes.end(),
@@ -73,9 +31,9 @@ std::vector<Field> tree_fields(const CostTree& tree) {
                        for_programs("metric"),
                        for_programs("unit"),
                        {"inclusive", "Inclusive", quantity, Audience::all, tree.unit},
-                       {"inclusive_share", "Share", Style::percent},
+                       {"inclusive_share", "Share", Style::percent, shown_if(!tree.of_all_regions)},
                        {"exclusive", "Exclusive", quantity, Audience::all, tree.unit},
-                       for_programs("exclusive_share", Style::number),
+                       {"exclusive_share", "Share", Style::percent, shown_if(tree.of_all_regions)},
                        {"hidden", "Not shown", quantity, Audience::all, tree.unit},
                        {"calls", of_samples ? "Samples" : "Calls", Style::count, shown_if(has_calls)},
                        for_programs("estimated", Style::id),
@@ -97,9 +55,6 @@ Table tree_table(const CostTree& tree) {
   for (std::size_t index = 0; index < tree.nodes.size(); ++index) {
     const CostNode& node = tree.nodes[index];
     const Code& code = tree.code(node);
-    const std::string context =
-        fmt::format("{}{}{}{}", outline.prefix(index, node), node.estimated ? "~" : "", code.label,
-                    node.role == PathRole::inlined ? " (inlined)" : "");
     table.rows.push_back(runs_row(tree.trial, tree.runs,
                                   {count_value(index + 1),
                                    node.parent == no_node ? Value() : count_value(node.parent + 1),
@@ -125,14 +80,10 @@ Table tree_table(const CostTree& tree) {
                                    node.inclusive_runs.stddev,
                                    node.inclusive_runs.stddev / std::abs(node.inclusive),
                                    count_value(tree.runs),
-                                   context}));
+                                   outline.line(tree, index)}));
     has_estimates |= node.estimated;
   }
-  if (has_estimates) {
-    table.notes.emplace_back(
-        "Rows marked ~ are estimates: the source keeps only the last names of each call path, so the callees "
-        "of a function were split among its callers in proportion.");
-  }
+  if (has_estimates) table.notes.emplace_back(note_on_estimates);
   return table;
 }
 

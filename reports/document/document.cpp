@@ -36,13 +36,17 @@ void Document::bookmark(std::string text) {
   headings_.push_back({.text = std::move(text), .piece = pieces_.size()});
 }
 
-void Document::contents() { contents_at_ = pieces_.size(); }
+void Document::contents() {
+  contents_at_ = pieces_.size();
+  describe({Passage::Kind::contents});
+}
 
 void Document::place_heading(int level, const std::string& text) {
   subsections_ = level == 1 ? 0 : subsections_ + 1;
   const std::string number =
       level == 1 ? std::to_string(++sections_) : fmt::format("{}.{}", sections_, subsections_);
   headings_.push_back({number, text, level, pieces_.size()});
+  describe({level == 1 ? Passage::Kind::section : Passage::Kind::subsection, text, number});
   const bool under_heading = !pieces_.empty() && pieces_.back().starts_section;
   Piece piece = measured(
       level == 1      ? 24
@@ -76,7 +80,8 @@ void Document::add_drawing(double space_before, const std::function<double(Canva
   add(measured(space_before, draw));
 }
 
-void Document::add_lines(std::string_view text, const TextStyle& style, double leading, double space_before) {
+void Document::add_lines(Passage::Kind kind, std::string_view text, const TextStyle& style, double leading,
+                         double space_before) {
   const std::vector<std::string> lines =
       wrap_text(spelled(text, Spelling::command_line), page_text_width, style);
   for (std::size_t index = 0; index < lines.size(); ++index) {
@@ -89,12 +94,16 @@ void Document::add_lines(std::string_view text, const TextStyle& style, double l
          .keep_with_next = index + 1 < lines.size() && (index == 0 || index + 2 == lines.size()),
          .continues = index > 0});
   }
+  describe({kind, spelled(text, Spelling::command_line)});
 }
 
-void Document::paragraph(std::string_view text) { add_lines(text, {.size = 9.5}, 13.5, 7); }
+void Document::paragraph(std::string_view text) {
+  add_lines(Passage::Kind::paragraph, text, {.size = 9.5}, 13.5, 7);
+}
 
 void Document::note(std::string_view text) {
-  if (!said_.contains(text)) add_lines(text, {.size = 7.5, .colour = colours::muted}, 10, 4);
+  if (!said_.contains(text))
+    add_lines(Passage::Kind::note, text, {.size = 7.5, .colour = colours::muted}, 10, 4);
 }
 
 void Document::note_once(const std::string& text) {
@@ -110,6 +119,7 @@ void Document::warning(const std::string& text) {
     canvas.fill({0, 0, 3, height}, colours::worse);
     return height;
   });
+  describe({Passage::Kind::warning, spelled(text, Spelling::command_line)});
 }
 
 void Document::terms(const std::vector<Term>& terms) {
@@ -126,10 +136,12 @@ void Document::terms(const std::vector<Term>& terms) {
     });
     pieces_.back().keep_with_next = &term != &terms.back();
   }
+  if (!terms.empty()) describe({.kind = Passage::Kind::terms, .terms = terms});
 }
 
 void Document::table(const Table& table, std::string_view caption) {
-  std::vector<Piece> pieces = table_pieces(spelled(table, Spelling::command_line), page_text_width);
+  const Table shown = spelled(table, Spelling::command_line);
+  std::vector<Piece> pieces = table_pieces(shown, page_text_width);
   if (!pieces.empty()) {
     const std::string label = fmt::format("Table {}", ++tables_);
     add_drawing(block_gap, [label, text = std::string(caption)](Canvas& canvas) {
@@ -137,6 +149,7 @@ void Document::table(const Table& table, std::string_view caption) {
     });
     pieces_.back().keep_with_next = true;
     for (Piece& piece : pieces) add(std::move(piece));
+    describe({.kind = Passage::Kind::table, .text = std::string(caption), .label = label, .table = shown});
   }
   for (const std::string& text : table.notes) {
     if (!pieces.empty() && &text == &table.notes.front() && !said_.contains(text))
@@ -155,6 +168,10 @@ void Document::figure(Figure figure, std::string_view name, std::string_view cap
   piece.floats = true;
   piece.least_scale = least_scale;
   add(std::move(piece));
+  describe({.kind = Passage::Kind::figure,
+            .text = spelled(caption, Spelling::command_line),
+            .label = fmt::format("Figure {}", number),
+            .figure = figures_.size()});
   figures_.push_back({fmt::format("{:02}-{}.svg", number, name), std::move(figure)});
 }
 

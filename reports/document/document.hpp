@@ -21,6 +21,34 @@ struct Term {
   std::string text;
 };
 
+/// What a part of a document says, without its layout, for a medium that has no pages. Its texts are spelled.
+struct Passage {
+  enum class Kind : std::uint8_t {
+    title,
+    contents,
+    section,
+    subsection,
+    heading,  // without a number
+    verdict,
+    main_figures,
+    finding,
+    paragraph,
+    note,
+    warning,
+    terms,
+    table,
+    figure
+  };
+  Kind kind = Kind::paragraph;
+  std::string text;    // of a table or figure, the caption
+  std::string label;   // "2.1", "Table 3", or what a finding has at stake
+  std::string detail;  // the line under a title, or under that stake
+  std::string command;
+  std::vector<Term> terms;
+  Table table;
+  std::size_t figure = 0;  // among the document's
+};
+
 class Document {
  public:
   struct Heading {
@@ -66,6 +94,8 @@ class Document {
   void add(Piece piece);
   /// Calls `draw` at once to learn the height that it returns.
   void add_drawing(double space_before, const std::function<double(Canvas&)>& draw);
+  /// Says what the drawing that was added last shows.
+  void describe(Passage passage) { passages_.push_back(std::move(passage)); }
 
   /// The height that is still free, if all that was added so far is on the first page.
   double room_on_first_page() const;
@@ -79,17 +109,21 @@ class Document {
   /// Grows with whatever is added.
   std::size_t size() const { return pieces_.size(); }
   const std::vector<NamedFigure>& figures() const { return figures_; }
+  const std::vector<Passage>& passages() const { return passages_; }
+  const std::string& title() const { return title_; }
 
  private:
   void place_heading(int level, const std::string& text);
   void append(Piece piece);
-  void add_lines(std::string_view text, const TextStyle& style, double leading, double space_before);
+  void add_lines(Passage::Kind kind, std::string_view text, const TextStyle& style, double leading,
+                 double space_before);
 
   std::string title_;
   Paper paper_;
   std::vector<Piece> pieces_;
   std::vector<Heading> headings_;
   std::vector<NamedFigure> figures_;
+  std::vector<Passage> passages_;
   std::set<std::string, std::less<>> said_;
   std::optional<std::size_t> contents_at_;
   std::string waiting_section_;

@@ -1,5 +1,7 @@
 #include "reports/document/table_pieces.hpp"
 
+#include <algorithm>
+
 #include "reports/table/format.hpp"
 
 namespace perfvault {
@@ -27,14 +29,13 @@ using Columns = std::vector<ColumnLayout>;
 
 Columns columns_of(const Table& table) {
   Columns columns;
-  for (const std::size_t index : fields_for(table, Audience::people)) {
+  for (const std::size_t index : filled_fields(table)) {
     const Field& field = table.fields[index];
     ColumnLayout column{.heading = field.heading.empty() ? field.key : field.heading,
                         .numeric = is_numeric_column(table, index),
                         .most_lines = field.style == Style::sentence ? 20U : 3U};
     for (const auto& row : table.rows) column.cells.push_back(format_value(row[index], field));
-    const auto blank = [](const std::string& cell) { return cell.empty() || cell == no_value; };
-    if (!std::all_of(column.cells.begin(), column.cells.end(), blank)) columns.push_back(std::move(column));
+    columns.push_back(std::move(column));
   }
   return columns;
 }
@@ -153,6 +154,17 @@ Piece row_piece(const Columns& columns, std::size_t row, double size, double wid
 }
 
 }  // namespace
+
+std::vector<std::size_t> filled_fields(const Table& table) {
+  std::vector<std::size_t> fields = fields_for(table, Audience::people);
+  std::erase_if(fields, [&](std::size_t field) {
+    return std::ranges::all_of(table.rows, [&](const std::vector<Value>& row) {
+      const std::string cell = format_value(row[field], table.fields[field]);
+      return cell.empty() || cell == no_value;
+    });
+  });
+  return fields;
+}
 
 std::vector<Piece> table_pieces(const Table& table, double width) {
   Columns columns = columns_of(table);

@@ -45,7 +45,7 @@ Flames lay_out(const CostTree& tree) {
   for (std::size_t index = 0; index < tree.nodes.size(); ++index) {
     const CostNode& node = tree.nodes[index];
     Room& room = node.parent == no_node ? top : rooms[node.parent];
-    const double share = node.inclusive / tree.whole();
+    const double share = tree.cost(node) / tree.whole();
     const double width = std::min(share, room.end - room.next);
     if (!(width >= least_flame_share)) continue;
     rooms[index] = {room.next, room.next + width, !room.odd};
@@ -132,13 +132,15 @@ double draw_flames(Canvas& canvas, double width, const Flames& flames, const std
 }  // namespace
 
 Figure flame_figure(const CostTree& tree) {
-  const bool of_callers = tree.bottom_up && !tree.nodes.empty();
-  return {.title = of_callers ? fmt::format("Callers of {}", tree.code(tree.nodes.front()).label)
-                              : "Cost by calling context",
+  const bool of_callers = tree.of_one_region();
+  return {.title = of_callers            ? fmt::format("Callers of {}", tree.code(tree.nodes.front()).label)
+                   : tree.of_all_regions ? "Regions and their callers"
+                                         : "Cost by calling context",
           .subtitle = fmt::format(
-              "{}: inclusive {}, {} over all {}. {} lie below.", runs_name(tree.trial, tree.runs),
-              tree.metric, format_quantity(tree.whole(), tree.unit),
-              tree.processors_only ? "processors" : "threads", of_callers ? "Callers" : "Callees"),
+              "{}: {} {}, {} over all {}. {} lie below.", runs_name(tree.trial, tree.runs),
+              tree.of_all_regions ? "exclusive" : "inclusive", tree.metric,
+              format_quantity(tree.whole(), tree.unit), tree.processors_only ? "processors" : "threads",
+              tree.bottom_up ? "Callers" : "Callees"),
           .draw = [flames = lay_out(tree),
                    label = std::string(of_callers ? "Share of the region's cost" : "Share of the total")](
                       Canvas& canvas, double width) { return draw_flames(canvas, width, flames, label); }};

@@ -18,24 +18,31 @@ constexpr double finding_gap = 6;
 constexpr double heading_room = 31;
 constexpr std::size_t most_top_findings = 6;
 
-/// What is at stake, and beside it the evidence.
-double draw_finding(Canvas& canvas, const Finding& finding) {
-  constexpr double left = 74;
+Passage passage_of(const Finding& finding) {
   const bool timed = std::isfinite(finding.seconds);
+  return {.kind = Passage::Kind::finding,
+          .text = spelled(finding.message, Spelling::command_line),
+          .label = timed ? format_quantity(finding.seconds, "s") : format_percent(finding.share),
+          .detail = timed ? format_percent(finding.share) + " of the run" : "of the run",
+          .command = command_line(finding.command)};
+}
+
+/// What is at stake, and beside it the evidence.
+double draw_finding(Canvas& canvas, const Passage& finding) {
+  constexpr double left = 74;
   canvas.line({0, 0}, {page_text_width, 0}, {colours::grid, 0.6});
-  canvas.text({0, 5}, timed ? format_quantity(finding.seconds, "s") : format_percent(finding.share),
-              {.size = 11, .colour = colours::worse, .bold = true});
-  canvas.text({0, 19.5}, timed ? format_percent(finding.share) + " of the run" : "of the run",
-              {.size = 7, .colour = colours::muted});
-  double y = 6 + canvas.paragraph({left, 6}, page_text_width - left,
-                                  spelled(finding.message, Spelling::command_line), {.size = 9});
-  y += 2 + canvas.paragraph({left, y + 2}, page_text_width - left, command_line(finding.command),
+  canvas.text({0, 5}, finding.label, {.size = 11, .colour = colours::worse, .bold = true});
+  canvas.text({0, 19.5}, finding.detail, {.size = 7, .colour = colours::muted});
+  double y = 6 + canvas.paragraph({left, 6}, page_text_width - left, finding.text, {.size = 9});
+  y += 2 + canvas.paragraph({left, y + 2}, page_text_width - left, finding.command,
                             {.size = 7, .colour = colours::muted, .monospace = true});
   return std::max(y, 29.0);
 }
 
 void add_finding(Document& document, const Finding& finding) {
-  document.add_drawing(finding_gap, [finding](Canvas& canvas) { return draw_finding(canvas, finding); });
+  const Passage passage = passage_of(finding);
+  document.add_drawing(finding_gap, [passage](Canvas& canvas) { return draw_finding(canvas, passage); });
+  document.describe(passage);
 }
 
 /// Where the report is of several experiments, groups or sides, each says which run it is about.
@@ -63,7 +70,7 @@ void add_top_findings(Pages& pages, double room) {
   const std::vector<Finding> findings = findings_of(pages.results);
   std::size_t& count = pages.on_first_page.findings;
   for (Canvas measuring; count < std::min(findings.size(), most_top_findings); ++count) {
-    room -= finding_gap + draw_finding(measuring, findings[count]);
+    room -= finding_gap + draw_finding(measuring, passage_of(findings[count]));
     if (room < heading_room && count > 0) break;
   }
   if (count == 0) return;
@@ -80,6 +87,7 @@ void add_top_findings(Pages& pages, double room) {
     return canvas.paragraph({0, 0}, page_text_width, heading,
                             {.size = 11, .colour = colours::accent, .bold = true});
   });
+  pages.document.describe({Passage::Kind::heading, heading});
   for (std::size_t index = 0; index < count; ++index) add_finding(pages.document, findings[index]);
 }
 

@@ -67,7 +67,6 @@ CaptionedFigure top_chart(const Top& profile, TopOrder order);
 std::string_view marks_caption(const Top& profile);
 CaptionedFigure timeline_chart(const FeaturedTrial& featured, const Timeline& timeline);
 
-std::string comparison_verdict(const Comparisons& compared);
 bool has_recorded_dates(const std::vector<TrialInfo>& trials);
 /// With its group, if it has one.
 std::string report_name(const TrialInfo& trial);

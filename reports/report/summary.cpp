@@ -6,6 +6,7 @@
 
 #include "engine/gpu/gpu.hpp"
 #include "engine/registry/spelling.hpp"
+#include "engine/regression/compare_verdict.hpp"
 #include "reports/figures/activity_figure.hpp"
 #include "reports/figures/scaling_figures.hpp"
 #include "reports/figures/wording.hpp"
@@ -187,6 +188,7 @@ void add_main_figures(Document& document, const std::vector<Term>& figures) {
     }
     return 22 + height;
   });
+  document.describe({.kind = Passage::Kind::main_figures, .terms = figures});
 }
 
 CaptionedFigure profile_chart(Pages& pages, const FeaturedTrial& featured, Top few, bool is_alone) {
@@ -271,6 +273,7 @@ void add_verdict(Document& document, const std::string& text) {
     canvas.lines({14, 10}, lines, style);
     return height;
   });
+  document.describe({Passage::Kind::verdict, spelled(text, Spelling::command_line)});
 }
 
 }  // namespace
@@ -283,20 +286,23 @@ bool has_recorded_dates(const std::vector<TrialInfo>& trials) {
 void add_title(Pages& pages) {
   std::vector<std::string> scope = settings_of(pages.results);
   scope.insert(scope.begin(), scope_of(pages.results.trials));
-  pages.document.add_drawing(
-      0, [name = common_name(pages.results.trials), line = join(scope, "; ")](Canvas& canvas) {
-        TextStyle large{.size = 21, .bold = true};
-        if (fit_text(name, width, large) != name) large.size = 16;
-        canvas.text({0, 0}, "Performance report", {.size = 11, .colour = colours::accent, .bold = true});
-        const double y = 15 + canvas.lines({0, 15}, wrap_text(name, width, large, 2), large);
-        return y + canvas.paragraph({0, y}, width, line, {.size = 9.5, .colour = colours::muted});
-      });
+  const Passage title{
+      .kind = Passage::Kind::title, .text = common_name(pages.results.trials), .detail = join(scope, "; ")};
+  pages.document.describe(title);
+  pages.document.add_drawing(0, [name = title.text, line = title.detail](Canvas& canvas) {
+    TextStyle large{.size = 21, .bold = true};
+    if (fit_text(name, width, large) != name) large.size = 16;
+    canvas.text({0, 0}, "Performance report", {.size = 11, .colour = colours::accent, .bold = true});
+    const double y = 15 + canvas.lines({0, 15}, wrap_text(name, width, large, 2), large);
+    return y + canvas.paragraph({0, y}, width, line, {.size = 9.5, .colour = colours::muted});
+  });
   const FocusRequest& focus = pages.results.options.focus;
   if (focus.empty()) return;
-  pages.document.add_drawing(
-      6, [line = "Times and shares count only what lies " + focus.phrase() + "."](Canvas& canvas) {
-        return canvas.paragraph({0, 0}, width, line, {.size = 10.5, .bold = true});
-      });
+  const std::string line = "Times and shares count only what lies " + focus.phrase() + ".";
+  pages.document.describe({Passage::Kind::heading, line});
+  pages.document.add_drawing(6, [line](Canvas& canvas) {
+    return canvas.paragraph({0, 0}, width, line, {.size = 10.5, .bold = true});
+  });
 }
 
 void add_summary(Pages& pages) {
