@@ -5,7 +5,9 @@
 #include <filesystem>
 
 #include "cli/common/shared_options.hpp"
+#include "explorer/html/report_html.hpp"
 #include "reports/table/format.hpp"
+#include "schema/base/output_file.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -13,13 +15,18 @@ namespace {
 
 bool is_standard_output(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
 
+bool is_html(const std::string& path) { return lower_case(path).ends_with(".html"); }
+
 std::string output_path(const Arguments& arguments) {
   const auto path = arguments.text("output");
-  if (!path) throw UsageError("name the file to write with -o FILE.pdf");
-  if (!is_standard_output(*path) && !lower_case(*path).ends_with(".pdf")) {
-    throw UsageError(
-        fmt::format("a report is a PDF, so end '{}' in .pdf; --figures DIR also writes SVG", *path));
+  if (!path) throw UsageError("name the file to write with -o FILE.pdf or -o FILE.html");
+  if (!is_standard_output(*path) && !is_html(*path) && !lower_case(*path).ends_with(".pdf")) {
+    throw UsageError(fmt::format(
+        "a report is a PDF or an HTML file, so end '{}' in .pdf or .html; --figures DIR also writes SVG",
+        *path));
   }
+  if (is_html(*path) && arguments.has("paper"))
+    throw UsageError("--paper is for a PDF; an HTML report has no pages");
   return *path;
 }
 
@@ -31,6 +38,19 @@ void save_figures(const Document& document, const std::string& folder) {
     save_figure(named.figure, folder + "/" + named.file_name);
 }
 
+/// Each returns what it wrote, in a word or two.
+std::string save_pdf(const Document& document, const std::string& path) {
+  return counted(document.save(path), "page");
+}
+
+std::string save_html(const Document& document, const std::string& profiles, const std::string& path) {
+  const std::string html = report_html(document, profiles);
+  OutputFile file(path);
+  file.write(html);
+  file.commit();
+  return format_quantity(static_cast<double>(html.size()), "B");
+}
+
 int run_report(const Arguments& arguments) {
   const std::string path = output_path(arguments);
   const auto paper = static_cast<Paper>(arguments.choice("paper", {"a4", "letter"}));
@@ -38,13 +58,17 @@ int run_report(const Arguments& arguments) {
       named_values(report_parameters(), {{arguments.operands.back()}, arguments.given});
   if (arguments.operands.size() > 1) given.push_back({"against", arguments.operands.front()});
   const ParameterValues values(report_parameters(), given);
-  const auto [document, notes] = report_document(
-      read_store(arguments, [&](StoreReader& reader) { return gather_report(reader, values); }), paper);
+  const HtmlResults results = read_store(arguments, [&](StoreReader& reader) {
+    if (is_html(path)) return gather_for_html(reader, values);
+    return HtmlResults{gather_report(reader, values)};
+  });
+  const auto [document, notes] = report_document(results.report, paper);
   const auto folder = arguments.text("figures");
   if (folder) save_figures(document, *folder);
-  const std::size_t pages = document.save(path);
+  const std::string size =
+      is_html(path) ? save_html(document, results.profiles, path) : save_pdf(document, path);
   if (!is_standard_output(path)) {
-    print_result(terminal_safe(fmt::format("Wrote {}: {}, {}{}", path, counted(pages, "page"),
+    print_result(terminal_safe(fmt::format("Wrote {}: {}, {}{}", path, size,
                                            counted(document.figures().size(), "figure"),
                                            folder ? ", also as SVG in " + *folder : "")) +
                  "\n");
@@ -55,15 +79,17 @@ int run_report(const Arguments& arguments) {
 
 Command describe_report() {
   return {.name = "report",
-          .operands = "TRIALS [TRIALS] -o FILE.pdf",
+          .operands = "TRIALS [TRIALS] -o FILE",
           .most_operands = 2,
-          .summary = "A PDF with the verdict, the findings and the evidence",
+          .summary = "A PDF or HTML file with the verdict, the findings and the evidence",
           .details =
               "The first page is a summary that can be read by itself. The other pages show whatever the "
               "trials have data for: scaling, load balance, changes over time, and the regions, call tree, "
               "timeline and counters of each experiment's largest run. With two selections, it compares the "
-              "second with the first.",
-          .options = Options{{"output", "FILE", "the PDF to write; - for standard output", false, 'o'},
+              "second with the first.\nAn HTML report is one file that needs no network. It has the same "
+              "content, and also a profile to sort, search and zoom.",
+          .options = Options{{"output", "FILE",
+                              "the .pdf or .html file to write; - for a PDF on standard output", false, 'o'},
                              {"figures", "DIR", "also write each figure there, as SVG"},
                              {.name = "paper",
                               .value = "SIZE",
@@ -71,6 +97,7 @@ Command describe_report() {
                               .choices = {"a4", "letter"}}} +
                      options_of(report_parameters()),
           .examples = {"perfvault report gromacs/strong -o gromacs.pdf --figures figures",
+                       "perfvault report @12 -o run.html",
                        "perfvault report ocean/nightly --last 90 -o nightly.pdf",
                        "perfvault report lulesh --group-by size --sections summary,scaling -o sizes.pdf",
                        "perfvault report gromacs/strong --within do_md -o loop.pdf",

@@ -31,11 +31,15 @@ Reply csv_reply(const std::string& stem, std::string csv) {
   return {"text/csv; charset=utf-8", std::move(csv), stem + ".csv"};
 }
 
-Reply drawn_reply(const std::string& stem, ImageFormat format, const std::function<std::string()>& draw) {
+std::string drawn_alone(const std::function<std::string()>& draw) {
   static std::mutex drawing;
   const std::lock_guard lock(drawing);
+  return draw();
+}
+
+Reply drawn_reply(const std::string& stem, ImageFormat format, const std::function<std::string()>& draw) {
   const ImageKind& kind = image_kinds.at(static_cast<std::size_t>(format));
-  return {kind.content_type, draw(), stem + kind.ending};
+  return {kind.content_type, drawn_alone(draw), stem + kind.ending};
 }
 
 void add_chart_routes(Routes& routes, const std::string& path, const FigureSource& source,

@@ -51,8 +51,9 @@ json choose_fields(Table& table, const JsonOptions& options) {
       return other.key == field.key && (other.audience != Audience::people || &other < &all[at]);
     };
     const bool is_of_people = field.audience == Audience::people;
-    const bool is_wanted = options.keys.empty() ? options.for_people || !is_of_people
-                                                : std::ranges::count(options.keys, field.key) > 0;
+    const bool is_wanted =
+        (options.for_people && field.audience != Audience::programs) ||
+        (options.keys.empty() ? !is_of_people : std::ranges::count(options.keys, field.key) > 0);
     if (is_of_people && std::ranges::any_of(all, has_its_key)) field.key += fmt::format(":{}", at);
     if (is_wanted) {
       described.push_back({{"key", field.key},
@@ -128,7 +129,7 @@ std::string result_json(const AnalysisRequest& request, const AnalysisCall& call
   if (result.verdict)
     more["verdict"] = {{"failed", result.verdict->failed},
                        {"reasons", sentences_json(result.verdict->reasons)}};
-  if (options.for_people) more["blocks"] = blocks_json(result, call);
+  if (options.for_people && options.keys.empty()) more["blocks"] = blocks_json(result, call);
   return table_json(std::move(result.table), std::move(more), options);
 }
 

@@ -2,15 +2,16 @@
 import type { JSX } from 'preact';
 
 import { visible } from '../core/format';
+import { filterNames, runHref } from '../core/links';
 import { useAnalysis } from '../core/load';
-import { href, type Params, pick, useRoute } from '../core/router';
+import { type Params, pick, useRoute } from '../core/router';
 import { type Fact, type Trial, trialOf } from '../core/trial';
 import { askAnew } from '../profile/controls';
-import { filters, measure } from '../profile/scope';
+import { measure } from '../profile/scope';
 import { TextField } from '../ui/controls';
 
 export type Side = 'a' | 'b';
-export const sideFilters = [...filters, ...filters.flatMap((name) => [`a_${name}`, `b_${name}`])];
+export const sideFilters = [...filterNames, ...filterNames.flatMap((name) => [`a_${name}`, `b_${name}`])];
 
 export function useNewest(side: Side): Trial | undefined {
   const { params } = useRoute();
@@ -26,7 +27,7 @@ export type ProfileLink = (region: { readonly event: string; readonly status: st
 export function profileLink(newest: Readonly<Record<Side, Trial | undefined>>, params: URLSearchParams): ProfileLink {
   return ({ event, status }, more) => {
     const trial = newest[status === 'vanished' ? 'a' : 'b'];
-    return trial && status !== 'rest' ? href('profile', { trials: `@${trial.id}`, ...pick(params, measure), event, ...more }) : undefined;
+    return trial && status !== 'rest' ? runHref(trial.id, 'profile', { ...pick(params, measure), event, ...more }) : undefined;
   };
 }
 
@@ -37,7 +38,7 @@ function SideField({ side, newest }: { side: Side; newest?: Trial }): JSX.Elemen
       <TextField label={side === 'a' ? 'A, the baseline' : 'B'} placeholder="application/experiment, or @id" value={value} onChange={(chosen) => askAnew({ [side]: chosen })} />
       {newest && (
         <span class="clip muted">
-          Newest run: <a href={href('run', { trials: `@${newest.id}` })}>{visible(`${newest.application}/${newest.experiment}/${newest.name}`)}</a>
+          Newest run: <a href={runHref(newest.id)}>{visible(`${newest.application}/${newest.experiment}/${newest.name}`)}</a>
         </span>
       )}
     </div>
@@ -46,7 +47,7 @@ function SideField({ side, newest }: { side: Side; newest?: Trial }): JSX.Elemen
 
 export function Sides({ newest }: { newest: Readonly<Record<Side, Trial | undefined>> }): JSX.Element {
   const { params } = useRoute();
-  const swapped = ['', ...filters.map((name) => `_${name}`)].flatMap((ending) => [
+  const swapped = ['', ...filterNames.map((name) => `_${name}`)].flatMap((ending) => [
     [`a${ending}`, params.getAll(`b${ending}`)] as const,
     [`b${ending}`, params.getAll(`a${ending}`)] as const,
   ]);

@@ -61,6 +61,9 @@ export function RunFrame({ children }: { children: ComponentChildren }): JSX.Ele
       <DownloadButton path="/api/-/report.pdf" params={scope}>
         PDF report
       </DownloadButton>
+      <DownloadButton path="/api/-/report.html" params={scope}>
+        HTML
+      </DownloadButton>
     </>
   );
   return (

@@ -7,15 +7,25 @@ import { toggleTheme, usePalette } from '../core/theme';
 import { Icon } from '../ui/icon';
 import { Tabs } from '../ui/tabs';
 
-export function Brand(): JSX.Element {
+export function Brand({ home = 'archive' }: { home?: string }): JSX.Element {
   return (
-    <a class="brand" href={href('archive')}>
+    <a class="brand" href={href(home)}>
       <svg viewBox="0 0 16 16" aria-hidden="true">
         <rect width="16" height="16" rx="3.5" />
         <path d="M3 11h4.5V5.5H13" />
       </svg>
       perfvault
     </a>
+  );
+}
+
+export function ThemeButton(): JSX.Element {
+  const { dark } = usePalette();
+  const otherTheme = dark ? 'Use the light theme' : 'Use the dark theme';
+  return (
+    <button type="button" class="button quiet small" aria-label={otherTheme} title={otherTheme} onClick={toggleTheme}>
+      <Icon name={dark ? 'sun' : 'moon'} />
+    </button>
   );
 }
 
@@ -27,9 +37,7 @@ const sections = [
 
 export function TopBar(): JSX.Element {
   const { screen } = useRoute();
-  const { dark } = usePalette();
   const store = useJson<{ path: string; name: string; version: string }>('/api/-/store').data;
-  const otherTheme = dark ? 'Use the light theme' : 'Use the dark theme';
   return (
     <header class="top-bar">
       <Brand />
@@ -40,9 +48,7 @@ export function TopBar(): JSX.Element {
             {visible(store.name)}
           </span>
         )}
-        <button type="button" class="button quiet small" aria-label={otherTheme} title={otherTheme} onClick={toggleTheme}>
-          <Icon name={dark ? 'sun' : 'moon'} />
-        </button>
+        <ThemeButton />
       </div>
     </header>
   );

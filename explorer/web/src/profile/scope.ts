@@ -2,7 +2,6 @@
 import { type Params, pick, useRoute } from '../core/router';
 import type { Trial } from '../core/trial';
 
-export const filters = ['tag', 'since', 'until', 'last'];
 export const measure = ['metric', 'within', 'from', 'to'];
 export const rules = ['communication', 'idle', 'processor_threads'];
 

@@ -9,11 +9,10 @@ import { useLayoutEffect, useMemo } from 'preact/hooks';
 import { visible } from '../core/format';
 import { JsonSource } from '../core/load';
 import { href, setParams, useRoute } from '../core/router';
-import { toggleTheme, usePalette } from '../core/theme';
+import { Brand, ThemeButton } from '../frame/top_bar';
 import { withoutNodes } from '../profile/controls';
 import { Profile } from '../profile/profile';
 import { Select } from '../ui/controls';
-import { Icon } from '../ui/icon';
 import { Tabs } from '../ui/tabs';
 import { sourceOf, type StoredProfile } from './answers';
 
@@ -40,7 +39,6 @@ function StoredProfileView({ profile }: { profile: StoredProfile }): JSX.Element
 
 function Report(): JSX.Element {
   const { screen, params } = useRoute();
-  const { dark } = usePalette();
   const profile = screen === 'profile' ? (profiles.find(({ id }) => `@${id}` === params.get('trials')) ?? profiles[0]) : undefined;
   useLayoutEffect(() => {
     article.hidden = profile !== undefined;
@@ -49,12 +47,10 @@ function Report(): JSX.Element {
   return (
     <>
       <header class="top-bar">
-        <span class="brand">perfvault</span>
+        <Brand home="report" />
         <Tabs label="Parts" tabs={tabs} current={profile ? 'profile' : 'report'} />
         <div class="actions">
-          <button type="button" class="button quiet" aria-label={dark ? 'Use the light theme' : 'Use the dark theme'} onClick={toggleTheme}>
-            <Icon name={dark ? 'sun' : 'moon'} />
-          </button>
+          <ThemeButton />
         </div>
       </header>
       {profile && <StoredProfileView profile={profile} />}
