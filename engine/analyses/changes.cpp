@@ -50,8 +50,8 @@ Analysis describe_changes() {
                       "fail (exit status 3) if a series is now worse by more than this"},
                      choice_parameter("by", "WHAT",
                                       "give a row for each change, for each event (region) that caused one, "
-                                      "or for each item of metadata that changed with one",
-                                      {"change", "event", "metadata"})} +
+                                      "for each item of metadata that changed with one, or for each run",
+                                      {"change", "event", "metadata", "run"})} +
           series_parameters() + metric_parameters() + focus_parameters() + rule_parameters() +
           trials_parameters(),
       .views = {changes_view<changes_table>("changes", "A row for each change"),
@@ -60,7 +60,10 @@ Analysis describe_changes() {
                                            {{"by", "event"}}),
                 changes_view<changed_metadata_table>(
                     "changes_by_metadata", "A row for each tag or metadata item that changed with one",
-                    {{"by", "metadata"}})},
+                    {{"by", "metadata"}}),
+                changes_view<run_levels_table>(
+                    "changes_by_run", "A row for each run, with its level and whether it is an outlier",
+                    {{"by", "run"}})},
       .examples = {
           {{"trials", "ocean/nightly"}, {"chart", "nightly.svg"}},
           {{"trials", "ocean/nightly"}, {"group_by", "machine"}, {"last", "200"}, {"fail_above", "5"}},

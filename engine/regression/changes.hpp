@@ -62,6 +62,8 @@ Changes changes(StoreReader& reader, const std::vector<TrialInfo>& trials, const
 Table changes_table(const Changes& found);
 Table causes_table(const Changes& found);
 Table changed_metadata_table(const Changes& found);
+/// The history's rows, each with its level and whether it is an outlier.
+Table run_levels_table(const Changes& found);
 
 /// Fails if a series is now worse than the best level it has held by more than `limit`, a fraction.
 /// Throws if a series mixes unlike runs, or if it is unknown which way is worse.

@@ -123,4 +123,22 @@ Table changed_metadata_table(const Changes& found) {
   return table;
 }
 
+Table run_levels_table(const Changes& found) {
+  const History& history = found.history;
+  std::vector<double> levels(history.runs.size(), unknown);
+  for (const HeldLevel& level : found.levels) {
+    for (std::size_t position = level.positions.begin; position < level.positions.end; ++position)
+      levels[history.series[level.series].runs[position]] = level.value;
+  }
+  Table table = history_table(history);
+  table.notes = found.notes;
+  table.fields.push_back({"level", "Level", Style::quantity, Audience::all, history.unit()});
+  table.fields.push_back({"outlier", "Outlier", Style::id});
+  for (std::size_t run = 0; run < levels.size(); ++run) {
+    table.rows[run].emplace_back(levels[run]);
+    table.rows[run].emplace_back(std::int64_t{std::ranges::binary_search(found.outliers, run) ? 1 : 0});
+  }
+  return table;
+}
+
 }  // namespace perfvault

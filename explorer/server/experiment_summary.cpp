@@ -63,7 +63,12 @@ void add_trend(json& summary, StoreReader& reader, std::span<const TrialInfo* co
   AnalysisResult result = AnalysisCall({"changes", {{"trials", join(ids, ",")}}}).run(reader);
   const auto& found = result.data_as<Changes>();
   summary["sparkline"] = sparkline_of(found);
+  // Where a setting splits the runs into levels, a step between them says nothing about the code.
+  for (const RunSeries& series : found.history.series) {
+    if (!series.unlike.empty()) summary["unlike"] = spelled(series.unlike, Spelling::command_line);
+  }
   if (found.changes.empty()) return;
+  if (const auto& causes = found.changes.back().causes; !causes.empty()) summary["cause"] = causes[0].label;
   summary["change"] = json::parse(table_json(std::move(result.table), json::object()))["rows"].back();
   summary["worse"] = found.changes.back().worse;
   summary["position"] = found.changes.back().position;
@@ -96,6 +101,8 @@ json experiment_summary(StoreReader& reader, const std::vector<const TrialInfo*>
                {"processors", processors},
                {"sparkline", nullptr},
                {"change", nullptr},
+               {"cause", nullptr},
+               {"unlike", nullptr},
                {"worse", false},
                {"position", nullptr},
                {"examined", examined},

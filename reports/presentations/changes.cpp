@@ -20,7 +20,8 @@ TextBlocks changes_text(const AnalysisResult& result, const AnalysisCall& call) 
 Presentations present_changes() {
   return {{"changes", figure_from<history_figure>, changes_text},
           {"changes_by_event", figure_from<history_figure>},
-          {"changes_by_metadata", figure_from<history_figure>}};
+          {"changes_by_metadata", figure_from<history_figure>},
+          {"changes_by_run", figure_from<history_figure>}};
 }
 
 }  // namespace perfvault

@@ -264,6 +264,21 @@ TEST_F(Changes, NamesTheRunTheCauseAndWhatElseChanged) {
               AllOf(HasSubstr("% solve"), HasSubstr("Outlier"), HasSubstr("23 runs, 1 change")));
 }
 
+TEST_F(Changes, GivesEachRunItsLevel) {
+  add_nights(6, 60);
+  add_nights(1, 90);
+  add_nights(8, 60);
+  add_nights(8, 70);
+  add_nights(2, 30, {}, 4);
+  const auto runs = rows(*this, {"changes", "app", "--by", "run"});
+  ASSERT_EQ(runs.size(), 25U);
+  for (std::size_t run = 0; run < 23; ++run) {
+    EXPECT_NEAR(runs[run].number("level"), run < 15 ? 100 : 110, 1) << run;
+    EXPECT_EQ(runs[run].number("outlier"), run == 6 ? 1 : 0) << run;
+  }
+  EXPECT_TRUE(runs[24].is_null("level"));  // its series is too short for one
+}
+
 TEST_F(Changes, ExplainsARatio) {
   add_nights(10, 60, {{"cells", "1000"}});
   add_nights(10, 75, {{"cells", "1000"}});

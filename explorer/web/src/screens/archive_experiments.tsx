@@ -4,10 +4,12 @@ import { counted, formatChange, formatDate, formatNumber, formatQuantity, visibl
 import { runHref, selectionOf } from '../core/links';
 import { useJson } from '../core/load';
 import { href, hrefWith, type Params, pick, useRoute } from '../core/router';
+import { usePalette } from '../core/theme';
 import type { Column } from '../ui/columns';
 import { Command } from '../ui/command';
 import { Icon } from '../ui/icon';
 import { Loaded, Panel } from '../ui/panel';
+import { Legend } from '../ui/plot';
 import { DataTable } from '../ui/table';
 import { matchesNothing, NoRuns } from './archive_empty';
 
@@ -22,7 +24,10 @@ interface Experiment {
   readonly has_trace: boolean;
   readonly processors: readonly number[];
   readonly sparkline: { readonly over: 'runs' | 'processors'; readonly quantity: string; readonly unit: string; readonly values: readonly number[] } | null;
-  readonly change: { readonly change: number | null; readonly direction: string | null; readonly started_at: string; readonly event: string | null } | null;
+  readonly change: { readonly change: number | null; readonly direction: string | null; readonly started_at: string } | null;
+  readonly cause: string | null;
+  /** If a setting splits the runs into levels, the sentence that says so. */
+  readonly unlike: string | null;
   readonly position: number | null;
   readonly examined: number;
   readonly note: string | null;
@@ -40,7 +45,7 @@ interface Archive {
 const pageSize = 25;
 const spark = { width: 140, height: 24, margin: 3 };
 
-function Sparkline({ experiment: { sparkline, position, change, note } }: { experiment: Experiment }): JSX.Element {
+function Sparkline({ experiment: { sparkline, position, change, unlike, note } }: { experiment: Experiment }): JSX.Element {
   if (!sparkline || sparkline.values.length < 2) return <span class="muted" title={note ?? undefined}>-</span>;
   const { values, quantity, unit, over } = sparkline;
   const [least, most] = [Math.min(...values), Math.max(...values)];
@@ -54,12 +59,19 @@ function Sparkline({ experiment: { sparkline, position, change, note } }: { expe
       <title>{label}</title>
       <polyline points={values.map((value, index) => `${x(index)},${y(value)}`).join(' ')} />
       {over === 'processors' && values.map((value, index) => <circle key={index} cx={x(index)} cy={y(value)} r={2} />)}
-      {position !== null && <circle class={change?.direction ?? ''} cx={x(position)} cy={y(values[position] ?? 0)} r={3} />}
+      {position !== null && !unlike && <circle class={change?.direction ?? ''} cx={x(position)} cy={y(values[position] ?? 0)} r={3} />}
     </svg>
   );
 }
 
-function LatestChange({ experiment: { change, sparkline, examined, command }, address }: { experiment: Experiment; address: string }): JSX.Element {
+function LatestChange({ experiment: { change, cause, unlike, sparkline, examined, command }, address }: { experiment: Experiment; address: string }): JSX.Element {
+  if (unlike) {
+    return (
+      <span class="muted" title={visible(unlike)}>
+        The runs differ in their settings
+      </span>
+    );
+  }
   if (!change) {
     return (
       <span class="muted" title={command}>
@@ -71,7 +83,7 @@ function LatestChange({ experiment: { change, sparkline, examined, command }, ad
     <a class="latest" href={address} title={command} tabIndex={-1}>
       <strong class={`badge ${change.direction ?? ''}`}>{change.direction === 'hidden' ? 'offset' : formatChange(change.change ?? NaN)}</strong>
       <span class="clip">
-        {formatDate(change.started_at, { minutes: false })} {visible(change.event ?? '')}
+        {formatDate(change.started_at, { minutes: false })} {visible(cause ?? '')}
       </span>
     </a>
   );
@@ -104,8 +116,8 @@ function columnsFor(filters: Params): Column<Experiment>[] {
     { key: 'processors', title: 'Processors', kind: 'number', text: (row) => range(row.processors) },
     { key: 'trace', title: 'Trace', kind: 'text', text: (row) => (row.has_trace ? 'yes' : '') },
     { key: 'last', title: 'Last run', kind: 'text', text: (row) => formatDate(row.last_started_at, { minutes: false }) },
-    { key: 'time', title: 'Its time', kind: 'number', text: (row) => formatQuantity(row.last_runtime_s ?? NaN, 's') },
-    { key: 'trend', title: 'Run time', width: spark.width + 26, text: () => '', render: (row) => <Sparkline experiment={row} /> },
+    { key: 'time', title: 'Run time', kind: 'number', text: (row) => formatQuantity(row.last_runtime_s ?? NaN, 's') },
+    { key: 'trend', title: 'Trend', width: spark.width + 26, text: () => '', render: (row) => <Sparkline experiment={row} /> },
     {
       key: 'change',
       title: 'Latest change',
@@ -143,6 +155,8 @@ export function Experiments(): JSX.Element {
   const filters = pick(params, ['tag', 'since', 'until']);
   const load = useJson<Archive>('/page/archive', { ...filters, ...pick(params, ['trials', 'search', 'offset']), limit: pageSize });
   const { data } = load;
+  const { accent, muted } = usePalette();
+  const trends = [{ label: 'Run time, run after run', colour: accent, mark: 'line' }, { label: 'Run time over processor counts', colour: muted, mark: 'dot' }] as const;
   const hint = data?.trials ? `${counted(data.trials, 'run')} in ${counted(data.experiment_count, 'experiment')} of ${counted(data.applications.length, 'application')}, the most recently run first` : '';
   return (
     <Panel title="Experiments" hint={hint} actions={data && <Pager offset={Number(params.get('offset'))} count={data.experiment_count} />}>
@@ -153,6 +167,7 @@ export function Experiments(): JSX.Element {
           {({ experiments, command }) => (
             <>
               {experiments.length === 0 ? <NoRuns /> : <DataTable label="Experiments" rows={experiments} columns={columnsFor(filters)} rowHref={(row) => addressOf(row, filters)} rowHeight={36} height="none" />}
+              {experiments.length > 0 && <Legend entries={trends} />}
               <Command command={command} />
             </>
           )}

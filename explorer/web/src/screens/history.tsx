@@ -4,11 +4,11 @@ import { useMemo } from 'preact/hooks';
 import { useArguments } from '../core/catalogue';
 import { counted, formatDate, visible } from '../core/format';
 import { runHref } from '../core/links';
-import { useAnalysis } from '../core/load';
+import { type Load, useAnalysis } from '../core/load';
 import { fieldOf, type Result } from '../core/result';
 import { pick, setParams, useRoute } from '../core/router';
 import { Exports } from '../ui/analysis_panel';
-import { type Column, columnsOf, useSortParam } from '../ui/columns';
+import { byName, type Column, columnsOf, useSortParam } from '../ui/columns';
 import { Command } from '../ui/command';
 import { Select } from '../ui/controls';
 import { Conclusion } from '../ui/notes';
@@ -24,10 +24,10 @@ const mostColours = 12;
 /** A plot for each series, those with changes first. Series too short for levels share one, as in the chart. */
 function plotsOf(runs: readonly Run[], changes: readonly Change[], chosen: string | null) {
   const valued = runs.filter((run) => run.value !== null);
-  const names = [...new Set(valued.map((run) => run.series))];
+  const names = [...new Set(valued.map((run) => run.series))].sort(byName);
   const areAlike = valued.every((run) => run.level === null && run.unit === valued[0]?.unit && run.metric === valued[0]?.metric);
   if (!chosen && areAlike && names.length <= mostColours) return { names, plots: valued.length > 0 ? [{ name: '', runs: valued, changes }] : [] };
-  const changed = new Set(changes.map(({ series }) => series));
+  const changed = changes.map(({ series }) => series).sort(byName);
   const shown = chosen && names.includes(chosen) ? [chosen] : [...new Set([...changed, ...names])].slice(0, mostPlots);
   const plots = shown.map((name) => ({ name, runs: valued.filter(({ series }) => series === name), changes: changes.filter(({ series }) => series === name) }));
   return { names, plots };
@@ -57,16 +57,34 @@ function Curves({ result, changes, ...links }: { result: Result<Run>; changes: r
 
 function changeColumns(result: Result<Change>): Column<Change>[] {
   const restyled = (column: Column<Change>): Column<Change> =>
-    column.key === 'change' ? { ...column, render: (row) => <strong class={row.direction ?? ''}>{column.text(row)}</strong> } : column;
-  const metadata: Column<Change> = { key: 'metadata', title: 'What else changed', kind: 'sentence', text: (row) => visible(row.metadata ?? '-') };
+    column.key === 'change' ? { ...column, render: (row) => <span class={row.direction ?? ''}>{column.text(row)}</span> } : column;
+  const metadata: Column<Change> = { key: 'metadata', title: 'What else changed', kind: 'name', text: (row) => visible(row.metadata ?? '-') };
   return [...columnsOf(result).filter(({ key }) => key !== 'trial_id').map(restyled), metadata];
+}
+
+/** Without changes it is left out: the history's notes say whether there were none, or too few runs to tell. */
+function ChangeList({ load, rowHref }: { load: Load<Result<Change>>; rowHref: (change: Change) => string }): JSX.Element | null {
+  if (load.data?.rows.length === 0 && !load.data.verdict) return null;
+  return (
+    <Panel title="Changes" hint="A change opens the comparison of the runs before and after it">
+      <Loaded load={load}>
+        {(result) => (
+          <>
+            <Conclusion result={result} />
+            {result.rows.length > 0 && <DataTable label="Changes" rows={result.rows} columns={changeColumns(result)} rowHref={rowHref} />}
+            <Command command={result.command} />
+          </>
+        )}
+      </Loaded>
+    </Panel>
+  );
 }
 
 function RunList({ result, rowHref }: { result: Result<Run>; rowHref: (run: Run) => string }): JSX.Element {
   const newestFirst = useMemo(() => [...result.rows].reverse(), [result]);
   const columns = columnsOf(result).map((column) => (column.key === 'outlier' ? { ...column, text: (run: Run) => (run.outlier ? 'yes' : '') } : column));
   return (
-    <Panel title="Runs" hint="The last first">
+    <Panel title="Runs" hint="In reverse order">
       <DataTable label="Runs" rows={newestFirst} columns={columns} rowHref={rowHref} height={400} {...useSortParam()} />
     </Panel>
   );
@@ -99,25 +117,12 @@ export function HistoryScreen(): JSX.Element {
         actions={<Exports analysis="changes" params={byRun} result={runs.data} />}
         load={runs}
         empty="No runs"
+        notesFirst={runs.data?.rows.some((run, _, [first]) => run.series !== first?.series)}
       >
         {(result) => <Curves result={result} changes={(runs.data && changes.data?.rows) ?? noChanges} runHref={toRun} changeHref={toComparison} />}
       </ResultPanel>
-      {runs.data && (
-        <>
-          <Panel title="Changes" hint={changes.data?.rows.length ? 'A change opens the comparison of the runs before and after it' : ''}>
-            <Loaded load={changes}>
-              {(result) => (
-                <>
-                  <Conclusion result={result} />
-                  {result.rows.length > 0 ? <DataTable label="Changes" rows={result.rows} columns={changeColumns(result)} rowHref={toComparison} /> : <p class="conclusion muted">No changes were found.</p>}
-                  <Command command={result.command} />
-                </>
-              )}
-            </Loaded>
-          </Panel>
-          <RunList result={runs.data} rowHref={toRun} />
-        </>
-      )}
+      {runs.data && <ChangeList load={changes} rowHref={toComparison} />}
+      {runs.data && <RunList result={runs.data} rowHref={toRun} />}
     </>
   );
 }

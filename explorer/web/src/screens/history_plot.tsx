@@ -5,6 +5,7 @@ import type uPlot from 'uplot';
 import { formatDate, formatQuantity, tickLabels, visible } from '../core/format';
 import { navigate } from '../core/router';
 import { type Palette, seriesColour, usePalette } from '../core/theme';
+import { byName } from '../ui/columns';
 import { Legend, type LegendEntry, Plot } from '../ui/plot';
 import { textWidth } from '../ui/size';
 import { Facts } from '../ui/tooltip';
@@ -47,7 +48,7 @@ function xAxis(runs: readonly Run[], isByDate: boolean): uPlot.Axis {
     const label = (seconds: number, step: number) => formatDate(new Date(seconds * 1000).toISOString(), { minutes: step < day });
     return { space: 120, incrs: dateSteps, values: (_, splits, __, ___, step) => splits.map((seconds) => label(seconds, step)) };
   }
-  const label = (run?: Run) => visible(String(run?.order_value ?? run?.trial ?? '')).replace(/^(.{8}).{2,}(.{9})$/u, '$1…$2');
+  const label = (run?: Run) => visible(String(run?.order_value ?? run?.trial ?? '')).replace(/^(.{6}).{2,}(.{6})$/u, '$1…$2');
   return { space: 130, incrs: runSteps, values: (_, splits) => splits.map((index) => label(runs[index])) };
 }
 
@@ -86,7 +87,7 @@ function drawLine({ ctx, bbox }: uPlot, colour: string, width: number, dashes: n
 export function HistoryPlot({ runs, changes, quantity, height, runHref, changeHref }: HistoryPlotProps): JSX.Element {
   const palette = usePalette();
   const [marks, setMarks] = useState<readonly Mark[]>([]);
-  const names = useMemo(() => [...new Set(runs.map((run) => run.series))], [runs]);
+  const names = useMemo(() => [...new Set(runs.map((run) => run.series))].sort(byName), [runs]);
   const dates = useMemo(() => datesOf(runs), [runs]);
   const xs = useMemo(() => dates ?? [...runs.keys()], [runs]);
   const data = useMemo((): uPlot.AlignedData => {

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 
 import { formatDate, formatNumber, formatQuantity, inWords, visible } from '../core/format';
+import { runHref } from '../core/links';
 import { href, setParams, useRoute } from '../core/router';
 import { type Fact, factsIn, type Trial, useTrial } from '../core/trial';
 import type { Column } from '../ui/columns';
@@ -21,7 +22,7 @@ function factValue({ key, section, value, unit }: Fact): string {
 const withDetail = (fact: Fact) => factValue(fact) + (fact.detail ? ` (${visible(fact.detail)})` : '');
 const keyColumn = (title: string): Column<Fact> => ({ key: 'key', title, kind: 'name', value: ({ key }) => key, text: ({ key }) => visible(key) });
 
-const metadataColumns: Column<Fact>[] = [{ ...keyColumn('Key'), kind: 'text' }, { key: 'value', title: 'Value', kind: 'sentence', text: withDetail }];
+const metadataColumns: Column<Fact>[] = [{ ...keyColumn('Key'), kind: 'text', width: 200 }, { key: 'value', title: 'Value', kind: 'sentence', text: withDetail }];
 const metricColumns: Column<Fact>[] = [
   { ...keyColumn('Metric'), kind: 'text' },
   { key: 'value', title: 'Value', kind: 'number', text: factValue },
@@ -79,11 +80,13 @@ export function RunScreen(): JSX.Element {
       <Findings />
       <div class="beside">
         <About trial={trial} />
-        <Panel title="Metrics" hint="A row opens the profile in that metric">
-          <DataTable label="Metrics" rows={metrics} columns={metricColumns} height={360} rowHref={({ key }) => href('profile', { trials: `@${trial.id}`, metric: key })} />
-        </Panel>
+        <div class="stack">
+          <Panel title="Metrics" hint="A row opens the profile in that metric">
+            <DataTable label="Metrics" rows={metrics} columns={metricColumns} height={300} rowHref={({ key }) => runHref(trial.id, 'profile', { metric: key })} />
+          </Panel>
+          <Metadata trial={trial} />
+        </div>
       </div>
-      <Metadata trial={trial} />
     </>
   );
 }

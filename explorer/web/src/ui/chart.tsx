@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useRef } from 'preact/hooks';
 
 import { request } from '../core/api';
 import { useLoad } from '../core/load';
@@ -18,10 +18,8 @@ export function Chart({ path, params, body, label }: { path: string; params: Par
   const points = Math.floor(Math.min(useWidth(box), mostPixels) / pixelsPerPoint / 30) * 30;
   const sized = { ...params, size: `${Math.max(points, 300)}pt` };
   const image = useLoad(points > 0 ? `${path}?${queryString(sized)}\n${body}` : null, (signal) =>
-    request(`${path}.svg`, sized, { signal, body }, async (response) => URL.createObjectURL(await response.blob())),
+    request(`${path}.svg`, sized, { signal, body }, async (response) => `data:image/svg+xml,${encodeURIComponent(await response.text())}`),
   );
-  const shown = image.data ?? image.stale;
-  useEffect(() => () => shown && URL.revokeObjectURL(shown), [shown]);
   return (
     <figure class="chart">
       <div ref={box}>

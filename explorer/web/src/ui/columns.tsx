@@ -1,7 +1,7 @@
 // A table's columns, and the order that they give.
 import type { ComponentChildren, JSX } from 'preact';
 
-import { formatValue } from '../core/format';
+import { formatDate, formatValue } from '../core/format';
 import type { Field, Table, Value } from '../core/result';
 import { setParams, useRoute } from '../core/router';
 
@@ -32,7 +32,9 @@ export function fieldColumn<R>(field: Field, rows: readonly R[] = []): Column<R>
     if (field.style === 'name' || field.style === 'sentence') return field.style;
     return field.style === 'text' ? 'text' : 'number';
   };
-  return { key: field.key, title: field.title || field.key, value, text: (row) => formatValue(value(row), field), kind: kindOf() };
+  const isDate = field.title === 'Started' && field.key === 'started_at';
+  const text = (row: R) => (isDate ? formatDate(value(row) as string | null) : formatValue(value(row), field));
+  return { key: field.key, title: field.title || field.key, value, text, kind: kindOf() };
 }
 
 /** The columns that the command line shows, or those of `keys`. */
@@ -42,6 +44,8 @@ export function columnsOf<R>(table: Table<R>, keys?: readonly string[]): Column<
 }
 
 const collator = new Intl.Collator('en', { numeric: true });
+/** "4 processors" comes before "16 processors". */
+export const byName = (a: string, b: string): number => collator.compare(a, b);
 
 /** Stable. Numbers come before texts, and NULL is last in both directions. */
 export function sortedRows<R>(rows: readonly R[], value: (row: R) => Value | undefined, descending: boolean): R[] {
@@ -49,7 +53,7 @@ export function sortedRows<R>(rows: readonly R[], value: (row: R) => Value | und
   const sign = descending ? -1 : 1;
   const indexesOf = (wanted: (key: Value | undefined) => boolean) => [...keys.keys()].filter((index) => wanted(keys[index]));
   const numbers = indexesOf((key) => typeof key === 'number').sort((a, b) => sign * ((keys[a] as number) - (keys[b] as number)));
-  const texts = indexesOf((key) => typeof key === 'string').sort((a, b) => sign * collator.compare(keys[a] as string, keys[b] as string));
+  const texts = indexesOf((key) => typeof key === 'string').sort((a, b) => sign * byName(keys[a] as string, keys[b] as string));
   return numbers.concat(texts, indexesOf((key) => key == null)).map((index) => rows[index] as R);
 }
 

@@ -65,7 +65,8 @@ export function TextField(
         onFocus={props.onFocus}
         spellcheck={false}
         onInput={(event) => setDraft(event.currentTarget.value)}
-        onChange={(event) => props.onChange(event.currentTarget.value.trim())}
+        // A date field reports each digit of a year that is being typed.
+        onChange={({ currentTarget: { type, value } }) => (type === 'date' && value.startsWith('0')) || props.onChange(value.trim())}
       />
       {props.suggestions && (
         <datalist id={list}>

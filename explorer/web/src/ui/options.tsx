@@ -4,6 +4,7 @@ import { useState } from 'preact/hooks';
 
 import { type Parameter, useParameters } from '../core/catalogue';
 import { capitalised, inWords } from '../core/format';
+import { filterNames, isOneRun } from '../core/links';
 import { useAnalysis } from '../core/load';
 import { pick, setParams, useRoute } from '../core/router';
 import { type Fact, factsIn } from '../core/trial';
@@ -74,7 +75,8 @@ export interface OptionsProps {
 export function Options({ analysis, main, without = [], children }: OptionsProps): JSX.Element {
   const { params } = useRoute();
   const [showsAll, setShowsAll] = useState(false);
-  const offered = useParameters(analysis).filter(({ name }) => !without.includes(name));
+  const isOfOneRun = isOneRun(params.getAll('trials'));
+  const offered = useParameters(analysis).filter(({ name }) => !without.includes(name) && !(isOfOneRun && filterNames.includes(name) && !params.has(name)));
   const first = [
     ...offered.filter(({ name, is_required }) => is_required && !main.includes(name)),
     ...main.flatMap((wanted) => offered.filter(({ name }) => name === wanted)),

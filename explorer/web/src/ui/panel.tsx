@@ -97,19 +97,22 @@ export interface ResultPanelProps<R> extends PanelProps {
   load: Load<Result<R>>;
   /** What to say when there are no rows. */
   empty?: string;
+  /** For content so tall that notes under it would be missed. */
+  notesFirst?: boolean;
   children: (result: Result<R>) => ComponentChildren;
 }
 
 /** A panel that always shows a result's conclusion, notes and command around its content. */
-export function ResultPanel<R>({ load, empty, children, ...panel }: ResultPanelProps<R>): JSX.Element {
+export function ResultPanel<R>({ load, empty, notesFirst, children, ...panel }: ResultPanelProps<R>): JSX.Element {
   return (
     <Panel {...panel}>
       <Loaded load={load}>
         {(result) => (
           <>
             <Conclusion result={result} />
+            {notesFirst && <Notes notes={result.notes} />}
             {result.rows.length > 0 ? children(result) : (empty ?? !result.conclusion) && <Message title={empty ?? 'No rows'} />}
-            <Notes notes={result.notes} />
+            {!notesFirst && <Notes notes={result.notes} />}
             <Command command={result.command} />
           </>
         )}

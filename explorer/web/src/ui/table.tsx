@@ -13,6 +13,7 @@ const mostDrawnWhole = 120;
 const spareRows = 10;
 const headHeight = 32;
 const cellPadding = 26;
+const leastNameWidth = 150;
 
 export interface TableProps<R> {
   label: string;
@@ -49,7 +50,7 @@ function measuredWidths<R>(rows: readonly R[], columns: readonly Column<R>[], fo
     // Digits are set in one width.
     const cell = Math.max(0, ...longest.map((text) => textWidth(text.slice(0, 200).replace(/\d/g, '0'), `13px ${font}`)));
     const heading = textWidth(column.title, `600 12px ${font}`);
-    return Math.ceil(Math.max(heading, Math.min(cell, isFlexible(column) ? 200 : 420))) + cellPadding;
+    return Math.ceil(Math.max(heading, Math.min(cell, 420))) + cellPadding;
   });
 }
 
@@ -87,6 +88,11 @@ export function DataTable<R>(props: TableProps<R>): JSX.Element {
     return sort && value && !props.presorted ? sortedRows(props.rows, value, sort.descending) : props.rows;
   }, [props.rows, columnKeys, sort?.key, sort?.descending]);
   const widths = useMemo(() => measuredWidths(props.rows, columns, font), [props.rows, columnKeys]);
+
+  // Names share the width that is left as their lengths do, and give way before the table scrolls sideways.
+  const total = (widthOf: (width: number, column: Column<R>) => number) => columns.reduce((sum, column, index) => sum + widthOf(widths[index] ?? 0, column), 0);
+  const flexibleWidth = total((width, column) => (isFlexible(column) ? width : 0));
+  const leastWidth = total((width, column) => (isFlexible(column) && !column.width ? Math.min(width, leastNameWidth) : width));
 
   const windowed = rows.length > mostDrawnWhole;
   const inView = Math.ceil((typeof height === 'number' ? height : innerHeight) / rowHeight);
@@ -172,12 +178,12 @@ export function DataTable<R>(props: TableProps<R>): JSX.Element {
         aria-rowcount={rows.length + 1}
         aria-activedescendant={current >= first && current < end ? `${id}-${current}` : undefined}
         tabIndex={0}
-        style={{ minWidth: widths.reduce((sum, width) => sum + width, 0) }}
+        style={{ minWidth: leastWidth }}
         onKeyDown={onKeyDown}
       >
         <colgroup>
           {columns.map((column, index) => (
-            <col key={column.key} style={{ width: isFlexible(column) ? undefined : widths[index] }} />
+            <col key={column.key} style={{ width: isFlexible(column) ? `${(100 * (widths[index] ?? 0)) / flexibleWidth}%` : widths[index] }} />
           ))}
         </colgroup>
         <thead>

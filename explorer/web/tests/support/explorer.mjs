@@ -7,6 +7,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { after, before } from 'node:test';
@@ -99,4 +100,21 @@ export function explorerFor(fill) {
 export function viewOf(page) {
   const { pathname, searchParams } = new URL(new URL(page.url()).hash.slice(1), page.url());
   return { screen: pathname.slice(1), ...Object.fromEntries(searchParams) };
+}
+
+/** The texts of a table's cells, row by row, as far as they are drawn. */
+export function cellsOf(page, label) {
+  return page.locator(`table[aria-label="${label}"] tbody tr:not([aria-hidden])`).evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
+}
+
+/** Clicks, and waits for what that loads. */
+export async function follow(locator) {
+  await locator.click();
+  await settled(locator.page());
+}
+
+/** The name and the bytes of the file that a click saves. */
+export async function downloadBy(locator) {
+  const [download] = await Promise.all([locator.page().waitForEvent('download'), locator.click()]);
+  return { name: download.suggestedFilename(), bytes: await readFile(await download.path()) };
 }
