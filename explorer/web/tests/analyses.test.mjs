@@ -19,7 +19,7 @@ describe('a study, a run and any analysis', () => {
     const page = await explorer.open(t, '#/study?trials=heat/strong');
     const last = (await cellsOf(page, 'Scaling')).at(-1);
     for (const cell of ['30.0 s', '21.67', '67.7%']) assert.ok(last.includes(cell), `${cell} in ${last}`);
-    const expected = { 'POP efficiencies': /Load balance\s+100\.0%/, 'Loss by region': /setup.*32\.3%/, 'Scaling models': /10 \+ 640/ };
+    const expected = { 'POP efficiencies': /Load balance\s+100\.0%/, 'Loss by region': /setup.*32\.3%/, 'Scaling models': /solve\s+640 \/ p/ };
     for (const [part, text] of Object.entries(expected)) {
       await follow(page.getByRole('link', { name: part }));
       assert.match(await page.getByRole('region', { name: part }).innerText(), text);
