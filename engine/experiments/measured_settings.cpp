@@ -91,8 +91,7 @@ void note_unlike_settings(StoreReader& reader, MeasuredSettings& result) {
   const auto unlike = find_unlike_repeats(reader, pools);
   if (!unlike) return;
   result.alike = false;
-  result.notes.push_back(
-      unlike->describe("The runs at " + labels[unlike->pool], result.unit, mention("group_by")));
+  result.notes.push_back(unlike->describe("The runs at " + labels[unlike->pool], result.unit, "group_by"));
 }
 
 }  // namespace

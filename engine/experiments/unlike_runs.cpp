@@ -14,6 +14,7 @@
 #include "engine/parameters.hpp"
 #include "engine/regression/gate.hpp"
 #include "engine/regression/student.hpp"
+#include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -327,9 +328,7 @@ std::string UnlikeRuns::describe(std::string_view subject, std::string_view unit
                                  std::string_view option) const {
   std::vector<std::string> options;
   options.reserve(keys.size());
-  for (const std::string& key : keys)
-    options.push_back(
-        fmt::format("{0} {2}{1}{2}", option, key, key.find(' ') == std::string::npos ? "" : "'"));
+  for (const std::string& key : keys) options.push_back(mention(option, key));
   return fmt::format(
       "{} are not alike: {} split{} them into levels, from {} at {} to {} at {}. Keep them apart with {}.",
       subject, join(keys, " and "), keys.size() == 1 ? "s" : "", with_unit(low, unit), lowest,

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "engine/registry/analysis.hpp"
+#include "engine/registry/shell_words.hpp"
 #include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 
@@ -33,8 +34,11 @@ std::string spelled_parameter(std::string_view inside, Spelling spelling, bool s
   const std::string_view name = inside.substr(0, inside.find(mention_marks::value));
   const std::string_view value =
       inside.substr(std::min(inside.size(), name.size() + mention_marks::value.size()));
-  if (spelling == Spelling::command_line)
-    return fmt::format("{}{}{}", flag_of(name), value.empty() ? "" : " ", value);
+  if (spelling == Spelling::command_line) {
+    const bool is_one_word = value.find(' ') == std::string_view::npos;
+    return fmt::format("{}{}{}", flag_of(name), value.empty() ? "" : " ",
+                       is_one_word ? std::string(value) : quoted_for_shell(value));
+  }
   if (spelling == Spelling::python) return python_keyword(name, value);
   return fmt::format("{} argument {}{}", starts_sentence ? "The" : "the", name,
                      value.empty() ? "" : " = " + quoted_for_sql(value));

@@ -35,7 +35,7 @@ void note_unlike_repeats(StoreReader& reader, Comparisons& result) {
   const Comparison& group = result.groups[unlike->pool / 2];
   const std::string subject = fmt::format("The runs of side {}{}", unlike->pool % 2 == 0 ? 'A' : 'B',
                                           group.group.empty() ? "" : " at " + group.group);
-  result.unlike = unlike->describe(subject, group.unit, mention("pair_by"));
+  result.unlike = unlike->describe(subject, group.unit, "pair_by");
   result.notes.push_back(result.unlike);
 }
 

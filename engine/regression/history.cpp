@@ -180,7 +180,7 @@ class HistoryReader {
     for (RunSeries* series : longest) {
       const auto unlike = find_unlike_series(reader_, history_.pool(*series));
       if (!unlike) continue;
-      series->unlike = unlike->describe("The runs of " + series->label, series->unit, mention("group_by"));
+      series->unlike = unlike->describe("The runs of " + series->label, series->unit, "group_by");
       history_.notes.push_back(series->unlike);
       return;
     }

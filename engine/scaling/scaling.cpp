@@ -151,7 +151,7 @@ void note_unlike_runs(const ScalingSeries& series, StoreReader& reader, Scaling&
     const ScalingPoint& point = series.points[unlike->pool];
     const std::string subject = fmt::format("The {} runs of {} on {}", point.runs.size(), series.name(),
                                             counted(static_cast<std::size_t>(point.processors), "processor"));
-    result.notes.push_back(unlike->describe(subject, series.unit, mention("group_by")));
+    result.notes.push_back(unlike->describe(subject, series.unit, "group_by"));
     result.pools_unlike_runs = true;
   }
 }

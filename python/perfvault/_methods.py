@@ -59,7 +59,9 @@ def method_for(analysis: Description) -> Callable[..., Result]:
 def _in_signature(parameter: Description) -> inspect.Parameter:
     kind, written = parameter["type"], parameter["default"]
     annotation: Any = Literal[tuple(parameter["choices"])] if parameter["choices"] else _TYPES.get(kind, str)
-    if parameter["repeats"]:
+    if parameter["placeholder"] == "LIST":
+        annotation = str | int | Iterable[int]
+    elif parameter["repeats"]:
         annotation = (
             annotation | list[annotation] | dict[str, Any] if _takes_pairs(parameter) else annotation | list[annotation]
         )
@@ -85,14 +87,23 @@ def _texts(parameter: Description, value: object) -> list[str]:
     if value is None:
         return []
     if isinstance(value, Mapping) and _takes_pairs(parameter):
-        pairs = [f"{key}={_text(parameter, each)}" for key, each in value.items()]
+        pairs = [f"{key}={_with_commas(parameter, each)}" for key, each in value.items()]
         return [",".join(pairs)] if "," in parameter["placeholder"] else pairs
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) and parameter["repeats"]:
-        texts = [_text(parameter, each) for each in value]
-        if not texts and parameter["is_operand"]:  # to leave it out would select every trial
-            raise UsageError(f"{parameter['keyword']}= is empty, and so selects nothing")
-        return texts
-    return [_text(parameter, value)]
+    if parameter["repeats"]:
+        return _several(parameter, value, may_be_empty=not parameter["is_operand"])
+    return [_with_commas(parameter, value) if parameter["placeholder"] == "LIST" else _text(parameter, value)]
+
+
+def _several(parameter: Description, value: object, *, may_be_empty: bool = False) -> list[str]:
+    values = value if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) else [value]
+    texts = [_text(parameter, each) for each in values]
+    if not texts and not may_be_empty:  # to leave it out would select everything
+        raise UsageError(f"{parameter['keyword']}= is empty, and so selects nothing")
+    return texts
+
+
+def _with_commas(parameter: Description, value: object) -> str:
+    return ",".join(_several(parameter, value))
 
 
 def _text(parameter: Description, value: object) -> str:
@@ -117,6 +128,8 @@ def _docstring(analysis: Description, parameters: list[Description]) -> str:
 
     def described(parameter: Description) -> str:
         words = [parameter["help"].rstrip(".") + ".", _HINTS.get(parameter["type"], "")]
+        if parameter["name"] == "fail_above":
+            words.append("In Python a failed gate raises nothing; the result's `verdict` is false.")
         if parameter["repeats"]:
             words.append("A list or a dict gives several." if _takes_pairs(parameter) else "A list gives several.")
         return parameter["keyword"] + "\n" + wrapped(" ".join(filter(None, words)), "    ")

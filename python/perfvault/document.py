@@ -119,7 +119,9 @@ def _plot(plot: Plot, section: Section) -> dict[str, object]:
         for key, value in zip(values, row[1:], strict=False):
             if isinstance(value, str):
                 raise UsageError(f"y= takes columns of numbers, and '{key}' holds '{value}'")
-        if plot.by:  # the program tells the column that splits series by its text
+    if plot.by:  # to the program, a column of text splits the series, and one of numbers is a series
+        table["fields"][-1]["style"] = "name"
+        for row in table["rows"]:
             row[-1] = "-" if row[-1] is None else str(row[-1])
     marks = [(plain(place), label) for place, label in plot.marks.items()]
     words = {"kind": plot.kind, "title": plot.title, "label": plot.label, "caption": plot.caption}

@@ -96,7 +96,7 @@ def _range(ends: Range | None) -> str | None:
     if ends is None or isinstance(ends, str):
         return ends
     low, high = ("" if end is None else plain(end) for end in ends)
-    return f"{low}..{high}"
+    return None if low == high == "" else f"{low}..{high}"
 
 
 def fetch(request: Mapping[str, Any], options: Mapping[str, object]) -> Result:

@@ -20,16 +20,16 @@ SIMULATED = {
     "changes": (["ocean/nightly"], {}),
     "compare": (["ocean/nightly/night-01", "ocean/nightly/night-30"], {}),
     "diagnose": (["ocean/strong"], {}),
-    "groups": (["ocean/strong/ranks-032"], {}),
+    "groups": (["ocean/strong/ranks-32"], {}),
     "history": (["ocean/nightly"], {}),
-    "imbalance": (["ocean/strong/ranks-032"], {}),
+    "imbalance": (["ocean/strong/ranks-32"], {}),
     "list": ([], {}),
     "model": (["ocean/strong"], {"over": "ranks"}),
     "scaling": (["ocean/strong"], {}),
     "show": (["small/uneven"], {}),
     "sweep": (["ocean/strong"], {"over": "ranks"}),
     "threads": (["small/uneven", "solve"], {}),
-    "tree": (["ocean/strong/ranks-032"], {}),
+    "tree": (["ocean/strong/ranks-32"], {}),
 }
 REAL = {
     "critical-path": (["mpi"], {}),
@@ -81,7 +81,7 @@ def test_every_analysis_is_a_method(store):
 
 
 def test_values_worked_by_hand(store):
-    study = store.scaling("small/strong")
+    study = store.scaling("small/strong", processors_from="ranks")
     assert study.processors.tolist() == [1, 2, 4]
     assert study.speedup.tolist() == [1, 2, 2.5]
     assert study.efficiency.tolist() == [1, 1, 0.625]
@@ -106,6 +106,7 @@ def test_takes_pythons_values(store):
     listed = store.list("small/strong")
     assert selected(listed.trial_id) == selected(listed.trial_id.astype(float)) == listed.trial_id.tolist()
     assert selected(tag={"size": 30}) == selected(tag="size>=30") == selected(tag=["size=30,40"]) == [1]
+    assert selected(tag={"size": [20, 30]}) == [1]
     day = datetime.date(2026, 3, 31)
     assert selected("small", since=day, until=day) == [1]
     moment = pd.Timestamp("2026-03-31 16:05:06+02:00")
@@ -116,6 +117,7 @@ def test_takes_pythons_values(store):
 def test_a_window_takes_durations(real_store):
     window = real_store.timeline("mpi", from_=datetime.timedelta(seconds=2), to="2500ms")
     assert set(window.from_s) == {2} and set(window.to_s) == {2.5}
+    assert set(real_store.timeline("mpi", ranks=range(1, 4, 2), at=2)["rank"]) == {1, 3}
 
 
 def test_names_that_look_like_options_stay_text(store):
@@ -125,9 +127,14 @@ def test_names_that_look_like_options_stay_text(store):
 
 def test_notes_are_warnings_at_the_callers_line_in_pythons_words(store):
     with pytest.warns(perfvault.Note, match="limit=0") as caught:
-        result = store.top("ocean/strong/ranks-032", limit=1)
+        result = store.top("ocean/strong/ranks-32", limit=1)
     assert [str(warning.message) for warning in caught] == list(result.notes)
     assert {warning.filename for warning in caught} == {__file__}
+
+
+def test_advice_is_in_pythons_words(store):
+    with pytest.raises(perfvault.NotAvailable, match="Keep them apart with pair_by='processors'"):
+        store.compare("ocean/strong", "ocean/strong/ranks-32", fail_above=5)
 
 
 def test_a_gate_gives_its_verdict(store):
@@ -146,7 +153,7 @@ def test_a_finding_offers_a_call_that_works(cli, store):
 
 
 def test_what_is_derived_is_a_plain_frame(store):
-    study = store.scaling("small/strong")
+    study = store.scaling("small/strong", processors_from="ranks")
     assert type(study[study.processors > 1]) is pd.DataFrame
     assert pickle.loads(pickle.dumps(study)).notes == study.notes
 
