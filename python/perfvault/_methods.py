@@ -36,6 +36,7 @@ def method_for(analysis: Description) -> Callable[..., Result]:
     parameters = sorted(analysis["parameters"], key=lambda each: (not each["is_operand"], not each["is_required"]))
     by_keyword = {parameter["keyword"]: parameter for parameter in parameters}
     signature = inspect.Signature([_in_signature(parameter) for parameter in parameters], return_annotation=Result)
+    default_limit = int(by_keyword.get("limit", {}).get("default") or 0)
 
     def method(self: Any, /, *operands: object, **keywords: object) -> Result:
         try:
@@ -47,7 +48,8 @@ def method_for(analysis: Description) -> Callable[..., Result]:
             for keyword, value in given.items()
             for text in _texts(by_keyword[keyword], value)
         ]
-        return fetch({"kind": "analysis", "analysis": analysis["name"], "arguments": arguments}, self._options)
+        request = {"kind": "analysis", "analysis": analysis["name"], "arguments": arguments}
+        return fetch(request, self._options, unasked_limit=default_limit if given.get("limit") is None else 0)
 
     self_parameter = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
     method.__signature__ = signature.replace(parameters=[self_parameter, *signature.parameters.values()])  # type: ignore[attr-defined]
@@ -132,7 +134,7 @@ def _docstring(analysis: Description, parameters: list[Description]) -> str:
             words.append("In Python a failed gate raises nothing; the result's `verdict` is false.")
         if parameter["repeats"]:
             words.append("A list or a dict gives several." if _takes_pairs(parameter) else "A list gives several.")
-        return parameter["keyword"] + "\n" + wrapped(" ".join(filter(None, words)), "    ")
+        return f"{parameter['keyword']}\n" + wrapped(" ".join(filter(None, words)), "    ")
 
     def returned(view: Description) -> str:
         heading = f"Result, with {view['chosen_by']}" if view["chosen_by"] else "Result"

@@ -99,11 +99,20 @@ def _range(ends: Range | None) -> str | None:
     return None if low == high == "" else f"{low}..{high}"
 
 
-def fetch(request: Mapping[str, Any], options: Mapping[str, object]) -> Result:
+def _is_cut_at(rows: pd.DataFrame, limit: int) -> bool:
+    """A limit holds for each trial."""
+    counts = rows["trial_id"].value_counts(dropna=False).tolist() if "trial_id" in rows else [len(rows)]
+    return limit > 0 and limit in counts
+
+
+def fetch(request: Mapping[str, Any], options: Mapping[str, object], *, unasked_limit: int = 0) -> Result:
     """For a method that the user has called, to whose line the warnings point."""
     reply = ask(request, options)
     fields = zip(reply.items["fields"], reply.columns, strict=True)
     result = Result({field["key"]: typed_column(field["key"], field["type"], values) for field, values in fields})
+    # A terminal's reader expects only the first rows, but whoever sums a column does not.
+    if _is_cut_at(result, unasked_limit) and not any("limit=0" in note for note in reply.notes):
+        reply.notes.append(f"Only the first {unasked_limit} rows are given, and there may be more; limit=0 gives all.")
     result.notes = tuple(reply.notes)
     result.conclusion = reply.items.get("conclusion") or None
     if gate := reply.items.get("gate"):

@@ -20,7 +20,7 @@ SIMULATED = {
     "changes": (["ocean/nightly"], {}),
     "compare": (["ocean/nightly/night-01", "ocean/nightly/night-30"], {}),
     "diagnose": (["ocean/strong"], {}),
-    "groups": (["ocean/strong/ranks-32"], {}),
+    "groups": (["small/groups"], {}),
     "history": (["ocean/nightly"], {}),
     "imbalance": (["ocean/strong/ranks-32"], {}),
     "list": ([], {}),
@@ -60,7 +60,7 @@ def check_every_view(cli, store, analysis, operands, needed):
         rows = [{key: as_json(cell) for key, cell in row.items() if key != "call"} for row in result.to_dict("records")]
         assert rows == json.loads(printed.stdout), keywords
         assert rows or keywords != needed
-        assert len(result.notes) == printed.stderr.count("note: ")
+        assert sum("may be more" not in note for note in result.notes) == printed.stderr.count("note: ")
 
 
 @pytest.mark.parametrize("analysis", SIMULATED)
@@ -127,9 +127,16 @@ def test_names_that_look_like_options_stay_text(store):
 
 def test_notes_are_warnings_at_the_callers_line_in_pythons_words(store):
     with pytest.warns(perfvault.Note, match="limit=0") as caught:
-        result = store.top("ocean/strong/ranks-32", limit=1)
+        result = store.activity("small/uneven", by="event", limit=1)
     assert [str(warning.message) for warning in caught] == list(result.notes)
     assert {warning.filename for warning in caught} == {__file__}
+
+
+def test_rows_are_not_cut_without_a_word(store):
+    with pytest.warns(perfvault.Note, match="the first 20 rows"):
+        assert store.top("small/many").exclusive_sum.sum() == sum(range(6, 26))
+    assert store.top("small/many", limit=0).exclusive_sum.sum() == sum(range(26))
+    assert not store.top("small/many", limit=20).notes
 
 
 def test_advice_is_in_pythons_words(store):
