@@ -1,6 +1,7 @@
 #include "engine/timeline/timeline.hpp"
 
 #include "engine/registry/analysis.hpp"
+#include "engine/timeline/stretches.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -12,12 +13,9 @@ void expect_time(std::string_view metric) {
 }
 
 TimelineOptions timeline_options_of(AnalysisScope& scope, const AnalysisCall& call) {
-  TimelineOptions options{.ranks = ranks_of(call),
-                          .depth = call.count("depth"),
-                          .rules = scope.options().rules,
-                          .picture = call.purpose().figure,
-                          .all_cores = call.purpose().for_people};
-  if (const auto colouring = call.choice("color")) options.colouring = static_cast<Colouring>(*colouring);
+  TimelineOptions options = lane_options(call, scope.options().rules);
+  options.picture = call.purpose().figure;
+  options.all_cores = call.purpose().for_people;
   return options;
 }
 
@@ -31,19 +29,17 @@ AnalysisResult run_timeline_stacks(AnalysisScope& scope, const AnalysisCall& cal
   return {stacks_at(scope.trial(), call.number("at").value(), timeline_options_of(scope, call))};
 }
 
+AnalysisResult run_timeline_longest(AnalysisScope& scope, const AnalysisCall& call) {
+  return {longest_stretch_table(
+      longest_stretches(scope.trial(), call.text("longest").value(), timeline_options_of(scope, call)))};
+}
+
 Parameters timeline_parameters() {
-  return {ranks_parameter(),
-          positive_parameter("depth",
-                             "name each stack by its Nth frame, where 1 is the outermost (default: its MPI "
-                             "call, or else its innermost frame)"),
-          {.name = "color",
-           .type = ParameterType::choice,
-           .placeholder = "function|task|activity",
-           .help = "what the chart's colours show (default: activity for workers, otherwise function)",
-           .choices = {"function", "task", "activity"}},
-          choice_parameter("by", "thread|event", "give a row for each thread, or for each function",
+  return {choice_parameter("by", "thread|event", "give a row for each thread, or for each function",
                            {"thread", "event"}),
           {"at", ParameterType::duration, "TIME", "each thread's call stack at this time"},
+          {"longest", ParameterType::name, "REGION",
+           "when each thread was longest in this region without a break"},
           {.name = "metric",
            .type = ParameterType::choice,
            .placeholder = "time",
@@ -64,7 +60,8 @@ Analysis describe_timeline() {
               "points to the task graph, and 'tasks were waiting' to the scheduler. The chart has a lane for "
               "each thread, where each pixel shows what ran for most of its time. The shares over time and "
               "the ready queue are drawn below.",
-          .parameters = focus_parameters() + timeline_parameters() + rule_parameters() + trial_parameters(),
+          .parameters = focus_parameters() + lane_parameters() + timeline_parameters() + rule_parameters() +
+                        trial_parameters(),
           .views = {{.name = "timeline",
                      .summary = "A row for each thread",
                      .fields = [] { return timeline_table({}).fields; },
@@ -82,7 +79,14 @@ Analysis describe_timeline() {
                      .run = run_timeline_stacks,
                      .chosen_by = {{"at"}},
                      .refuses = {{"from"}, {"to"}, {"within"}, {"by"}, {"color"}},
-                     .positional = {"at"}}},
+                     .positional = {"at"}},
+                    {.name = "timeline_longest",
+                     .summary = "A row for each thread, with its longest stretch in one region",
+                     .fields = [] { return longest_stretch_table({}).fields; },
+                     .run = run_timeline_longest,
+                     .chosen_by = {{"longest"}},
+                     .refuses = {{"at"}, {"by"}, {"color"}, {"depth"}},
+                     .positional = {"longest", "from", "to"}}},
           .examples = {{{"trials", "@12"}, {"chart", "timeline.svg"}},
                        {{"trials", "@12"},
                         {"from", "2.5"},
@@ -90,7 +94,8 @@ Analysis describe_timeline() {
                         {"ranks", "0-15"},
                         {"depth", "3"},
                         {"chart", "zoom.png"}},
-                       {{"trials", "@12"}, {"at", "2.75"}}}};
+                       {{"trials", "@12"}, {"at", "2.75"}},
+                       {{"trials", "@12"}, {"longest", "MPI_Allreduce"}}}};
 }
 
 }  // namespace perfvault

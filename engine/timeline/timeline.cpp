@@ -3,24 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <mutex>
+#include <numeric>
 
-#include "engine/event_names.hpp"
-#include "engine/focus/window.hpp"
 #include "engine/profile/region_order.hpp"
-#include "engine/timeline/call_stacks.hpp"
+#include "engine/registry/analysis.hpp"
+#include "engine/timeline/time_classes.hpp"
 #include "engine/timeline/timeline_overlays.hpp"
 #include "engine/trial_fields.hpp"
-#include "schema/base/error.hpp"
 #include "schema/base/parallel.hpp"
-#include "schema/base/text.hpp"
-#include "schema/trace/trace_reader.hpp"
 
 namespace perfvault {
 namespace {
 
 constexpr std::size_t most_named_keys = 11;
+constexpr std::size_t most_chart_rows = 512;
 constexpr std::size_t lanes_per_band = 16;
 
 /// Wide enough for the nanoseconds of all threads together.
@@ -28,58 +25,7 @@ using WideNs = __int128;
 
 double seconds(WideNs ns) { return static_cast<double>(ns) / 1e9; }
 
-/// What `timeline` and `stacks_at` both start from.
-struct Scope {
-  TrialView& trial;
-  TraceReader traces;
-  std::vector<Activity> activities;
-  CallStacks stacks;
-  std::vector<bool> counts;  // by `slot`: whether the event lies in the focus
-  std::vector<ThreadIndex> threads;
-  std::vector<std::string> notes;
-
-  Scope(TrialView& view, const TimelineOptions& options)
-      : trial(view),
-        traces(view.reader(), view.info(), view.events().size()),
-        activities(event_activities(view, options.rules)),
-        stacks(view.events()) {
-    if (traces.threads().empty()) {
-      throw NotAvailable(fmt::format("{} has no trace records, so it has no timeline", trial.info().label()));
-    }
-    choose_threads(options.ranks);
-    counts.push_back(view.includes(no_event));
-    for (EventIndex event = 0; event < activities.size(); ++event) counts.push_back(view.includes(event));
-    if (const auto& region = view.focus().within)
-      notes.push_back(fmt::format("Only the time within {} counts; the rest is left blank.", *region));
-  }
-
-  Activity activity(EventIndex event) const { return event == no_event ? Activity::idle : activities[event]; }
-  double length_s() const { return seconds(traces.span().length_ns()); }
-
-  double offset_s(std::int64_t time_ns) const { return seconds(time_ns - traces.span().from_ns); }
-
-  void choose_threads(const std::vector<RankRange>& ranks) {
-    std::vector<std::int64_t> traced_ranks;
-    std::size_t without_records = 0;
-    for (ThreadIndex thread = 0; thread < trial.threads().size(); ++thread) {
-      const std::int64_t rank = trial.threads()[thread].rank;
-      const bool traced = traces.has_line(thread);
-      if (traced && (traced_ranks.empty() || traced_ranks.back() != rank)) traced_ranks.push_back(rank);
-      if (!has_rank(ranks, rank)) continue;
-      if (traced) threads.push_back(thread);
-      without_records += traced ? 0 : 1;
-    }
-    if (threads.empty()) {
-      throw Error(fmt::format("{} has no trace on those ranks; it has one on {}", trial.info().label(),
-                              ranges(traced_ranks)));
-    }
-    if (without_records > 0) {
-      notes.push_back(fmt::format("Left out: {} without trace records.", counted(without_records, "thread")));
-    }
-  }
-};
-
-std::array<double, activity_count> seconds_by_activity(const Scope& scope, const EventTimes& times) {
+std::array<double, activity_count> seconds_by_activity(const TraceScope& scope, const EventTimes& times) {
   std::array<std::uint64_t, activity_count> ns{};
   for (std::size_t i = 0; i < times.events.size(); ++i) {
     if (scope.counts[slot(times.events[i])])
@@ -90,24 +36,17 @@ std::array<double, activity_count> seconds_by_activity(const Scope& scope, const
   return parts;
 }
 
-/// Time that goes by one name: a region's, that of `no_event`, or an activity's.
-struct Class {
-  EventIndex region = no_event;
-  std::optional<Activity> activity;
-  WideNs ns = 0;
-};
-
 class TimelineBuilder {
  public:
   TimelineBuilder(TrialView& trial, const TimelineOptions& options)
       : scope_(trial, options),
-        window_(window_in(trial.info(), scope_.traces.span(), trial.focus())),
-        regions_(scope_.stacks.naming_regions(options.depth, scope_.activities)),
+        window_(scope_.window()),
         event_ns_(trial.events().size() + 1),
         result_{.trial = trial.info(),
                 .from_s = scope_.offset_s(window_.from_ns),
                 .to_s = scope_.offset_s(window_.to_ns),
                 .depth = options.depth,
+                .colouring = scope_.colouring(options),
                 .notes = scope_.notes} {
     if (trial.focus().to_s > scope_.length_s()) {
       result_.notes.push_back(fmt::format("The trace ends at {} s, and so does the window.", result_.to_s));
@@ -115,11 +54,11 @@ class TimelineBuilder {
     add_lanes();
     time_lanes(options.picture || options.all_cores);
     note_untraced();
-    add_functions();
-    result_.colouring = options.colouring.value_or(
-        result_.of_workers() && !options.depth ? Colouring::activity : Colouring::function);
+    result_.functions = functions(TimeClasses(scope_, options.depth, Colouring::function));
+    const TimeClasses classes(scope_, options.depth, result_.colouring);
+    result_.coloured = result_.colouring == Colouring::function ? result_.functions : functions(classes);
     if (!options.picture || window_.length_ns() == 0) return;
-    paint();
+    paint(classes);
     const TimelineFrame frame{scope_.threads, window_, scope_.traces.span().from_ns};
     if (options.critical_path != nullptr) {
       add_critical_path(result_, frame, *options.critical_path);
@@ -176,12 +115,12 @@ class TimelineBuilder {
       untraced_s += lane.untraced_s;
       working_s += lane.seconds(Activity::working);
     }
-    const double whole_s = seconds(window_.length_ns()) * static_cast<double>(result_.lanes.size());
-    if (scope_.trial.focus().within || !(untraced_s > 0.01 * whole_s && untraced_s < 0.999 * whole_s)) return;
+    if (scope_.trial.focus().within || !(untraced_s > 0.01 * whole_s() && untraced_s < 0.999 * whole_s()))
+      return;
     result_.notes.push_back(fmt::format(
         "Shares are of the whole window, of which {:.1f}% lies before or after the threads' traces. Of the "
         "traced time, {:.1f}% is work.",
-        100 * untraced_s / whole_s, 100 * working_s / (whole_s - untraced_s)));
+        100 * untraced_s / whole_s(), 100 * working_s / (whole_s() - untraced_s)));
   }
 
   void add_times(Timeline::Lane& lane, TraceLine& line) {
@@ -199,112 +138,67 @@ class TimelineBuilder {
     lane.outside_s = seconds(outside_ns);
   }
 
-  /// Activities come first, then `no_event` and the regions by `slot`.
-  std::size_t class_of(EventIndex event, Colouring colouring) const {
-    const Activity activity = scope_.activity(event);
-    if (colouring == Colouring::activity || (colouring == Colouring::task && activity != Activity::working)) {
-      return static_cast<std::size_t>(activity);
-    }
-    return activity_count + slot(event == no_event ? no_event : regions_[event]);
-  }
-
-  /// The classes with time in the window: regions, longest first, and then activities.
-  std::vector<Class> classes(Colouring colouring) const {
-    std::vector<WideNs> ns(activity_count + event_ns_.size());
+  std::vector<double> seconds_by_class(const TimeClasses& classes) const {
+    std::vector<WideNs> ns(classes.size());
     for (std::size_t at = 0; at < event_ns_.size(); ++at) {
-      ns[class_of(static_cast<EventIndex>(at - 1), colouring)] += event_ns_[at];
+      if (scope_.counts[at]) ns[classes.by_slot()[at]] += event_ns_[at];
     }
-    std::vector<Class> found;
-    for (std::size_t at = activity_count; at < ns.size(); ++at) {
-      if (ns[at] > 0)
-        found.push_back({static_cast<EventIndex>(at - activity_count - 1), std::nullopt, ns[at]});
-    }
-    std::ranges::stable_sort(found, std::greater{}, &Class::ns);
-    for (const Activity activity :
-         {Activity::working, Activity::communication, Activity::overhead, Activity::idle}) {
-      const WideNs total = ns[static_cast<std::size_t>(activity)];
-      if (total > 0) found.push_back({no_event, activity, total});
-    }
-    return found;
+    std::vector<double> sums(ns.size());
+    std::ranges::transform(ns, sums.begin(), seconds);
+    return sums;
   }
 
-  std::vector<std::string> labels(const std::vector<Class>& classes) const {
-    std::vector<const Event*> regions;
-    for (const Class& one : classes) {
-      if (one.region != no_event) regions.push_back(&scope_.trial.events()[one.region]);
-    }
-    const std::vector<std::string> of_regions = region_labels(regions);
-    std::vector<std::string> all;
-    auto next = of_regions.begin();
-    for (const Class& one : classes) {
-      all.emplace_back(one.region != no_event ? *next++ : one.activity ? word(*one.activity) : no_activity);
+  double whole_s() const { return seconds(window_.length_ns()) * static_cast<double>(result_.lanes.size()); }
+
+  std::vector<Timeline::Function> functions(const TimeClasses& classes) const {
+    const std::vector<double> sums = seconds_by_class(classes);
+    const std::vector<std::uint32_t> found = TimeClasses::in_order(sums);
+    std::vector<Timeline::Function> all;
+    for (TimelinePicture::Key& key : classes.keys(found)) {
+      const double sum = sums[found[all.size()]];
+      key.share = sum / whole_s();
+      all.push_back({std::move(key), sum});
     }
     return all;
   }
 
-  void add_functions() {
-    const std::vector<Class> found = classes(Colouring::function);
-    const std::vector<std::string> names = labels(found);
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      const EventIndex region = found[i].region;
-      result_.functions.push_back({region == no_event ? names[i] : scope_.trial.events()[region].name,
-                                   names[i], seconds(found[i].ns)});
-    }
-  }
-
-  /// Gives each class a key, the lesser functions one together. Returns the keys by `class_of`.
-  std::vector<std::uint8_t> add_keys() {
-    const std::vector<Class> found = classes(result_.colouring);
-    const std::vector<std::string> names = labels(found);
-    const auto functions = static_cast<std::size_t>(
-        std::ranges::count_if(found, [](const Class& one) { return !one.activity; }));
-    const std::size_t named = functions > most_named_keys ? most_named_keys - 1 : functions;
-    const double whole_s = seconds(window_.length_ns()) * static_cast<double>(result_.lanes.size());
-    std::vector<TimelinePicture::Key>& keys = result_.picture.keys;
-    std::vector<std::uint8_t> key_of(activity_count + event_ns_.size(), TimelinePicture::untraced);
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      const Class& one = found[i];
-      if (i < named || one.activity) {
-        keys.push_back({names[i], names[i] == no_activity ? Activity::idle : one.activity});
-        if (one.region != no_event) keys.back().region = match_key(scope_.trial.events()[one.region]);
-      } else if (i == named) {
-        keys.push_back({.name = counted(functions - named, "other"), .is_rest = true});
-      }
-      keys.back().share += seconds(one.ns) / whole_s;
-      key_of[one.activity ? static_cast<std::size_t>(*one.activity) : activity_count + slot(one.region)] =
-          static_cast<std::uint8_t>(keys.size() - 1);
-    }
-    return key_of;
-  }
-
-  void paint() {
-    const std::vector<std::uint8_t> by_class = add_keys();
-    std::vector<std::uint8_t> by_event(event_ns_.size());
-    for (std::size_t at = 0; at < by_event.size(); ++at) {
-      by_event[at] = scope_.counts[at]
-                         ? by_class[class_of(static_cast<EventIndex>(at - 1), result_.colouring)]
-                         : TimelinePicture::untraced;
+  void paint(const TimeClasses& classes) {
+    std::vector<double> shares = seconds_by_class(classes);
+    for (double& share : shares) share /= whole_s();
+    const TimeClasses::Legend legend = classes.legend(shares, most_named_keys);
+    // The lesser functions are painted as one, since together they may fill most of a pixel.
+    std::vector<std::uint32_t> key_of = classes.by_slot();
+    for (std::uint32_t& key : key_of) {
+      const bool has_key = key != TimeClasses::outside && legend.key_of[key] != TimelinePicture::untraced;
+      key = has_key ? legend.key_of[key] : PaintedLanes::blank;
     }
     TimelinePicture& picture = result_.picture;
+    picture.keys = legend.keys;
     if (result_.colouring != Colouring::activity)
       picture.region_order = region_order(scope_.trial.reader(), result_.trial);
-    paint_lanes(picture, scope_.traces, scope_.threads, window_, by_event);
+    // Thin lanes get pixels as wide as they are high.
+    const PictureSize size{scope_.threads.size() > most_chart_rows / 2 ? 500U : 1000U, most_chart_rows};
+    std::vector<std::uint8_t> same(legend.keys.size());
+    std::iota(same.begin(), same.end(), 0);
+    fill_picture(picture,
+                 paint_lanes(scope_.traces, scope_.threads, window_, size, std::move(key_of), same.size()),
+                 same);
     for (const std::size_t gauge : queue_gauges_) {
       picture.queue_peaks.push_back(gauge_peaks(scope_.traces, gauge, window_, picture.columns));
     }
   }
 
-  Scope scope_;
+  TraceScope scope_;
   TimeSpan window_;
-  std::vector<EventIndex> regions_;  // that name each event's stack
-  std::vector<WideNs> event_ns_;     // by `slot`, over all lanes
+  std::vector<WideNs> event_ns_;  // by `slot`, over all lanes
   std::mutex event_ns_mutex_;
   std::vector<std::size_t> queue_gauges_;
   Timeline result_;
 };
 
 /// From `record_s` on.
-std::vector<Value> stack_values(const Scope& scope, const TraceLine::Record& record, std::size_t levels) {
+std::vector<Value> stack_values(const TraceScope& scope, const TraceLine::Record& record,
+                                std::size_t levels) {
   const EventIndex region = scope.stacks.region(record.event);
   return {scope.offset_s(record.time_ns), std::string(word(scope.activity(record.event))),
           region == no_event ? Value() : Value(scope.trial.events()[region].name),
@@ -316,6 +210,28 @@ std::vector<Value> stack_values(const Scope& scope, const TraceLine::Record& rec
 
 bool Timeline::of_workers() const {
   return std::ranges::any_of(lanes, [](const Lane& lane) { return lane.thread.kind == ThreadKind::worker; });
+}
+
+Parameters lane_parameters() {
+  return {ranks_parameter(),
+          thread_ids_parameter(),
+          positive_parameter("depth",
+                             "name each stack by its Nth frame, where 1 is the outermost (default: its MPI "
+                             "call, or else its innermost frame)"),
+          {.name = "color",
+           .type = ParameterType::choice,
+           .placeholder = "function|task|activity",
+           .help = "what the chart's colours show (default: activity for workers, otherwise function)",
+           .choices = {"function", "task", "activity"}}};
+}
+
+TimelineOptions lane_options(const ParameterValues& values, const ActivityRules& rules) {
+  TimelineOptions options{.ranks = ranks_of(values),
+                          .thread_ids = thread_ids_of(values),
+                          .depth = values.count("depth"),
+                          .rules = rules};
+  if (const auto colouring = values.choice("color")) options.colouring = static_cast<Colouring>(*colouring);
+  return options;
 }
 
 Timeline timeline(TrialView& trial, const TimelineOptions& options) {
@@ -336,14 +252,14 @@ std::vector<Field> stack_fields() {
 }
 
 Table stacks_at(TrialView& trial, double at_s, const TimelineOptions& options) {
-  const Scope scope(trial, options);
-  if (at_s > scope.length_s()) throw Error(beyond_the_end(trial.info(), scope.traces.span(), at_s));
+  const TraceScope scope(trial, options);
+  const std::int64_t time_ns = scope.time_ns(at_s);
   Table table{.fields = stack_fields(), .notes = scope.notes};
   naming_damage(trial.info(), [&] {
     for (const ThreadIndex index : scope.threads) {
       const Thread& thread = trial.threads()[index];
       auto& row = table.rows.emplace_back(trial_row(trial.info(), {thread.id, thread.name, thread.rank}));
-      if (const auto record = scope.traces.line(index).at(time_at(scope.traces.span(), at_s))) {
+      if (const auto record = scope.traces.line(index).at(time_ns)) {
         std::ranges::move(stack_values(scope, *record, options.depth.value_or(SIZE_MAX)),
                           std::back_inserter(row));
       }

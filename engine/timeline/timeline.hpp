@@ -21,7 +21,8 @@ enum class Colouring : std::uint8_t {
 /// The window is that of the trial's focus. Times are seconds from the start of the whole trace, whichever
 /// ranks are chosen.
 struct TimelineOptions {
-  std::vector<RankRange> ranks;  // all, if empty
+  std::vector<RankRange> ranks;       // all, if empty
+  std::vector<RankRange> thread_ids;  // likewise
   /// The frame that names a stack, where 1 is the outermost. Without it, the MPI call or else the innermost.
   std::optional<std::size_t> depth;
   ActivityRules rules;
@@ -51,8 +52,7 @@ struct Timeline {
     double mean = unknown;  // weighted by time
   };
   struct Function {
-    std::string name;
-    std::string short_name;
+    TimelinePicture::Key key;
     double seconds = 0;  // summed over the lanes
   };
   /// From a time on one lane to a time on another, or on the same.
@@ -70,6 +70,7 @@ struct Timeline {
   std::vector<Lane> lanes;  // the chosen threads that have records; never empty
   std::vector<Queue> queues;
   std::vector<Function> functions;  // at the depth, longest first
+  std::vector<Function> coloured;   // what the colouring tells apart, in the legend's order
   TimelinePicture picture;          // empty unless asked for
   std::vector<std::string> notes;
   /// These come with the picture. A message leads from its send's posting to its receive's completion.
@@ -78,6 +79,10 @@ struct Timeline {
 
   bool of_workers() const;
 };
+
+/// `ranks`, `thread_ids`, `depth` and `color`, and their values.
+Parameters lane_parameters();
+TimelineOptions lane_options(const ParameterValues& values, const ActivityRules& rules);
 
 /// Throws NotAvailable for a trial without a trace, and Error for a window or ranks outside it.
 Timeline timeline(TrialView& trial, const TimelineOptions& options = {});

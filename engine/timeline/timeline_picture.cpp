@@ -1,124 +1,171 @@
 #include "engine/timeline/timeline_picture.hpp"
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <cmath>
-#include <numeric>
+#include <mutex>
 
+#include "engine/timeline/column_sweep.hpp"
 #include "schema/base/parallel.hpp"
 #include "schema/trace/trace_reader.hpp"
 
 namespace perfvault {
 namespace {
 
-/// Each key's part of a pixel, where one thread fills 1.
-using Cell = std::array<float, TimelinePicture::most_keys + 1>;
+constexpr std::size_t most_threads_per_row = 256;  // each holds a block in memory
 
-/// Maps times to columns, with fractions.
-class Columns {
+/// One key's part of one pixel in a row.
+struct RowPart {
+  std::uint32_t column;
+  std::uint32_t key;
+  float part;
+};
+
+/// Paints rows one after another, on one core.
+class RowPainter {
  public:
-  Columns(TimeSpan window, std::size_t count)
-      : window_(window),
-        count_(count),
-        per_ns_(static_cast<double>(count) / static_cast<double>(window.length_ns())) {}
+  /// The key `keys` is for time that stays blank.
+  RowPainter(std::span<const std::uint32_t> key_of, std::size_t keys)
+      : key_of_(key_of), keys_(keys), pixel_(keys + 1) {}
 
-  TimeSpan window() const { return window_; }
-  double width_ns() const { return 1 / per_ns_; }
-
-  /// Calls `visit(step, column, the part of the column that the step covers)` within the window.
-  template <class Visit>
-  void cover(std::span<const std::int64_t> edges, Visit&& visit) const {
-    std::size_t step = step_at(edges, window_.from_ns);
-    double left = place(edges[step]);
-    for (; step + 1 < edges.size() && edges[step] < window_.to_ns; ++step) {
-      const double right = place(edges[step + 1]);
-      for (auto column = static_cast<int>(left); left < right; ++column) {
-        const double end = std::min<double>(right, column + 1);
-        visit(step, static_cast<std::size_t>(column), static_cast<float>(end - left));
-        left = end;
+  /// Returns what filled the row's pixels.
+  std::span<const RowPart> paint(std::span<ColumnSweep> threads, std::span<std::uint32_t> pixels) {
+    std::size_t count = 0;
+    for (std::uint32_t column = 0; column < pixels.size(); ++column) {
+      for (ColumnSweep& thread : threads) thread.add_column(column, key_of_, pixel_);
+      if (parts_.size() < count + pixel_.keys().size()) parts_.resize(2 * (count + pixel_.keys().size()));
+      // Parts are positive, so their bits are in the same order. Of equal parts, the first key wins.
+      std::uint64_t fullest = 0;
+      auto blank = static_cast<float>(threads.size());
+      for (const std::uint32_t key : pixel_.keys()) {
+        if (key == keys_) continue;
+        const float part = pixel_[key];
+        parts_[count++] = {column, key, part};
+        blank -= part;
+        fullest = std::max(fullest, std::uint64_t{std::bit_cast<std::uint32_t>(part)} << 32 | ~key);
       }
+      const bool is_blank = blank > std::bit_cast<float>(static_cast<std::uint32_t>(fullest >> 32));
+      pixels[column] = is_blank ? PaintedLanes::blank : ~static_cast<std::uint32_t>(fullest);
+      pixel_.clear();
     }
+    return {parts_.data(), count};
   }
 
  private:
-  double place(std::int64_t time_ns) const {
-    return std::clamp(static_cast<double>(time_ns - window_.from_ns) * per_ns_, 0.0,
-                      static_cast<double>(count_));
-  }
-
-  TimeSpan window_;
-  std::size_t count_;
-  double per_ns_;
+  std::span<const std::uint32_t> key_of_;
+  std::size_t keys_;
+  PixelParts pixel_;
+  std::vector<RowPart> parts_;
 };
 
-void add_line(TraceLine line, const Columns& columns, std::int64_t blur_ns,
-              const std::vector<std::uint8_t>& key_of, std::vector<Cell>& row) {
-  line.scan(columns.window(), blur_ns, [&](const TraceSteps& steps) {
-    columns.cover(steps.edges, [&](std::size_t step, std::size_t column, float part) {
-      Cell& cell = row[column];
-      steps.for_each_event(step,
-                           [&](EventIndex event, float share) { cell[key_of[slot(event)]] += part * share; });
-    });
-  });
-}
+/// Sums of whole numbers, which are the same in whatever order the cores add their rows.
+class ShareSums {
+ public:
+  ShareSums(std::size_t keys, std::size_t columns, std::size_t threads)
+      : sums_(keys), columns_(columns), per_thread_(whole / static_cast<float>(threads)) {}
 
-std::uint8_t fullest(const Cell& cell, std::size_t keys, std::size_t threads) {
-  const auto* const end = cell.data() + keys;
-  const auto* const most = std::max_element(cell.data(), end);
-  const float untraced = static_cast<float>(threads) - std::accumulate(cell.data(), end, 0.0F);
-  return most == end || untraced > *most ? TimelinePicture::untraced
-                                         : static_cast<std::uint8_t>(most - cell.data());
-}
+  void add(std::span<const RowPart> row) {
+    const std::lock_guard lock(mutex_);
+    for (const RowPart& part : row) {
+      std::vector<std::int32_t>& sums = sums_[part.key];
+      if (sums.empty()) sums.resize(columns_);
+      sums[part.column] += static_cast<std::int32_t>(part.part * per_thread_) + 1;
+    }
+  }
+
+  std::vector<std::vector<float>> shares() const {
+    std::vector<std::vector<float>> shares(sums_.size());
+    for (std::size_t key = 0; key < sums_.size(); ++key) {
+      for (const std::int32_t sum : sums_[key]) shares[key].push_back(static_cast<float>(sum) / whole);
+    }
+    return shares;
+  }
+
+ private:
+  static constexpr float whole = 0x1p30F;
+  std::vector<std::vector<std::int32_t>> sums_;
+  std::size_t columns_;
+  float per_thread_;
+  std::mutex mutex_;
+};
 
 }  // namespace
 
-void paint_lanes(TimelinePicture& picture, const TraceReader& traces, const std::vector<ThreadIndex>& threads,
-                 TimeSpan window, const std::vector<std::uint8_t>& key_of) {
-  const std::size_t keys = picture.keys.size();
-  const std::size_t per_row = (threads.size() - 1) / TimelinePicture::most_rows + 1;
+PaintedLanes paint_lanes(const TraceReader& traces, std::span<const ThreadIndex> threads, TimeSpan window,
+                         PictureSize size, std::vector<std::uint32_t> key_of, std::size_t keys) {
+  const std::size_t per_row = std::min((threads.size() - 1) / size.rows + 1, most_threads_per_row);
   const std::size_t rows = (threads.size() - 1) / per_row + 1;
-  // Thin lanes get pixels as wide as they are high, and few lanes can afford steps far finer than a pixel.
-  picture.columns = threads.size() > TimelinePicture::most_rows / 2 ? 500 : 1000;
-  const Columns columns(window, picture.columns);
+  const PixelColumns columns(window, size.columns);
+  // Few lanes can afford steps far finer than a pixel.
   const double fineness = std::min(static_cast<double>(threads.size()) / 64, 1.0);
   const auto blur_ns = static_cast<std::int64_t>(columns.width_ns() * fineness);
+  std::ranges::replace(key_of, PaintedLanes::blank, static_cast<std::uint32_t>(keys));
 
-  picture.threads_per_row = per_row;
-  picture.pixels.resize(rows * picture.columns);
+  PaintedLanes lanes{size.columns, per_row, std::vector<std::uint32_t>(rows * size.columns)};
+  ShareSums sums(keys, size.columns, threads.size());
   const std::size_t bands = std::min<std::size_t>(rows, 16);
-  std::vector<std::vector<float>> sums(bands, std::vector<float>(picture.columns * keys));
   parallel_for(bands, [&](std::size_t band) {
-    std::vector<Cell> cells;
+    RowPainter painter(key_of, keys);
     for (std::size_t row = band; row < rows; row += bands) {
-      cells.assign(picture.columns, {});
-      const std::size_t count = std::min(per_row, threads.size() - row * per_row);
-      for (std::size_t i = 0; i < count; ++i) {
-        add_line(traces.line(threads[row * per_row + i]), columns, blur_ns, key_of, cells);
-      }
-      for (std::size_t column = 0; column < picture.columns; ++column) {
-        picture.pixels[row * picture.columns + column] = fullest(cells[column], keys, count);
-        for (std::size_t key = 0; key < keys; ++key) sums[band][column * keys + key] += cells[column][key];
-      }
+      std::vector<ColumnSweep> sweeps;
+      for (std::size_t at = row * per_row; at < std::min((row + 1) * per_row, threads.size()); ++at)
+        sweeps.emplace_back(traces.line(threads[at]), columns, blur_ns);
+      sums.add(painter.paint(sweeps, std::span(lanes.pixels).subspan(row * size.columns, size.columns)));
     }
   });
+  lanes.shares = sums.shares();
+  return lanes;
+}
+
+void fill_picture(TimelinePicture& picture, const PaintedLanes& lanes, std::span<const std::uint8_t> key_of) {
+  picture.columns = lanes.columns;
+  picture.threads_per_row = lanes.threads_per_row;
+  picture.pixels.resize(lanes.pixels.size());
+  std::ranges::transform(lanes.pixels, picture.pixels.begin(), [&](std::uint32_t key) {
+    return key == PaintedLanes::blank ? TimelinePicture::untraced : key_of[key];
+  });
+  const std::size_t keys = picture.keys.size();
   picture.shares.assign(picture.columns * keys, 0);
-  for (const std::vector<float>& sum : sums) {
-    for (std::size_t i = 0; i < sum.size(); ++i)
-      picture.shares[i] += sum[i] / static_cast<float>(threads.size());
+  for (std::size_t key = 0; key < lanes.shares.size(); ++key) {
+    for (std::size_t column = 0; column < lanes.shares[key].size(); ++column)
+      picture.shares[column * keys + key_of[key]] += lanes.shares[key][column];
   }
+}
+
+std::vector<std::uint8_t> stacked_shares(const TimelinePicture& picture, std::size_t rows) {
+  std::vector<std::uint8_t> pixels(picture.columns * rows, TimelinePicture::untraced);
+  const std::size_t keys = picture.keys.size();
+  for (std::size_t column = 0; column < picture.columns; ++column) {
+    double stacked = 0;
+    std::size_t filled = 0;
+    for (std::size_t key = 0; key < keys; ++key) {
+      stacked += picture.shares[column * keys + key];
+      const auto top =
+          std::min(rows, static_cast<std::size_t>(std::lround(stacked * static_cast<double>(rows))));
+      for (; filled < top; ++filled)
+        pixels[(rows - 1 - filled) * picture.columns + column] = static_cast<std::uint8_t>(key);
+    }
+  }
+  return pixels;
 }
 
 std::vector<double> gauge_peaks(const TraceReader& traces, std::size_t gauge, TimeSpan window,
                                 std::size_t count) {
   const GaugeLine line = traces.gauge(gauge);
-  const Columns columns(window, count);
+  const PixelColumns columns(window, count);
+  const auto place = [&](std::int64_t time_ns) {
+    return std::clamp(columns.place(time_ns), 0.0, static_cast<double>(count));
+  };
   // A summary's step may reach beyond the window, and bring a higher peak from there.
   const double highest = line.statistics(window).peak;
   std::vector<double> peaks(count, unknown);
   line.scan(window, static_cast<std::int64_t>(columns.width_ns() / 4), [&](const GaugeSteps& steps) {
-    columns.cover(steps.edges, [&](std::size_t step, std::size_t column, float) {
-      peaks[column] = std::fmax(peaks[column], std::min(steps.values[step], highest));
-    });
+    for (std::size_t step = 0; step < steps.values.size(); ++step) {
+      const double left = place(steps.edges[step]), right = place(steps.edges[step + 1]);
+      for (auto column = static_cast<std::size_t>(left); left < right && static_cast<double>(column) < right;
+           ++column)
+        peaks[column] = std::fmax(peaks[column], std::min(steps.values[step], highest));
+    }
   });
   return peaks;
 }

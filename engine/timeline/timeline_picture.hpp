@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,17 +16,16 @@ struct TimeSpan;
 
 struct TimelinePicture {
   /// Marks a pixel that is mostly before or after its threads' traces.
-  static constexpr std::uint8_t untraced = 15;
-  static constexpr std::size_t most_keys = untraced;
-  static constexpr std::size_t most_rows = 512;
+  static constexpr std::uint8_t untraced = 255;
 
   /// A class of time: a function, a task, an activity, or the remaining functions.
   struct Key {
     std::string name;
     std::optional<Activity> activity;  // if it stands for one
     bool is_rest = false;
-    double share = 0;    // of the window's time on all threads; exact
+    double share = 0;    // of the window's time on all threads
     std::string region;  // its `match_key`, if it stands for one
+    std::string event;   // that region's full name
   };
 
   std::vector<Key> keys;                  // those with time in the window
@@ -39,9 +39,32 @@ struct TimelinePicture {
   std::size_t rows() const { return columns == 0 ? 0 : pixels.size() / columns; }
 };
 
-/// Fills in a picture that has its keys. `key_of` is indexed by `slot(event)`.
-void paint_lanes(TimelinePicture& picture, const TraceReader& traces, const std::vector<ThreadIndex>& threads,
-                 TimeSpan window, const std::vector<std::uint8_t>& key_of);
+/// The most pixels that a picture may have.
+struct PictureSize {
+  std::size_t columns = 0;
+  std::size_t rows = 0;
+};
+
+/// Lanes in pixels that hold any of a number of keys.
+struct PaintedLanes {
+  static constexpr std::uint32_t blank = UINT32_MAX;
+
+  std::size_t columns = 0;
+  std::size_t threads_per_row = 1;
+  std::vector<std::uint32_t> pixels;
+  std::vector<std::vector<float>> shares;  // by key and column; empty for a key that does not occur
+};
+
+/// `key_of` is indexed by `slot(event)`, and each is below `keys` or `blank`. A row holds 256 threads at
+/// most, even if that takes more rows than `size` has.
+PaintedLanes paint_lanes(const TraceReader& traces, std::span<const ThreadIndex> threads, TimeSpan window,
+                         PictureSize size, std::vector<std::uint32_t> key_of, std::size_t keys);
+
+/// Fills in a picture that has its keys. `key_of` leads from those of the lanes to them.
+void fill_picture(TimelinePicture& picture, const PaintedLanes& lanes, std::span<const std::uint8_t> key_of);
+
+/// Pixels, row by row, that stack each column's shares from the bottom in the order of the keys.
+std::vector<std::uint8_t> stacked_shares(const TimelinePicture& picture, std::size_t rows);
 
 /// The highest value of a gauge in each of `count` equal parts of the window.
 std::vector<double> gauge_peaks(const TraceReader& traces, std::size_t gauge, TimeSpan window,

@@ -63,9 +63,11 @@ Table timeline_function_table(const Timeline& timeline) {
                                                   {"share", "Share", Style::percent}}),
       .notes = timeline.notes};
   for (const Timeline::Function& function : timeline.functions) {
+    const TimelinePicture::Key& key = function.key;
     const double mean_s = function.seconds / static_cast<double>(timeline.lanes.size());
-    table.rows.push_back(trial_row(timeline.trial, {function.name, function.short_name, function.seconds,
-                                                    mean_s, mean_s / (timeline.to_s - timeline.from_s)}));
+    table.rows.push_back(
+        trial_row(timeline.trial, {key.event.empty() ? key.name : key.event, key.name, function.seconds,
+                                   mean_s, mean_s / (timeline.to_s - timeline.from_s)}));
   }
   return table;
 }

@@ -22,26 +22,6 @@ constexpr double panel_gap = 12;
 constexpr std::size_t most_queue_lines = 6;
 constexpr TextStyle lane_style{.size = 7.5, .align = Align::right, .anchor = Anchor::middle};
 
-/// Beside functions, which take the hues, the activities and the rest are shades of grey.
-std::vector<Colour> key_colours(const Timeline& timeline) {
-  std::vector<Colour> colours;
-  const RegionColours regions(timeline.picture.region_order);
-  for (const TimelinePicture::Key& key : timeline.picture.keys) {
-    if (key.is_rest) {
-      colours.push_back(mix(colours::other, colours::muted, 0.3));
-    } else if (!key.activity) {
-      colours.push_back(regions.of(key.region));
-    } else if (timeline.colouring == Colouring::activity) {
-      colours.push_back(activity_colour(*key.activity));
-    } else {
-      colours.push_back(key.activity == Activity::idle       ? colours::grid
-                        : key.activity == Activity::overhead ? colours::ink
-                                                             : colours::muted);
-    }
-  }
-  return colours;
-}
-
 std::vector<LegendEntry> key_legend(const TimelinePicture& picture, const std::vector<Colour>& colours) {
   constexpr double widest_name = 190;
   std::vector<LegendEntry> legend;
@@ -54,25 +34,11 @@ std::vector<LegendEntry> key_legend(const TimelinePicture& picture, const std::v
   return legend;
 }
 
-Raster lanes_raster(const TimelinePicture& picture, const std::vector<Colour>& colours) {
-  Raster raster(picture.columns, picture.rows());
-  for (std::size_t i = 0; i < picture.pixels.size(); ++i) {
-    if (picture.pixels[i] != TimelinePicture::untraced) raster.pixels[i] = colours[picture.pixels[i]].rgb;
-  }
-  return raster;
-}
-
-/// The shares of each column, stacked from the bottom in the legend's order.
-Raster strip_raster(const TimelinePicture& picture, const std::vector<Colour>& colours) {
-  Raster raster(picture.columns, strip_rows);
-  for (std::size_t column = 0; column < picture.columns; ++column) {
-    double stacked = 0;
-    std::size_t filled = 0;
-    for (std::size_t key = 0; key < colours.size(); ++key) {
-      stacked += picture.shares[column * colours.size() + key];
-      const auto top = std::min(strip_rows, static_cast<std::size_t>(std::lround(stacked * strip_rows)));
-      for (; filled < top; ++filled) raster.set(column, strip_rows - 1 - filled, colours[key]);
-    }
+Raster raster_of(std::span<const std::uint8_t> keys, std::size_t columns,
+                 const std::vector<Colour>& colours) {
+  Raster raster(columns, columns == 0 ? 0 : keys.size() / columns);
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (keys[i] != TimelinePicture::untraced) raster.pixels[i] = colours[keys[i]].rgb;
   }
   return raster;
 }
@@ -139,8 +105,8 @@ class TimelineDrawing {
  public:
   TimelineDrawing(const Timeline& timeline, const std::vector<Colour>& colours)
       : legend_(key_legend(timeline.picture, colours)),
-        lanes_(lanes_raster(timeline.picture, colours)),
-        strip_(strip_raster(timeline.picture, colours)),
+        lanes_(raster_of(timeline.picture.pixels, timeline.picture.columns, colours)),
+        strip_(raster_of(stacked_shares(timeline.picture, strip_rows), timeline.picture.columns, colours)),
         queues_(queue_lines(timeline)),
         overlays_(timeline),
         time_{.label = "Time from the start of the trace",
@@ -266,6 +232,25 @@ class TimelineDrawing {
 
 }  // namespace
 
+std::vector<Colour> key_colours(const TimelinePicture& picture, Colouring colouring) {
+  std::vector<Colour> colours;
+  const RegionColours regions(picture.region_order);
+  for (const TimelinePicture::Key& key : picture.keys) {
+    if (key.is_rest) {
+      colours.push_back(mix(colours::other, colours::muted, 0.3));
+    } else if (!key.activity) {
+      colours.push_back(regions.of(key.region));
+    } else if (colouring == Colouring::activity) {
+      colours.push_back(activity_colour(*key.activity));
+    } else {
+      colours.push_back(key.activity == Activity::idle       ? colours::grid
+                        : key.activity == Activity::overhead ? colours::ink
+                                                             : colours::muted);
+    }
+  }
+  return colours;
+}
+
 Figure timeline_figure(const Timeline& timeline) {
   Figure figure{.title = !timeline.critical_path.empty() ? "The critical path"
                          : timeline.of_workers()         ? "What each worker did over time"
@@ -277,7 +262,7 @@ Figure timeline_figure(const Timeline& timeline) {
       return draw_placeholder(canvas, width, "The trace's records all have the same time");
     };
   } else {
-    figure.draw = TimelineDrawing(timeline, key_colours(timeline));
+    figure.draw = TimelineDrawing(timeline, key_colours(timeline.picture, timeline.colouring));
   }
   return figure;
 }

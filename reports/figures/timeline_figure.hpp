@@ -9,4 +9,7 @@ namespace perfvault {
 /// The timeline must have been made with `TimelineOptions::picture`.
 Figure timeline_figure(const Timeline& timeline);
 
+/// Beside functions, which take the hues, the activities and the rest are shades of grey.
+std::vector<Colour> key_colours(const TimelinePicture& picture, Colouring colouring);
+
 }  // namespace perfvault

@@ -150,8 +150,8 @@ std::string_view take(const std::string& payload, std::size_t& position, std::ui
 }
 
 struct Array {
-  Form form;
-  std::span<std::uint64_t> numbers;
+  ArrayHeader header;
+  const unsigned char* planes = nullptr;
 };
 
 Array read_array(const std::string& payload, std::size_t& position, Form one, Form other) {
@@ -161,23 +161,48 @@ Array read_array(const std::string& payload, std::size_t& position, Form one, Fo
       header.count > array_items.most) {
     fail_block("an array is not of the expected form");
   }
+  const std::string_view planes = take(payload, position, std::uint64_t{header.count} * header.width);
+  return {header, reinterpret_cast<const unsigned char*>(planes.data())};
+}
+
+/// Goes from planes to values in one pass. Returns the bits that any of the numbers has.
+template <unsigned width, class Value, class Convert>
+std::uint64_t join_planes(const Array& array, Value* __restrict values, Convert convert) {
+  const ArrayHeader header = array.header;
   const std::size_t count = header.count;
-  const auto* planes =
-      reinterpret_cast<const unsigned char*>(take(payload, position, count * header.width).data());
-  const auto numbers = scratch(count);
-  std::uint64_t* __restrict out = numbers.data();
-  for (std::size_t i = 0; i < count; ++i) out[i] = planes[i];
-  for (unsigned plane = 1; plane < header.width; ++plane) {
-    const unsigned char* __restrict in = planes + plane * count;
-    for (std::size_t i = 0; i < count; ++i) out[i] |= std::uint64_t{in[i]} << (8 * plane);
-  }
+  const unsigned char* __restrict planes = array.planes;
+  const auto number_at = [&](std::size_t i) {
+    std::uint64_t digits = 0;
+    for (unsigned plane = 0; plane < width; ++plane)
+      digits |= std::uint64_t{planes[plane * count + i]} << (8 * plane);
+    return header.base + header.step * digits;
+  };
+  std::uint64_t bits = 0;
   if (header.form == Form::differences) {
     std::uint64_t sum = header.start;
-    for (auto& number : numbers) number = sum += header.base + header.step * number;
+    for (std::size_t i = 0; i < count; ++i) {
+      bits |= sum += number_at(i);
+      values[i] = convert(sum);
+    }
   } else {
-    for (auto& number : numbers) number = header.base + header.step * number;
+    for (std::size_t i = 0; i < count; ++i) {
+      bits |= number_at(i);
+      values[i] = convert(number_at(i));
+    }
   }
-  return {header.form, numbers};
+  return bits;
+}
+
+template <class Value, class Convert>
+std::vector<Value> values_of(const Array& array, Convert convert, std::uint64_t most = UINT64_MAX) {
+  static constexpr std::array by_width{join_planes<1, Value, Convert>, join_planes<2, Value, Convert>,
+                                       join_planes<3, Value, Convert>, join_planes<4, Value, Convert>,
+                                       join_planes<5, Value, Convert>, join_planes<6, Value, Convert>,
+                                       join_planes<7, Value, Convert>, join_planes<8, Value, Convert>};
+  std::vector<Value> values(array.header.count);
+  if (by_width[array.header.width - 1U](array, values.data(), convert) > most)
+    fail_block("an index is out of range");
+  return values;
 }
 
 }  // namespace
@@ -242,34 +267,22 @@ BlockDecoder::BlockDecoder(const Block& block) {
 }
 
 std::vector<std::int64_t> BlockDecoder::integers() {
-  const auto numbers = read_array(payload_, position_, Form::integers, Form::differences).numbers;
-  const auto* first = reinterpret_cast<const std::int64_t*>(numbers.data());
-  return {first, first + numbers.size()};
+  return values_of<std::int64_t>(read_array(payload_, position_, Form::integers, Form::differences),
+                                 [](std::uint64_t number) { return static_cast<std::int64_t>(number); });
 }
 
 std::vector<std::uint32_t> BlockDecoder::indexes() {
-  const auto numbers = read_array(payload_, position_, Form::integers, Form::differences).numbers;
-  std::vector<std::uint32_t> values(numbers.size());
-  std::uint64_t bits = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    bits |= numbers[i];
-    values[i] = static_cast<std::uint32_t>(numbers[i]);
-  }
-  if (bits > UINT32_MAX) fail_block("an index is out of range");
-  return values;
+  return values_of<std::uint32_t>(
+      read_array(payload_, position_, Form::integers, Form::differences),
+      [](std::uint64_t number) { return static_cast<std::uint32_t>(number); }, UINT32_MAX);
 }
 
 std::vector<double> BlockDecoder::reals() {
   const Array array = read_array(payload_, position_, Form::whole_reals, Form::real_bits);
-  std::vector<double> values(array.numbers.size());
-  if (array.form == Form::whole_reals) {
-    std::transform(array.numbers.begin(), array.numbers.end(), values.begin(),
-                   [](auto number) { return static_cast<double>(static_cast<std::int64_t>(number)); });
-  } else {
-    std::transform(array.numbers.begin(), array.numbers.end(), values.begin(),
-                   [](auto number) { return std::bit_cast<double>(number); });
-  }
-  return values;
+  if (array.header.form == Form::real_bits)
+    return values_of<double>(array, [](std::uint64_t number) { return std::bit_cast<double>(number); });
+  return values_of<double>(
+      array, [](std::uint64_t number) { return static_cast<double>(static_cast<std::int64_t>(number)); });
 }
 
 std::vector<std::string> BlockDecoder::texts() {

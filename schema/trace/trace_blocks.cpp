@@ -21,9 +21,10 @@ void add_events(BlockEncoder& encoder, std::vector<EventIndex> events) {
 
 std::vector<EventIndex> take_events(BlockDecoder& decoder, std::size_t count) {
   std::vector<EventIndex> events = decoder.indexes();
-  bool known = true;
-  for (EventIndex& event : events) known &= event-- <= count;
-  require(known, "it names an event that the trial lacks");
+  const auto highest = static_cast<EventIndex>(std::min<std::size_t>(count, no_event));
+  unsigned strays = 0;  // a bool would keep the loop from being vectorised
+  for (EventIndex& event : events) strays |= event-- > highest ? 1U : 0U;
+  require(strays == 0, "it names an event that the trial lacks");
   return events;
 }
 
@@ -38,8 +39,12 @@ std::vector<std::uint64_t> take_durations(BlockDecoder& decoder) {
 
 std::vector<std::int64_t> take_edges(BlockDecoder& decoder) {
   std::vector<std::int64_t> edges = decoder.integers();
-  require(!edges.empty() && std::ranges::is_sorted(edges) && edges.front() > -time_limit_ns &&
-              edges.back() < time_limit_ns,
+  // The top bit is that of any step backwards, and of any time out of range. This needs no branch.
+  std::uint64_t signs = 0;
+  const auto from_limit = [&](std::size_t i) { return static_cast<std::uint64_t>(edges[i]) + time_limit_ns; };
+  for (std::size_t i = 1; i < edges.size(); ++i) signs |= from_limit(i) | (from_limit(i) - from_limit(i - 1));
+  require(!edges.empty() && signs >> 63 == 0 && edges.front() > -time_limit_ns &&
+              edges.front() <= edges.back() && edges.back() < time_limit_ns,
           "its times are out of order or out of range");
   return edges;
 }

@@ -2,48 +2,24 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace perfvault {
 namespace {
 
-struct Node {
-  std::size_t level = 0;
-  std::size_t number = 0;
-};
-
 /// The blocks of records `[first, end)` that a node stands for.
-std::pair<std::size_t, std::size_t> blocks_under(const LineIndex& index, Node node) {
+std::pair<std::size_t, std::size_t> blocks_under(const LineIndex& index, LineNode node) {
   std::size_t size = 1;
   for (std::size_t i = 0; i < node.level; ++i) size *= blocks_per_summary;
   return {node.number * size, std::min((node.number + 1) * size, index.blocks())};
 }
 
-/// The fewest nodes that cover the window with no more than the blur, in order of time.
-std::vector<Node> nodes_for(const LineIndex& index, TimeSpan window, std::int64_t blur_ns) {
-  std::vector<Node> chosen;
-  std::vector<Node> open{{index.blur_ns.size(), 0}};
-  while (!open.empty()) {
-    const Node node = open.back();
-    open.pop_back();
-    const auto [first, end] = blocks_under(index, node);
-    if (first >= end || index.edges[first] >= window.to_ns || index.edges[end] <= window.from_ns) continue;
-    if (node.level == 0 || index.blur_ns[node.level - 1][node.number] <= blur_ns) {
-      chosen.push_back(node);
-      continue;
-    }
-    for (std::size_t child = blocks_per_summary; child-- > 0;) {
-      open.push_back({node.level - 1, node.number * blocks_per_summary + child});
-    }
-  }
-  return chosen;
-}
-
-BlockKey node_key(const LineKinds& kinds, const Line& line, Node node) {
+BlockKey node_key(const LineKinds& kinds, const Line& line, LineNode node) {
   return steps_key(kinds, line.owner(), static_cast<std::int64_t>(node.level),
                    static_cast<std::int64_t>(node.number), line.records());
 }
 
-void check_place(const LineIndex& index, Node node, std::span<const std::int64_t> edges) {
+void check_place(const LineIndex& index, LineNode node, std::span<const std::int64_t> edges) {
   const auto [first, end] = blocks_under(index, node);
   if (edges.front() != index.edges[first] || edges.back() != index.edges[end]) {
     fail_block("its times are not those of its index");
@@ -62,7 +38,47 @@ std::size_t nearest_checkpoint(const LineIndex& index, const LineTotals& totals,
   return block - before < after - block ? before : after;
 }
 
+/// Appends the time of each event of some records, so that later work follows the events and not the records.
+/// It leaves nothing of use in `events`.
+void add_up_by_event(std::span<const std::int64_t> edges, std::span<EventIndex> events,
+                     std::size_t event_count, EventTimes& times) {
+  thread_local std::vector<std::uint64_t> kept_sums;  // all 0 between calls
+  kept_sums.resize(std::max(kept_sums.size(), event_count + 1));
+  times.events.reserve(times.events.size() + events.size());
+  times.ns.reserve(times.ns.size() + events.size());
+  std::uint64_t* const sums = kept_sums.data();
+  std::size_t found = 0;
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    const EventIndex event = events[found] = events[i];
+    found += sums[slot(event)] == 0 ? 1U : 0U;
+    sums[slot(event)] += static_cast<std::uint64_t>(edges[i + 1] - edges[i]);
+  }
+  for (const EventIndex event : events.first(found)) {
+    times.events.push_back(event);
+    times.ns.push_back(std::exchange(sums[slot(event)], 0));
+  }
+}
+
 }  // namespace
+
+std::vector<LineNode> nodes_for(const LineIndex& index, TimeSpan window, std::int64_t blur_ns) {
+  std::vector<LineNode> chosen;
+  std::vector<LineNode> open{{index.blur_ns.size(), 0}};
+  while (!open.empty()) {
+    const LineNode node = open.back();
+    open.pop_back();
+    const auto [first, end] = blocks_under(index, node);
+    if (first >= end || index.edges[first] >= window.to_ns || index.edges[end] <= window.from_ns) continue;
+    if (node.level == 0 || index.blur_ns[node.level - 1][node.number] <= blur_ns) {
+      chosen.push_back(node);
+      continue;
+    }
+    for (std::size_t child = blocks_per_summary; child-- > 0;) {
+      open.push_back({node.level - 1, node.number * blocks_per_summary + child});
+    }
+  }
+  return chosen;
+}
 
 SpoolBlocks::SpoolBlocks(const BlockSpool& spool, const std::function<bool(const BlockKey&)>& wanted)
     : source_([this](const BlockKey& key) {
@@ -178,7 +194,7 @@ GaugeLine::Statistics GaugeLine::statistics(TimeSpan window) const {
 void GaugeLine::scan(TimeSpan window, std::int64_t blur_ns,
                      const std::function<void(const GaugeSteps&)>& visit) const {
   if (window.from_ns < span().from_ns) visit({{window.from_ns, span().from_ns}, {0}});
-  for (const Node node : nodes_for(index_.line, window, blur_ns)) visit(steps(node.level, node.number));
+  for (const LineNode node : nodes_for(index_.line, window, blur_ns)) visit(steps(node.level, node.number));
   if (window.to_ns > span().to_ns) visit({{span().to_ns, window.to_ns}, {index_.last_value}});
 }
 
@@ -191,9 +207,9 @@ LineTotals TraceLine::totals(Counted counted) const {
   return decode_totals(fetch(totals_key(owner(), counted, records())), events_);
 }
 
-TraceSteps TraceLine::steps(std::size_t level, std::size_t number) {
-  TraceSteps steps = decode_trace_steps(fetch(node_key(trace_kinds, *this, {level, number})), events_);
-  check_place(index().line, {level, number}, steps.edges);
+TraceSteps TraceLine::steps(LineNode node) {
+  TraceSteps steps = decode_trace_steps(fetch(node_key(trace_kinds, *this, node)), events_);
+  check_place(index().line, node, steps.edges);
   return steps;
 }
 
@@ -208,21 +224,18 @@ std::optional<TraceLine::Record> TraceLine::at(std::int64_t time_ns) {
 void TraceLine::add_records(std::int64_t from_ns, std::int64_t to_ns, GaugeLine* ready, EventTimes& times) {
   const TimeSpan between{std::min(from_ns, to_ns), std::max(from_ns, to_ns)};
   if (between.length_ns() == 0) return;
-  const std::int64_t sign = to_ns < from_ns ? -1 : 1;
-  scan(between, -1, [&](const TraceSteps& records) {
+  for (const LineNode node : nodes_for(index().line, between, -1)) {
+    TraceSteps records = steps(node);
     const std::size_t first = step_at(records.edges, between.from_ns);
-    const std::size_t end = step_at(records.edges, between.to_ns) + 1;
-    std::vector<std::int64_t> edges(records.edges.data() + first, records.edges.data() + end + 1);
+    const std::size_t count = step_at(records.edges, between.to_ns) + 1 - first;
+    const std::span<std::int64_t> edges(records.edges.data() + first, count + 1);
     edges.front() = std::max(edges.front(), between.from_ns);
     edges.back() = std::min(edges.back(), between.to_ns);
     if (ready) ready->to_positive_ns(edges);
-    times.events.insert(times.events.end(), records.events.data() + first, records.events.data() + end);
     const std::size_t held = times.ns.size();
-    times.ns.resize(times.events.size());
-    for (std::size_t i = 0; i + 1 < edges.size(); ++i) {
-      times.ns[held + i] = static_cast<std::uint64_t>(sign * (edges[i + 1] - edges[i]));
-    }
-  });
+    add_up_by_event(edges, {records.events.data() + first, count}, events_, times);
+    for (std::size_t i = held; to_ns < from_ns && i < times.ns.size(); ++i) times.ns[i] = -times.ns[i];
+  }
 }
 
 EventTimes TraceLine::times(TimeSpan window, GaugeLine* ready) {
@@ -260,7 +273,7 @@ EventTimes TraceLine::times(TimeSpan window, GaugeLine* ready) {
 
 void TraceLine::scan(TimeSpan window, std::int64_t blur_ns,
                      const std::function<void(const TraceSteps&)>& visit) {
-  for (const Node node : nodes_for(index().line, window, blur_ns)) visit(steps(node.level, node.number));
+  for (const LineNode node : nodes_for(index().line, window, blur_ns)) visit(steps(node));
 }
 
 }  // namespace perfvault

@@ -30,6 +30,15 @@ class SpoolBlocks {
   BlockSource source_;
 };
 
+/// A block of a line's records, which are level 0, or one of its summaries.
+struct LineNode {
+  std::size_t level = 0;
+  std::size_t number = 0;
+};
+
+/// The fewest nodes that cover the window with no more than the blur, in order of time.
+std::vector<LineNode> nodes_for(const LineIndex& index, TimeSpan window, std::int64_t blur_ns);
+
 /// For each rank that has one, the index of its first `ready_tasks` gauge.
 std::map<std::int64_t, std::size_t> ready_queues(const std::vector<Gauge>& gauges);
 
@@ -89,7 +98,8 @@ class TraceLine : public Line {
 
   const TraceIndex& index();
   LineTotals totals(Counted counted = Counted::always) const;
-  TraceSteps block(std::size_t number) { return steps(0, number); }
+  TraceSteps steps(LineNode node);
+  TraceSteps block(std::size_t number) { return steps({0, number}); }
 
   struct Record {
     std::int64_t time_ns = 0;
@@ -104,7 +114,6 @@ class TraceLine : public Line {
   void scan(TimeSpan window, std::int64_t blur_ns, const std::function<void(const TraceSteps&)>& visit);
 
  private:
-  TraceSteps steps(std::size_t level, std::size_t number);
   void add_records(std::int64_t from_ns, std::int64_t to_ns, GaugeLine* ready, EventTimes& times);
 
   std::size_t events_;

@@ -8,11 +8,15 @@
 namespace perfvault {
 
 struct TraceReader::Fetcher {
+  const StoreReader& reader;
   TrialId trial;
   Query query;
   std::mutex mutex;
+  std::map<std::int64_t, Block> indexes;  // of the threads' lines, which are read at the start anyway
 
   Block fetch(const BlockKey& key) {
+    if (key.kind == trace_kinds.index) return indexes.at(key.owner);
+    reader.throw_if_cancelled();
     const std::lock_guard lock(mutex);
     query.with(trial, key.kind, key.owner, key.level, key.first);
     if (!query.next()) fail_block("a block of its trace is missing");
@@ -23,10 +27,10 @@ struct TraceReader::Fetcher {
 };
 
 TraceReader::TraceReader(StoreReader& reader, const TrialInfo& trial, std::size_t events)
-    : fetcher_(
-          new Fetcher{trial.id, Query(reader.connection(),
-                                      "SELECT codec, checksum, data FROM stored_block WHERE trial_id = ? "
-                                      "AND kind = ? AND owner = ? AND level = ? AND first = ?")}),
+    : fetcher_(new Fetcher{reader, trial.id,
+                           Query(reader.connection(),
+                                 "SELECT codec, checksum, data FROM stored_block WHERE trial_id = ? "
+                                 "AND kind = ? AND owner = ? AND level = ? AND first = ?")}),
       source_([this](const BlockKey& key) { return fetcher_->fetch(key); }),
       events_(events) {
   std::optional<TimeSpan> all;
@@ -37,10 +41,11 @@ TraceReader::TraceReader(StoreReader& reader, const TrialInfo& trial, std::size_
   const auto verified_keys = [&](std::string_view kind) {
     std::map<std::size_t, BlockKey> keys;
     for (const BlockEntry& entry : reader.find_blocks(trial, {kind})) {
-      const Block block = reader.block(entry);
+      Block block = reader.block(entry);
       if (block.checksum != checksum(block.key, block.data)) fail_block("its checksum does not match");
       if (kind != gauge_kinds.index) widen({entry.key.first, entry.key.last});
       keys.emplace(static_cast<std::size_t>(entry.key.owner), entry.key);
+      if (kind == trace_kinds.index) fetcher_->indexes.emplace(entry.key.owner, std::move(block));
     }
     return keys;
   };

@@ -113,6 +113,22 @@ TEST(TimelineCommand, PrintsTheLastStackAtOrBeforeATime) {
   EXPECT_EQ(at("10")[0].number("record_s"), 6);
 }
 
+TEST(TimelineCommand, FindsEachThreadsLongestStretchInARegion) {
+  const Vault vault;
+  import_sampled(vault);
+  const std::vector<std::string> keys{"rank", "from_s", "to_s", "longest_s", "depth"};
+  const auto both = rows(vault, {"timeline", "@1", "--longest", "solve"});
+  ASSERT_EQ(both.size(), 2U);
+  EXPECT_THAT(numbers(both[0], keys), ElementsAre(1, 4, 10, 6, 2));
+  EXPECT_THAT(numbers(both[1], keys), ElementsAre(0, 0, 2, 2, 2));
+  const std::string id = fmt::format("{}", both[1].number("thread_id"));
+  const auto one = rows(vault, {"timeline", "@1", "--longest", "MPI_Wait", "--thread-ids", id, "--to", "4"});
+  ASSERT_EQ(one.size(), 1U);
+  EXPECT_THAT(numbers(one[0], keys), ElementsAre(0, 2, 4, 2, 2));
+  EXPECT_THAT(vault.run({"timeline", "@1", "--longest", "solv"}).err, HasSubstr("no region 'solv'"));
+  EXPECT_THAT(vault.run({"timeline", "@1", "--thread-ids", "99"}).err, HasSubstr("with those ids"));
+}
+
 TEST(TimelineCommand, SplitsIdleTimeByTheReadyQueue) {
   const Vault vault;
   import_workers(vault);

@@ -4,14 +4,11 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "importers/common/event_catalog.hpp"
 #include "reports/chrome_trace.hpp"
 #include "reports/figures/timeline_figure.hpp"
 #include "schema/store/query.hpp"
-#include "schema/store/trial_writer.hpp"
-#include "schema/trace/trace_writer.hpp"
 #include "tests/reports/legible.hpp"
-#include "tests/support/support.hpp"
+#include "tests/timeline/traced_trial.hpp"
 
 namespace perfvault::testing {
 namespace {
@@ -20,70 +17,6 @@ using ::testing::Contains;
 using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-/// Builds a trial of traces, and reads it back from a store.
-class TimelineTest : public ::testing::Test {
- protected:
-  TraceWriter add_thread(ThreadKind kind = ThreadKind::cpu) {
-    const auto rank = static_cast<ThreadIndex>(trial_.threads.size());
-    trial_.threads.push_back({.name = fmt::format("rank {}", rank), .rank = rank, .kind = kind});
-    return {*trial_.blocks, rank};
-  }
-
-  GaugeWriter add_queue() {
-    trial_.gauges.push_back(
-        {.name = "ready", .owner = "q", .rank = trial_.threads.back().rank, .ready_tasks = true});
-    return {*trial_.blocks, trial_.gauges.size() - 1};
-  }
-
-  EventIndex frame(std::string_view name, EventIndex parent = no_event) {
-    return catalog_.frame(parent, catalog_.region(name));
-  }
-
-  template <class Work>
-  auto read(Work work, const FocusRequest& focus = {}) {
-    if (!info_) {
-      write_ready_totals(trial_);
-      PackedTrial packed = pack(std::move(trial_));
-      packed.info.application = packed.info.experiment = packed.info.name = "t";
-      info_ = add_trial(store_, std::move(packed)).info;
-    }
-    return store_.read([&](StoreReader& reader) {
-      TrialView view(reader, with_focus(*info_, focus.empty() ? nullptr : std::make_shared<Focus>(focus)));
-      return work(view);
-    });
-  }
-
-  Timeline drawn(TimelineOptions options = {}, const FocusRequest& focus = {}) {
-    options.picture = true;
-    return read([&](TrialView& view) { return timeline(view, options); }, focus);
-  }
-
-  nlohmann::json chrome_events() {
-    const std::string path = scratch_.path("trace.json");
-    read([&](TrialView& view) { write_chrome_trace(view, path); });
-    return nlohmann::json::parse(read_file(path))["traceEvents"];
-  }
-
-  Scratch scratch_;
-  Store store_{{.path = scratch_.path("store.db")}, Access::create};
-  Trial trial_{.call_tree = CallTree::complete};
-  EventCatalog catalog_{trial_.events};
-  std::optional<TrialInfo> info_;
-};
-
-/// The names in a row of pixels, with runs of one name as "name xCOUNT".
-std::vector<std::string> runs_in(const TimelinePicture& picture, std::size_t row) {
-  std::vector<std::string> runs;
-  const auto* const pixels = picture.pixels.data() + row * picture.columns;
-  for (std::size_t column = 1, start = 0; column <= picture.columns; ++column) {
-    if (column < picture.columns && pixels[column] == pixels[start]) continue;
-    const std::string name =
-        pixels[start] == TimelinePicture::untraced ? "blank" : picture.keys[pixels[start]].name;
-    runs.push_back(fmt::format("{} x{}", name, column - std::exchange(start, column)));
-  }
-  return runs;
-}
 
 TEST_F(TimelineTest, APixelShowsWhatFilledMostOfIt) {
   // Most records are "often", and one is at every pixel's edge and middle, but "long" takes 70% of the time.
@@ -246,7 +179,9 @@ TEST_F(TimelineTest, ChromeTraceNestsFramesAndKeepsTasksApart) {
   queue.add(start + 500, 2.5);
   queue.finish();
 
-  const nlohmann::json events = chrome_events();
+  const std::string path = scratch_.path("trace.json");
+  read([&](TrialView& view) { write_chrome_trace(view, path); });
+  const nlohmann::json events = nlohmann::json::parse(read_file(path))["traceEvents"];
   EXPECT_THAT(slices_of(events, 1),
               ElementsAre("0 main", "0 a\"b\n", "2.001 end", "2.001 other", "3 end", "3 end"));
   EXPECT_THAT(slices_of(events, 2), ElementsAre("0 gemm", "1 end", "1 gemm", "2 end"));
@@ -260,7 +195,7 @@ TEST_F(TimelineTest, TakesACallChainAHundredThousandDeep) {
   TraceWriter writer = add_thread();
   writer.add(0, leaf);
   writer.finish(10);
-  EXPECT_EQ(drawn({.depth = 70'000}).functions.at(0).name, "there");
+  EXPECT_EQ(drawn({.depth = 70'000}).functions.at(0).key.name, "there");
   const Table stacks = read([](TrialView& view) { return stacks_at(view, 0); });
   EXPECT_EQ(std::get<std::string>(stacks.rows.at(0).back()).size(), 100'000U * 5);
 }
