@@ -37,11 +37,11 @@ class InboxTest : public ::testing::Test {
 
 TEST_F(InboxTest, AJobLeavesOneFileAndNoStore) {
   EXPECT_EQ(vault.output(import_of_job(vault, 7, inbox)),
-            "Queued default/default/job-7 in " + inbox + ": table, 1 rank, 1 thread, 7.00 s\n");
+            "Queued default/default/job-7 in " + inbox + ": table, 1 thread, 7.00 s\n");
   EXPECT_FALSE(fs::exists(vault.store()));
   ASSERT_THAT(paths_in(inbox), ElementsAre(EndsWith(".trials")));
 
-  EXPECT_EQ(merge().out, "Merged default/default/job-7 (@1): table, 1 rank, 1 thread, 7.00 s\n");
+  EXPECT_EQ(merge().out, "Merged default/default/job-7 (@1): table, 1 thread, 7.00 s\n");
   EXPECT_THAT(paths_in(inbox), IsEmpty());
   EXPECT_EQ(query(vault, "select runtime_s from trial").at(0).number("runtime_s"), 7);
   EXPECT_EQ(merge().out, "Nothing waits in " + inbox + "\n");

@@ -32,6 +32,7 @@ SIMULATED = {
     "tree": (["ocean/strong/ranks-32"], {}),
 }
 REAL = {
+    "calls": (["mpi", "MPI_Recv"], {}),
     "critical-path": (["mpi"], {}),
     "gpu": (["gpu"], {}),
     "messages": (["mpi"], {}),
@@ -40,7 +41,7 @@ REAL = {
     "top": (["gpu"], {}),
     "waits": (["mpi"], {}),
 }
-VIEW_VALUES = {"at": 1.5, "pop": True, "model": True, "histogram": True}
+VIEW_VALUES = {"at": 1.5}  # any other view without a value is chosen by a flag
 
 
 def as_json(value):
@@ -52,8 +53,9 @@ def as_json(value):
 def check_every_view(cli, store, analysis, operands, needed):
     views = store.sql("select chosen_by, chosen_by_value from analysis_function where analysis = ?", [analysis])
     for name, value in views.itertuples(index=False):
-        keywords = needed if pd.isna(name) else {**needed, name: VIEW_VALUES[name] if pd.isna(value) else value}
-        options = [f"--{key}" if given is True else f"--{key}={given}" for key, given in keywords.items()]
+        choice = {} if pd.isna(name) else {name: VIEW_VALUES.get(name, True) if pd.isna(value) else value}
+        keywords = needed | choice
+        options = ["--" + key.replace("_", "-") + ("" if to is True else f"={to}") for key, to in keywords.items()]
         printed = cli(analysis, *operands, *options, "--format", "json", "--db", store.path)
         result = getattr(store, analysis.replace("-", "_"))(*operands, **keywords)
 
