@@ -11,11 +11,12 @@ namespace perfvault {
 
 Reply csv_reply(const std::string& stem, std::string csv);
 
-/// Calls `draw` while no other request sets text or draws: cairo 1.16 and fontconfig share their caches
-/// between threads, and do not guard all of them.
-std::string drawn_alone(const std::function<std::string()>& draw);
+/// Calls `draw` on the one thread that sets text and draws. Each thread would load fonts of its own, and
+/// cairo 1.16 does not guard all the caches that they share.
+std::string drawn_alone(const Request& request, const std::function<std::string()>& draw);
 /// Likewise, as a file.
-Reply drawn_reply(const std::string& stem, ImageFormat format, const std::function<std::string()>& draw);
+Reply drawn_reply(const Request& request, const std::string& stem, ImageFormat format,
+                  const std::function<std::string()>& draw);
 
 /// Gets a request without the chart's arguments, reads the store, and returns what makes the figure.
 using FigureSource = std::function<std::function<Figure()>(const Request&)>;

@@ -14,6 +14,7 @@
 namespace perfvault {
 
 struct ServerOptions;
+class Workers;
 
 /// One that has passed the server's checks.
 struct Request {
@@ -22,6 +23,7 @@ struct Request {
   const ServerOptions& server;
   SharedStore& store;
   const Cancellation& cancellation;  // requested when the client hangs up
+  Workers& drawer;                   // see drawn_alone
 
   /// Runs `work(StoreReader&)` and returns its result, by when the store has been let go. A slow `work` may
   /// be stopped for a writer and run again, so it must keep its state to itself.

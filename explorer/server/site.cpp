@@ -110,8 +110,8 @@ std::optional<Reply> Site::refusal(const HttpRequest& request) const try {
 }
 
 Reply Site::answer(const HttpRequest& request, const Cancellation& cancellation) try {
-  Reply reply =
-      route_of(request)->answer({arguments_of(request.target), request.body, options_, store_, cancellation});
+  Reply reply = route_of(request)->answer(
+      {arguments_of(request.target), request.body, options_, store_, cancellation, drawer_});
   if (accepts_gzip(request)) gzip_body(reply);
   return reply;
 } catch (const std::exception&) {

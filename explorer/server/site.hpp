@@ -7,6 +7,7 @@
 #include "explorer/server/message.hpp"
 #include "explorer/server/server.hpp"
 #include "explorer/server/shared_store.hpp"
+#include "explorer/server/workers.hpp"
 
 namespace perfvault {
 
@@ -32,6 +33,7 @@ class Site {
   SharedStore store_;
   std::string token_;
   std::vector<Route> routes_;
+  Workers drawer_{1};
 };
 
 }  // namespace perfvault

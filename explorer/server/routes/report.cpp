@@ -17,7 +17,7 @@ Reply report_as_html(const Request& request) {
   const HtmlResults results =
       request.read_store([&](StoreReader& reader) { return gather_for_html(reader, values); });
   const auto draw = [&] { return report_html(report_document(results.report).document, results.profiles); };
-  return {"text/html; charset=utf-8", drawn_alone(draw), "report.html"};
+  return {"text/html; charset=utf-8", drawn_alone(request, draw), "report.html"};
 }
 
 Reply report_as_pdf(const Request& request) {
@@ -25,7 +25,7 @@ Reply report_as_pdf(const Request& request) {
       report_values(request, {choice_parameter("paper", "SIZE", "", {"a4", "letter"})});
   const ReportResults results =
       request.read_store([&](StoreReader& reader) { return gather_report(reader, values); });
-  return drawn_reply("report", ImageFormat::pdf, [&] {
+  return drawn_reply(request, "report", ImageFormat::pdf, [&] {
     return report_document(results, static_cast<Paper>(values.choice("paper").value())).document.pdf().bytes;
   });
 }
