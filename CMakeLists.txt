@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(perfvault VERSION 1.0.0 LANGUAGES C CXX
+project(perfvault VERSION 2.0.0 LANGUAGES C CXX
         DESCRIPTION "An archive and analyser for HPC performance measurements")
 
 option(PERFVAULT_TESTS "Build the tests and the benchmark" OFF)
