@@ -29,6 +29,7 @@ export function analysisHref(analysis: string, params: Params): string {
 /** The screen that is made for the analysis, or else the one that shows any. */
 export function evidenceHref({ analysis, arguments: given }: Evidence): string {
   const { by, ...rest } = given;
+  if (analysis === 'threads') return href('profile', { ...given, sorted: null });
   if (analysis === 'timeline') return href('timeline', given);
   if (analysis === 'history' || analysis === 'changes') return href('history', rest);
   if (analysis === 'scaling') return href('study', { ...given, view: given.pop ? 'pop' : by ? 'loss' : null, pop: null });

@@ -12,7 +12,7 @@ export function ExperimentFrame({ children }: { children: ComponentChildren }): 
   const written = params.getAll('trials');
   const [, application, rest] = (written.length === 1 && /^([^@/][^/]*)\/(.+)$/s.exec(written[0] ?? '')) || [];
   const selection = pick(params, ['trials', ...filterNames]);
-  const scope = { ...selection, ...pick(params, ['metric', 'group_by']) };
+  const scope = { ...selection, ...pick(params, ['metric', 'group_by', 'within', 'weak', 'baseline', 'processors_from']) };
   const tabs = [
     { id: 'history', label: 'History', href: href('history', scope) },
     { id: 'study', label: 'Study', href: href('study', scope) },

@@ -43,6 +43,8 @@ interface Archive {
 }
 
 const pageSize = 25;
+/** The detector needs three runs on each side. */
+const fewestForChange = 6;
 const spark = { width: 140, height: 24, margin: 3 };
 
 function Sparkline({ experiment: { sparkline, position, change, unlike, note } }: { experiment: Experiment }): JSX.Element {
@@ -73,9 +75,10 @@ function LatestChange({ experiment: { change, cause, unlike, sparkline, examined
     );
   }
   if (!change) {
+    const compared = sparkline?.over === 'runs' ? sparkline.values.length : 0;
     return (
       <span class="muted" title={command}>
-        {sparkline?.over === 'runs' && examined > 1 ? `None found in ${counted(examined, 'run')}` : '-'}
+        {compared >= fewestForChange ? `None found in ${counted(examined, 'run')}` : compared > 1 ? 'Too few runs to tell' : '-'}
       </span>
     );
   }

@@ -14,6 +14,7 @@ interface Finding {
   readonly trial_id: number;
   readonly trial: string;
   readonly finding: string;
+  readonly scope: string;
   readonly seconds: number | null;
   readonly share: number | null;
   readonly message: string;
@@ -35,7 +36,7 @@ function FindingItem({ finding, evidence }: { finding: Finding; evidence?: Evide
           {inWords(finding.finding)}
           {!isOfThisRun && (
             <span class="muted">
-              {' in '}
+              {' in run '}
               <a href={runHref(finding.trial_id)}>{visible(finding.trial)}</a>
               {finding.group && `, ${visible(finding.group)}`}
             </span>
@@ -53,6 +54,11 @@ function FindingItem({ finding, evidence }: { finding: Finding; evidence?: Evide
   );
 }
 
+function hintFor(findings: readonly Finding[]): string {
+  const overlap = findings.length > 1 && findings.some(({ scope }) => scope !== 'run');
+  return findings.length === 0 ? '' : `Each finding has the time that mending it would save at best${overlap ? '. These times overlap, so do not add them up.' : ''}`;
+}
+
 /** The verdict on a run, a study or a history, and each finding with a link to its evidence. */
 export function Findings(): JSX.Element {
   const load = useAnalysis<Finding>('diagnose', useArguments('diagnose'));
@@ -60,7 +66,7 @@ export function Findings(): JSX.Element {
   return (
     <>
       <Options analysis="diagnose" main={['metric', isOfOneRun ? 'within' : 'group_by']} without={['trials']} />
-      <ResultPanel title="Verdict" hint={load.data?.rows.length ? 'Each finding has the time that mending it would save at best' : ''} class="verdict" load={load}>
+      <ResultPanel title="Verdict" hint={hintFor(load.data?.rows ?? [])} class="verdict" load={load}>
         {({ rows, evidence }) => (
           <ol aria-label="Findings">
             {rows.map((finding, index) => (

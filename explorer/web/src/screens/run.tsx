@@ -22,7 +22,7 @@ function factValue({ key, section, value, unit }: Fact): string {
 const withDetail = (fact: Fact) => factValue(fact) + (fact.detail ? ` (${visible(fact.detail)})` : '');
 const keyColumn = (title: string): Column<Fact> => ({ key: 'key', title, kind: 'name', value: ({ key }) => key, text: ({ key }) => visible(key) });
 
-const metadataColumns: Column<Fact>[] = [{ ...keyColumn('Key'), kind: 'text', width: 200 }, { key: 'value', title: 'Value', kind: 'sentence', text: withDetail }];
+const metadataColumns: Column<Fact>[] = [{ ...keyColumn('Key'), width: 260 }, { key: 'value', title: 'Value', kind: 'sentence', width: 300, text: withDetail }];
 const metricColumns: Column<Fact>[] = [
   { ...keyColumn('Metric'), kind: 'text' },
   { key: 'value', title: 'Value', kind: 'number', text: factValue },

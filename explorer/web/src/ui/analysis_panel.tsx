@@ -6,6 +6,7 @@ import { runHref } from '../core/links';
 import { useAnalysis } from '../core/load';
 import type { Result, Row, Table } from '../core/result';
 import { href, type Params, queryString } from '../core/router';
+import { useTrial } from '../core/trial';
 import { Chart } from './chart';
 import { columnsOf, useSortParam } from './columns';
 import { DownloadButton } from './controls';
@@ -29,11 +30,12 @@ export function Exports<R>({ analysis, params, result }: { analysis: string; par
   );
 }
 
-/** A row about a region leads to that region, and one about a run to the run. */
-function rowLinks({ fields }: Table, metric: Params[string]): (row: Row) => string | undefined {
+/** A row leads to its rank in the timeline, to its region in the profile, or to its run. */
+function rowLinks({ fields }: Table, metric: Params[string], hasTrace: boolean): (row: Row) => string | undefined {
   const isAboutRuns = fields.some(({ key, for_people }) => for_people && ['trial', 'trial_id', 'processors'].includes(key));
-  return ({ trial_id: id, event }) => {
+  return ({ trial_id: id, event, rank, thread_id: thread }) => {
     if (typeof id !== 'number') return undefined;
+    if (hasTrace && typeof rank === 'number') return runHref(id, 'timeline', { rank, thread, event });
     if (typeof event === 'string') return runHref(id, 'profile', { event, metric });
     return isAboutRuns ? runHref(id) : undefined;
   };
@@ -42,11 +44,12 @@ function rowLinks({ fields }: Table, metric: Params[string]): (row: Row) => stri
 function Block(props: { lines: readonly string[]; table: Table | null; label: string; index: number; metric: Params[string] }): JSX.Element {
   const { lines, table } = props;
   const text = lines.map(visible).join('\n');
+  const hasTrace = useTrial()?.hasTrace ?? false;
   const order = useSortParam(`order${props.index || ''}`);
   return (
     <div class="block">
       {text && (table ? <h3>{text}</h3> : <p class="conclusion">{text}</p>)}
-      {table && <DataTable label={text || props.label} rows={table.rows} columns={columnsOf(table)} rowHref={rowLinks(table, props.metric)} height={680} {...order} />}
+      {table && <DataTable label={text || props.label} rows={table.rows} columns={columnsOf(table)} rowHref={rowLinks(table, props.metric, hasTrace)} height={680} {...order} />}
     </div>
   );
 }

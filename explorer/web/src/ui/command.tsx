@@ -27,7 +27,7 @@ export function CopyButton({ text, label }: { text: string; label: string }): JS
 export function Command({ command }: { command: string }): JSX.Element {
   return (
     <div class="command">
-      <code title="The command that gives the same numbers">{visible(command)}</code>
+      <code tabIndex={-1} title="The command that gives the same numbers">{visible(command)}</code>
       <CopyButton text={command} label="Copy the command" />
     </div>
   );

@@ -15,6 +15,13 @@ const labels: Readonly<Record<string, string>> = { event: 'Region', weak: 'Weak 
 const takesKey = ['over', 'group_by', 'order_by', 'pair_by', 'processors_from'];
 const takesRegion = ['event', 'within'];
 
+function placeholderOf({ name, type, is_required, default: usual }: Parameter): string | undefined {
+  if (takesKey.includes(name)) return 'a tag or metadata';
+  if (takesRegion.includes(name)) return is_required ? 'its name' : 'the whole run';
+  // A count's default is that of programs, and people may get another.
+  return { metric: 'default', tag: 'KEY=VALUE' }[name] ?? (type === 'count' ? undefined : (usual ?? undefined));
+}
+
 /** What the newest of the selected runs has to offer for the parameter. */
 function useSuggestions(name: string, isWanted: boolean): string[] | undefined {
   const newest = { ...pick(useRoute().params, ['trials']), last: 1 };
@@ -53,7 +60,7 @@ function Option({ parameter }: { parameter: Parameter }): JSX.Element {
           // A date that has a time too does not fit a date field.
           type={type === 'date' && /^(\d{4}-\d\d-\d\d)?$/.test(value) ? 'date' : 'text'}
           short={['count', 'number', 'percent', 'duration'].includes(type)}
-          placeholder={name === 'metric' ? 'time' : name === 'tag' ? 'KEY=VALUE' : type === 'count' ? undefined : (parameter.default ?? undefined)}
+          placeholder={placeholderOf(parameter)}
           suggestions={suggestions}
           onFocus={() => setFocused(true)}
           onChange={(text) => setParams({ [name]: fields.map((old, at) => (at === index ? text : old)) })}

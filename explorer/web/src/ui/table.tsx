@@ -14,6 +14,7 @@ const spareRows = 10;
 const headHeight = 32;
 const cellPadding = 26;
 const leastNameWidth = 150;
+const leastLoneNameWidth = 260;
 
 export interface TableProps<R> {
   label: string;
@@ -91,8 +92,10 @@ export function DataTable<R>(props: TableProps<R>): JSX.Element {
 
   // Names share the width that is left as their lengths do, and give way before the table scrolls sideways.
   const total = (widthOf: (width: number, column: Column<R>) => number) => columns.reduce((sum, column, index) => sum + widthOf(widths[index] ?? 0, column), 0);
-  const flexibleWidth = total((width, column) => (isFlexible(column) ? width : 0));
-  const leastWidth = total((width, column) => (isFlexible(column) && !column.width ? Math.min(width, leastNameWidth) : width));
+  const longest = Math.max(...columns.map((column, index) => (isFlexible(column) ? (widths[index] ?? 0) : 0)));
+  const shares = (width: number, column: Column<R>) => isFlexible(column) && (width > leastNameWidth || longest < 2 * leastNameWidth);
+  const sharedWidth = total((width, column) => (shares(width, column) ? width : 0));
+  const leastWidth = total((width, column) => (isFlexible(column) && !column.width ? Math.min(width, width === sharedWidth ? leastLoneNameWidth : leastNameWidth) : width));
 
   const windowed = rows.length > mostDrawnWhole;
   const inView = Math.ceil((typeof height === 'number' ? height : innerHeight) / rowHeight);
@@ -183,7 +186,7 @@ export function DataTable<R>(props: TableProps<R>): JSX.Element {
       >
         <colgroup>
           {columns.map((column, index) => (
-            <col key={column.key} style={{ width: isFlexible(column) ? `${(100 * (widths[index] ?? 0)) / flexibleWidth}%` : widths[index] }} />
+            <col key={column.key} style={{ width: shares(widths[index] ?? 0, column) ? `${(100 * (widths[index] ?? 0)) / sharedWidth}%` : widths[index] }} />
           ))}
         </colgroup>
         <thead>
