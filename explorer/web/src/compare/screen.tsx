@@ -90,7 +90,7 @@ export function CompareScreen(): JSX.Element {
         <Panel>
           <Message title="Name the runs to compare">
             <p>
-              Each side is one run, such as @12, or its repeats, such as ocean/before. You can also tick runs in the <a href={href('archive')}>archive</a>, or click a change in a history.
+              Each side is one run, such as @12, or its repeats, such as ocean/before. You can also tick runs in the <a href={href('archive', { view: 'runs' })}>archive</a>, or click a change in a history.
             </p>
           </Message>
         </Panel>
