@@ -1,6 +1,8 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <set>
 
 #include "cli/common/labels.hpp"
@@ -175,7 +177,11 @@ int run_merge(const Arguments& arguments) {
     }
     options.path = path;
     std::optional<Store> source;
-    const bool opened = attempt([&] { source.emplace(options, Access::read); });
+    const bool opened = attempt([&] {
+      if (access(path.c_str(), F_OK) != 0 && errno == ENOENT)
+        throw Error(fmt::format("there is no store at {}, and no inbox; check the path", path));
+      source.emplace(options, Access::read);
+    });
     if (opened && !target) target.emplace(store_options(arguments), Access::create);
     all_copied = opened && StoreMerge(*source, *target, arguments).run() && all_copied;
   }

@@ -18,6 +18,8 @@ class ImportQueue {
 
   /// `tags_to_show` are those that the user did not type.
   void add(const std::string& path, PackedTrial packed, const Tags& tags_to_show = {});
+  /// The notes of the trial that was added last are stored, but not printed.
+  void silence_notes() { waiting_.entries.back().notes.clear(); }
   /// Has `action` run on this thread, once the trial that was added last is safe in the store.
   void once_stored(std::function<void()> action) { waiting_.entries.back().once_stored = std::move(action); }
   /// Call it before work that takes a while. What is added between two calls is stored whole or not at all.

@@ -45,6 +45,7 @@ class Drain {
       for (PackedTrial& trial : trials) {
         const std::string source = fmt::format("{} of {}", trial.info.full_name(), path);
         queue_.add(source, std::move(trial));
+        queue_.silence_notes();  // its job has told them
       }
       queue_.once_stored([this, path] { remove(path); });
     }

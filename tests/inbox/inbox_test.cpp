@@ -93,7 +93,7 @@ TEST_F(InboxTest, RecordsEachRepeat) {
   EXPECT_THAT(recorded.err, HasSubstr("Queued default/default/true in " + inbox));
   EXPECT_FALSE(fs::exists(vault.store()));
   EXPECT_THAT(paths_in(inbox), SizeIs(2));
-  merge();
+  EXPECT_EQ(merge().err, "");
   EXPECT_EQ(names(), "true,true");
 }
 
@@ -116,6 +116,7 @@ TEST_F(InboxTest, RefusesBeforeTheRun) {
   EXPECT_EQ(vault.run({"record", "--inbox", inbox, "--db", "a.db", "--", "touch", ran}).status, 2);
   EXPECT_EQ(vault.run({"import", "--inbox", inbox, "--replace", job_file(vault, 1)}).status, 2);
   EXPECT_FALSE(fs::exists(ran));
+  EXPECT_THAT(vault.run({"merge", vault.path("not/mounted")}).err, HasSubstr("and no inbox"));
 }
 
 TEST_F(InboxTest, NeedsNoLocks) {
