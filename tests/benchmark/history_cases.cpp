@@ -10,6 +10,7 @@
 #include "schema/base/dates.hpp"
 #include "schema/store/query.hpp"
 #include "schema/store/trial_writer.hpp"
+#include "tests/benchmark/archive.hpp"
 #include "tests/benchmark/benchmark.hpp"
 
 namespace perfvault::benchmark {
@@ -62,6 +63,8 @@ void write_archive(const std::string& path, std::string_view region) {
 std::string archive_kind() { return testing::has_corpus() ? "gromacs" : "simulated"; }
 std::string stepping_region() { return testing::has_corpus() ? "do_nonbonded" : "apply_stencil"; }
 
+}  // namespace
+
 void copy_archive(const Bench& bench) {
   const std::string archive =
       bench.input(fmt::format("tagged-archive-{}.db", archive_kind()),
@@ -69,6 +72,8 @@ void copy_archive(const Bench& bench) {
   std::filesystem::copy_file(archive, bench.vault().store(),
                              std::filesystem::copy_options::overwrite_existing);
 }
+
+namespace {
 
 void archive(Bench& bench) {
   const std::string file =
