@@ -177,7 +177,7 @@ Command describe_import() {
               {"tag-from-path", "",
                "take tags from the names in each path, such as lulesh.p27.size30.r1 or compiler=gcc"},
               {"replace", "",
-               "store anew what an older perfvault has stored, with the same id, name and tags"},
+               "store again what an older perfvault has stored, with the same id, name and tags"},
               {"time-unit", "UNIT",
                "the unit of times in a Paje trace, a table or an old Caliper file: s, ms, us, ns, min or h"},
               {"period", "TIME", "the time that one count of folded stacks stands for, such as 2ms"}} +

@@ -57,8 +57,8 @@ class RunFinder {
     }
     if (outcomes_ == 0) search_.on_failure(path + ": " + why_unknown_);
     if (outcomes_ == 0 || strangers_ == 0) return;
-    search_.on_note(fmt::format("{}: passed over {} of no run, such as {}", path, counted(strangers_, "file"),
-                                first_stranger_));
+    search_.on_note(fmt::format("{}: skipped {} belonging to no run, such as {}", path,
+                                counted(strangers_, "file"), first_stranger_));
   }
 
  private:

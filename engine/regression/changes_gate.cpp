@@ -25,7 +25,7 @@ std::string reason(const History& history, const RunSeries& series, const Presen
   const std::string_view conclusion =
       state.fails()                      ? "over the limit of"
       : state.kind == Kind::within_noise ? "within the noise of its runs, though over the limit of"
-      : state.kind == Kind::mended       ? "the slowdown before it is mended, to within the limit of"
+      : state.kind == Kind::mended       ? "the earlier slowdown is fixed, to within the limit of"
                                          : "within the limit of";
   const std::string best_runs = name(state.best_runs.begin) +
                                 (state.best_runs.size() > 1 ? " to " + name(state.best_runs.end - 1) : "");

@@ -69,7 +69,7 @@ class CaliReader {
     fields_.split(line);
     const auto kind = fields_["__rec"];
     if (kind.size() != 1)
-      throw Error(fmt::format("{} is no record of Caliper's; copy the file again", excerpt(line)));
+      throw Error(fmt::format("{} is not a Caliper record; copy the file again", excerpt(line)));
     if (kind[0] == "node") return read_node();
     if (kind[0] == "ctx") return read_measurement();
     if (kind[0] == "globals") return read_globals();
@@ -113,7 +113,7 @@ class CaliReader {
 
   AttributeIndex attribute(std::string_view id) const {
     if (const auto index = node(id).defines) return *index;
-    throw Error(fmt::format("node {} is used as an attribute, and is none", id));
+    throw Error(fmt::format("node {} is used as an attribute, but is not one", id));
   }
 
   void read_node() {
@@ -134,7 +134,7 @@ class CaliReader {
     if (!is_new && !own.is_built_in) {
       if (own.parent == parent && own.attribute == of && own.text == text) return;
       throw Error(
-          fmt::format("node {} is defined anew, as when files are joined; import each by itself", id));
+          fmt::format("node {} is defined twice, as when files are joined; import each by itself", id));
     }
     own = {.parent = parent, .attribute = of, .text = std::string(text)};
     if (parent != nullptr) own.inherited = parent->inherited;

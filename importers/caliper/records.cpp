@@ -18,7 +18,7 @@ constexpr Limit joined_depth{256, "regions in a record's second chain of regions
 std::int32_t rank_or_thread(const Attribute& attribute, std::string_view text) {
   const double number = number_in(text);
   if (!(number >= -1 && number < static_cast<double>(limits::threads.most)) || number != std::floor(number))
-    throw Error(fmt::format("{} is {}, which is no such number", attribute.name, excerpt(text)));
+    throw Error(fmt::format("{} is {}, which is not a valid number for it", attribute.name, excerpt(text)));
   return static_cast<std::int32_t>(number);
 }
 

@@ -138,7 +138,8 @@ class TrialFiller {
       note(Severity::warning,
            names_ranks || own_rank
                ? fmt::format("The file has {} of the job's {}.", team_sizes.size(), job)
-               : fmt::format("The job had {}, but the records name none and are taken for one's.", job));
+               : fmt::format("The job had {}, but the records name no rank, so they count as a single one.",
+                             job));
     }
   }
 

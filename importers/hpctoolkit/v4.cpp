@@ -96,7 +96,8 @@ class V4Reader {
       const auto thread = threads_.find(line.profile);
       if (thread == threads_.end() || by_thread[thread->second] != nullptr) {
         fail_at(line.record,
-                fmt::format("a trace names profile {}, which is no thread or has one", line.profile));
+                fmt::format("a trace names profile {}, which is not a thread or has a trace already",
+                            line.profile));
       }
       by_thread[thread->second] = &line;
     }

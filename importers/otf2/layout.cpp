@@ -113,7 +113,7 @@ Layout lay_out(const Definitions& definitions) {
 
 std::size_t Communicators::Entry::position_of(Rank rank) const {
   const auto found = positions.find(rank);
-  if (found == positions.end()) throw Damage(fmt::format("rank {} is no member of {}", rank, name));
+  if (found == positions.end()) throw Damage(fmt::format("rank {} is not a member of {}", rank, name));
   return found->second;
 }
 

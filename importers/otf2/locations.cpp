@@ -304,7 +304,9 @@ std::uint64_t read_events(LibraryProcess& library, Recording& recording, Regions
     if (kind == Record::metric) {
       metrics.read(now, thread ? thread->running() : no_event, fields);
     } else if (kind >= Record::enter && kind <= Record::transfer_complete) {
-      if (!thread) throw Damage(fmt::format("record {} is no reading, on a location for metrics", records));
+      if (!thread)
+        throw Damage(
+            fmt::format("record {} is not a metric value, though its location is for metrics", records));
       thread->read(kind, now, fields);
     } else if (!read_aside(recording, kind, written, fields)) {
       throw Damage("the OTF2 library returns invalid data for it");

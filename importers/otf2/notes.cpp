@@ -113,7 +113,7 @@ void note_clocks(const Recording& recording, const ClockShifts& shifts, const Me
     trial.notes.push_back(
         {Severity::info,
          evidence(shifts.early_messages) +
-             fmt::format("Each rank's times are shifted by the least constant that mends this, at most {} "
+             fmt::format("Each rank's times are shifted by the least constant that repairs this, at most {} "
                          "(rank {}).",
                          in_seconds(recording, static_cast<double>(*largest)),
                          largest - shifts.by_rank.begin())});
@@ -126,7 +126,7 @@ void note_clocks(const Recording& recording, const ClockShifts& shifts, const Me
          evidence(counts.early) +
              fmt::format("{}, so nothing is shifted, and a wait may be off by {} or more.",
                          recording.has_clock_offsets ? "The tracer has corrected them already"
-                                                     : "No constant for each rank mends this",
+                                                     : "No constant for each rank repairs this",
                          in_seconds(recording, static_cast<double>(most)))});
   }
 }

@@ -126,7 +126,7 @@ class Reader {
         }
       }
     } catch (const Error& error) {
-      throw Error(fmt::format("line {}: {}; mend or remove that line", contents_.lines, error.what()));
+      throw Error(fmt::format("line {}: {}; correct or remove that line", contents_.lines, error.what()));
     }
   }
 

@@ -145,8 +145,9 @@ class Builder {
       if (const std::int64_t id = record.parent.value_or(-1); id != -1) {
         const auto found = std::ranges::lower_bound(records, id, {}, &RegionRecord::id);
         if (id >= record.id || found->id != id) {
-          throw Error(fmt::format(
-              "region {} names {} as its parent, which is no earlier region of its thread", record.id, id));
+          throw Error(
+              fmt::format("region {} names {} as its parent, which is not an earlier region of its thread",
+                          record.id, id));
         }
         parent = paths[static_cast<std::size_t>(found - records.begin())];
       }

@@ -85,7 +85,7 @@ Job job_of(const std::vector<SampledThread>& threads, bool is_one_rank) {
     job.notes.push_back(
         {Severity::warning,
          fmt::format(
-             "Programs other than {}, such as {}, have {} of the {} samples. Their threads stand as rank "
+             "Programs other than {}, such as {}, have {} of the {} samples. Their threads count as rank "
              "0's; perf script --comms leaves them out.",
              program, commands_of(others), samples_of(others), samples_of(others) + own_samples)});
   }

@@ -162,7 +162,7 @@ void ScriptReader::add_warnings(bool is_cut) {
         "perf lost records, so some time is unsampled. Lower perf record's -F, or raise its -m.");
   }
   if (file_.stray_lines > 0) {
-    warnings.push_back(fmt::format("Passed over {} of no sample, such as {}.",
+    warnings.push_back(fmt::format("Skipped {} belonging to no sample, such as {}.",
                                    counted(file_.stray_lines, "line"), file_.first_stray_line));
   }
 }

@@ -232,7 +232,7 @@ Trial exported_trial(const Grid& grid, const ExportColumns& columns, const Numbe
   if (chains > 0 && ExportedTrial(grid, columns, numbers, paths).read(rows, CallTree::complete)) return paths;
   if (2 * chains > std::ssize(rows)) {
     throw Error(
-        fmt::format("the call paths of {} are no whole tree, so its regions do not follow from them; "
+        fmt::format("the call paths of {} do not form a whole tree, so its regions do not follow from them; "
                     "export it without --kind, or to .db",
                     excerpt(grid.cell(rows.front(), columns.trial))));
   }

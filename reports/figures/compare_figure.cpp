@@ -89,7 +89,7 @@ Figure pairs_figure(const Comparisons& comparisons) {
 
 Bars region_bars(const Comparison& comparison, std::size_t most_regions) {
   Bars bars =
-      difference_bars(comparison, comparison.quantity + ", B less A", !std::isnan(comparison.total.low));
+      difference_bars(comparison, comparison.quantity + ", B minus A", !std::isnan(comparison.total.low));
   bars.subtitle = subtitle_of(comparison);
   bars.axis = {.label = "Difference", .unit = comparison.unit};
   const auto add = [&](const std::string& label, const MeanDifference& values, Presence presence) {

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t most_groups_in_detail = 6;
 
 void add_sides(Document& document, const Comparison& comparison) {
-  document.paragraph(fmt::format("Side A is {}, and side B is {}. Every difference is B less A.",
+  document.paragraph(fmt::format("Side A is {}, and side B is {}. Every difference is B minus A.",
                                  comparison.a.label, comparison.b.label));
   document.keep_with_next();
   document.table(known_rows(without_notes(compare_totals_table(comparison))), "The two sides as a whole.");
@@ -38,7 +38,7 @@ void add_sides(Document& document, const Comparison& comparison) {
 CaptionedFigure comparison_chart(const Comparisons& compared) {
   if (compared.groups.size() == 1) {
     return {compare_figure(compared.groups.front()), "comparison",
-            "Each bar is side B less side A: the total first, then the regions that differ most."};
+            "Each bar is side B minus side A: the total first, then the regions that differ most."};
   }
   Comparisons pairs = compared;
   pairs.paired = true;

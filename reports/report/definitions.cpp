@@ -37,8 +37,8 @@ constexpr Definition definitions[] = {
      "adds what the region calls, and counts a recursion once. A thread that never entered a region counts "
      "as 0."},
     {Subject::regions, "Activity",
-     "Communication is time in or under a call of MPI or a like library. Idle is waiting for other threads, "
-     "a GPU or a task. "
+     "Communication is time in or under a call of MPI or a similar library. Idle is waiting for other "
+     "threads, a GPU or a task. "
      "Overhead is a runtime's own time. Working is all the rest. Their shares are of the run time on every "
      "processor, so that of working is the parallel efficiency."},
     {Subject::regions, "Not measured",
@@ -46,10 +46,10 @@ constexpr Definition definitions[] = {
      "a "
      "CPU clock."},
     {Subject::findings, "Seconds at stake",
-     "By how much a run would be shorter, at best, with a finding mended. Those of one run's findings add "
+     "By how much a run would be shorter, at best, with a finding fixed. Those of one run's findings add "
      "up; those of a study or a history overlap with the others."},
     {Subject::uneven_regions, "Imbalance time",
-     "A region's maximum over the processors less its mean. Those of different regions do not add up."},
+     "A region's maximum over the processors minus its mean. Those of different regions do not add up."},
     {Subject::scaling, "Parallel efficiency",
      "The processors' mean working time over the run time. It is load balance (mean over maximum working "
      "time) times communication efficiency (maximum working time over run time). Above 80% is usually taken "
@@ -80,7 +80,7 @@ constexpr Definition definitions[] = {
      "A change is a lasting step in a series of runs on the same number of processors, beyond their noise. "
      "An outlier is a run that differs from those on both sides of it."},
     {Subject::comparison, "Difference",
-     "The mean of side B less the mean of side A. With repeated runs it has a confidence interval: one that "
+     "The mean of side B minus the mean of side A. With repeated runs it has a confidence interval: one that "
      "includes 0 may be noise."},
     {Subject::groups, "Rank groups",
      "Sets of ranks that work in different regions, found by clustering their profiles."},

@@ -100,7 +100,7 @@ void add_findings(Pages& pages) {
   if (!pages.results.sections.has(Section::summary)) document.paragraph(pages.results.diagnosis.verdict);
   if (has_more) {
     document.paragraph(
-        "Each has the time that mending it would save at best, the evidence, and the command that shows "
+        "Each has the time that fixing it would save at best, the evidence, and the command that shows "
         "more.");
     document.keep_with_next();
   }

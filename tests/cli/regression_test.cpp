@@ -332,7 +332,7 @@ TEST_F(Changes, GatesOnThePresentState) {
   EXPECT_THAT(gate().err, HasSubstr("since n16 (@16)"));
   EXPECT_EQ(run({"changes", "app", "--fail-above", "5", "--since", "2025-01-16"}).status, 0);
   add_nights(1, 60);
-  EXPECT_THAT(gate().err, AllOf(HasSubstr("gate passed"), HasSubstr("mended")));
+  EXPECT_THAT(gate().err, AllOf(HasSubstr("gate passed"), HasSubstr("is fixed")));
   add_nights(5, 60);
   EXPECT_EQ(gate().status, 0);
   EXPECT_THAT(texts("direction", {"changes", "app"}), ElementsAre("worse", "better"));

@@ -119,8 +119,7 @@ TEST(TableImport, ATableBesideOtherRunsIsReadOnlyOnRequest) {
   vault.output({"import", "--app", "alone", vault.path("runs")});
   EXPECT_EQ(trials_stored(vault), 2);
   vault.write("runs/perf.txt", simulated_perf_text(1));
-  EXPECT_THAT(vault.run({"import", "--app", "beside", vault.path("runs")}).err,
-              HasSubstr("passed over 1 file"));
+  EXPECT_THAT(vault.run({"import", "--app", "beside", vault.path("runs")}).err, HasSubstr("skipped 1 file"));
   EXPECT_EQ(trials_stored(vault), 3);
   vault.output({"import", "--app", "asked", "--time-column", "time", vault.path("runs")});
   EXPECT_EQ(trials_stored(vault), 6);
@@ -153,7 +152,7 @@ TEST(TableImport, AnExportOfPathsGivesTheTreeAndItsRegions) {
                                row("main => loop at a.c:3 => f", 4, 4));
   EXPECT_EQ(costs_of(trial), (Costs{{"main", {3, 7}}, {"f", {4, 4}}}));
   EXPECT_THAT(refusal_of(headings + row("main => f", 1, 3) + row("f => g", 2, 2)),
-              HasSubstr("no whole tree"));
+              HasSubstr("do not form a whole tree"));
   EXPECT_THAT(refusal_of(headings + row("f", 1, 1) + row("f", 1, 1)),
               HasSubstr("line 3: 'f' under 'event' is there twice"));
 }

@@ -101,7 +101,7 @@ TEST_F(Inputs, AFolderOrAnArchiveGivesEachRunInIt) {
   shell(vault, "ln -s ranks-1 study/latest; ln -s .. study/up; mkfifo study/pipe; tar cf study.tar study");
   const Outcome outcome = import({"study"});
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.err, HasSubstr("passed over 1 file of no run, such as study/job.out"));
+  EXPECT_THAT(outcome.err, HasSubstr("skipped 1 file belonging to no run, such as study/job.out"));
   EXPECT_EQ(import({"--app", "packed", "study.tar"}).status, 0);
   EXPECT_EQ(trials(), "ranks-4:4 ranks-1:1 tasks:1 ranks-4:4 ranks-1:1 tasks:1");
 }

@@ -139,7 +139,7 @@ TEST(Otf2Clocks, StayWhereNoConstantsFit) {
     archive.rank(1).receive(0, 5, 0, 8).send(20, 21, 0, 8);
   });
   EXPECT_THAT(vault.shifts_s(), ElementsAre());
-  EXPECT_THAT(vault.warnings(), HasSubstr("No constant for each rank mends this"));
+  EXPECT_THAT(vault.warnings(), HasSubstr("No constant for each rank repairs this"));
 }
 
 /// Rounds of a message or a collective on skewed clocks, against a plain iteration over all pairs.

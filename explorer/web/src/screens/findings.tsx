@@ -56,7 +56,7 @@ function FindingItem({ finding, evidence }: { finding: Finding; evidence?: Evide
 
 function hintFor(findings: readonly Finding[]): string {
   const overlap = findings.length > 1 && findings.some(({ scope }) => scope !== 'run');
-  return findings.length === 0 ? '' : `Each finding has the time that mending it would save at best${overlap ? '. These times overlap, so do not add them up.' : ''}`;
+  return findings.length === 0 ? '' : `Each finding has the time that fixing it would save at best${overlap ? '. These times overlap, so do not add them up.' : ''}`;
 }
 
 /** The verdict on a run, a study or a history, and each finding with a link to its evidence. */
