@@ -1,13 +1,13 @@
 #include "importers/cube/members.hpp"
 
 #include <fmt/core.h>
-#include <isa-l/igzip_lib.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <memory>
+#include <utility>
 
+#include "importers/common/inflater.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
 
@@ -62,18 +62,14 @@ Members members_of(std::string_view archive) {
 }
 
 void inflate(std::string_view stream, std::uint64_t most, const std::function<void(std::string_view)>& take) {
-  const auto state = std::make_unique_for_overwrite<inflate_state>();
-  isal_inflate_init(state.get());
-  state->crc_flag = stream.starts_with("\x1f\x8b") ? ISAL_GZIP : ISAL_ZLIB;
-  state->next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(stream.data()));
-  state->avail_in = static_cast<std::uint32_t>(std::min<std::size_t>(stream.size(), UINT32_MAX));
+  const bool is_gzip = stream.starts_with("\x1f\x8b");
+  Inflater inflater([&] { return std::exchange(stream, {}).substr(0, UINT32_MAX); });
+  inflater.start(is_gzip ? Inflater::Wrapper::gzip : Inflater::Wrapper::zlib);
   std::array<char, 1 << 16> piece;
-  while (state->block_state != ISAL_BLOCK_FINISH) {
-    state->next_out = reinterpret_cast<std::uint8_t*>(piece.data());
-    state->avail_out = piece.size();
-    const bool is_sound = isal_inflate(state.get()) == ISAL_DECOMP_OK;
-    const std::size_t size = piece.size() - state->avail_out;
-    if (!is_sound || size > most || (size == 0 && state->block_state != ISAL_BLOCK_FINISH))
+  while (inflater.status() != Inflater::Status::ended) {
+    const std::size_t size = inflater.read(piece);
+    if (size > most ||
+        (inflater.status() != Inflater::Status::going_on && inflater.status() != Inflater::Status::ended))
       throw Error("its compressed data is damaged; copy the file again");
     most -= size;
     take({piece.data(), size});
