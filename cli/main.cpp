@@ -35,10 +35,9 @@ int printed(std::string_view text) {
 }
 
 int run(std::vector<std::string> words) {
-  const std::vector<Command> commands = all_commands();
   const std::size_t position = command_position(words);
   if (position >= words.size()) {
-    fmt::print(stderr, "{}", overview(commands));
+    fmt::print(stderr, "{}", overview(all_commands()));
     return exit_status::wrong_usage;
   }
   const std::string name = words[position];
@@ -46,23 +45,23 @@ int run(std::vector<std::string> words) {
 
   if (name == "--version") return printed("perfvault " PERFVAULT_VERSION "\n");
   if (name == "--python") return answer_python(words);
-  if (name == "--man-page") return printed(man_page(commands, PERFVAULT_VERSION));
-  if (name == "--reference") return printed(markdown_reference(commands));
-  if (name == "--bash-completion") return printed(bash_completion(commands));
+  if (name == "--man-page") return printed(man_page(all_commands(), PERFVAULT_VERSION));
+  if (name == "--reference") return printed(markdown_reference(all_commands()));
+  if (name == "--bash-completion") return printed(bash_completion(all_commands()));
   if (name == "help" || name == "--help" || name == "-h") {
-    return position < words.size() ? run({words[position], "--help"}) : printed(overview(commands));
+    return position < words.size() ? run({words[position], "--help"}) : printed(overview(all_commands()));
   }
-  std::vector<std::string> names;
-  for (const Command& command : commands) {
-    names.push_back(command.name);
-    if (command.name != name) continue;
-    const Arguments arguments = parse_arguments(command, words);
-    if (arguments.has("help")) return printed(help(command));
-    check_output_options(arguments);
-    prepare_process(arguments);
-    return command.run(arguments);
+  const std::optional<Command> command = find_command(name);
+  if (!command) {
+    std::vector<std::string> names;
+    for (const Command& known : all_commands()) names.push_back(known.name);
+    throw UsageError(fmt::format("there is no command '{}'{}", name, did_you_mean(name, names)));
   }
-  throw UsageError(fmt::format("there is no command '{}'{}", name, did_you_mean(name, names)));
+  const Arguments arguments = parse_arguments(*command, words);
+  if (arguments.has("help")) return printed(help(*command));
+  check_output_options(arguments);
+  prepare_process(arguments);
+  return command->run(arguments);
 }
 
 }  // namespace

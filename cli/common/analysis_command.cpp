@@ -117,4 +117,9 @@ std::vector<Command> analysis_commands() {
   return commands;
 }
 
+std::optional<Command> find_analysis_command(std::string_view name) {
+  const Analysis* analysis = find_analysis(name);
+  return analysis != nullptr ? std::optional(command_of(*analysis)) : std::nullopt;
+}
+
 }  // namespace perfvault

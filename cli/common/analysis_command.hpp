@@ -6,5 +6,6 @@
 namespace perfvault {
 
 std::vector<Command> analysis_commands();
+std::optional<Command> find_analysis_command(std::string_view name);
 
 }  // namespace perfvault

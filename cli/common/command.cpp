@@ -79,4 +79,14 @@ std::vector<Command> all_commands() {
   return commands;
 }
 
+std::optional<Command> find_command(std::string_view name) {
+  std::optional<Command> found;
+  for (const Registration* entry = last_registration; entry != nullptr && !found; entry = entry->next) {
+    if (Command command = entry->describe(); command.name == name) found = std::move(command);
+  }
+  if (!found) found = find_analysis_command(name);
+  if (found) found->options = std::move(found->options) + process_options();
+  return found;
+}
+
 }  // namespace perfvault

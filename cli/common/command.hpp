@@ -69,5 +69,7 @@ struct Registration {
 
 /// By topic, then name.
 std::vector<Command> all_commands();
+/// Quicker than a search through all, since each is described only on request.
+std::optional<Command> find_command(std::string_view name);
 
 }  // namespace perfvault
