@@ -65,7 +65,7 @@ void ImportQueue::finish() {
 std::vector<Stored> ImportQueue::deliver(std::span<PackedTrial> trials) {
   if (inbox_) return inbox_->add(trials);
   // Made only now, so that bad input leaves no empty store behind.
-  if (!store_) store_.emplace(options_, Access::create);
+  if (!store_) store_.emplace(options_, Access::create_by_writing);
   return add_trials(*store_, trials, policy_);
 }
 

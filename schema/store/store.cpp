@@ -47,6 +47,8 @@ std::string explain(const std::string& path, int code, const char* message) {
   }
 }
 
+bool may_create(Access access) { return access == Access::create || access == Access::create_by_writing; }
+
 class CriticalSection {
  public:
   explicit CriticalSection(Cancellation* cancellation) : cancellation_(cancellation) {
@@ -78,7 +80,7 @@ class Store::Connection {
   const std::string& path() const { return options_.path; }
 
   void open(Access access) {
-    if (access != Access::create && ::access(path().c_str(), F_OK) != 0 && errno == ENOENT) {
+    if (!may_create(access) && ::access(path().c_str(), F_OK) != 0 && errno == ENOENT) {
       throw StoreError(
           fmt::format("there is no store at {}; 'perfvault import' makes one, and {} names another", path(),
                       mention("db")));
@@ -89,10 +91,8 @@ class Store::Connection {
         database_ = std::make_unique<SQLite::Database>(":memory:", SQLITE_OPEN_READWRITE);
         lacks_locks_ = false;
       }
-      if (format == 0) {
-        holding_the_file(true, [&] { database_->exec("PRAGMA auto_vacuum = FULL"); });
-        run_transaction(true, [](StoreReader&) {});
-      }
+      is_empty_ = format == 0;
+      if (is_empty_ && access != Access::create_by_writing) run_transaction(true, [](StoreReader&) {});
       if (access == Access::read) database_->exec("PRAGMA query_only = ON");
     });
   }
@@ -103,8 +103,11 @@ class Store::Connection {
     naming_the_store([&] {
       holding_the_file(writing, [&] {
         // A deferred transaction that turns to writing fails at once if another has, whatever the timeout.
-        SQLite::Transaction transaction(*database_, writing ? SQLite::TransactionBehavior::IMMEDIATE
-                                                            : SQLite::TransactionBehavior::DEFERRED);
+        SQLite::Transaction transaction(*database_, writing && !is_empty_
+                                                        ? SQLite::TransactionBehavior::IMMEDIATE
+                                                        : SQLite::TransactionBehavior::DEFERRED);
+        // This takes the same lock, and has no effect once IMMEDIATE has made the first page.
+        if (writing && is_empty_) database_->exec("PRAGMA auto_vacuum = FULL");
         format = read_format();  // another process may have changed it
         {
           StoreReader reader(database_->getHandle(), {options_.cancellation});
@@ -118,6 +121,7 @@ class Store::Connection {
       });
     });
     has_written_ = has_written_ || writing;
+    is_empty_ = is_empty_ && !writing;
     if (writing && format > 0 && format < options_.formats.size()) {
       options_.notify(fmt::format("{} is upgraded from format {} to {}, which earlier releases cannot open.",
                                   path(), format, options_.formats.size()));
@@ -138,7 +142,7 @@ class Store::Connection {
     // Readers ask for write access too, to roll back what a killed writer left; SQLite settles for less.
     // The leading ./ keeps names such as :memory: and file:x from meaning something to SQLite.
     const int flags =
-        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (access == Access::create ? SQLITE_OPEN_CREATE : 0);
+        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (may_create(access) ? SQLITE_OPEN_CREATE : 0);
     database_ = std::make_unique<SQLite::Database>(path().starts_with('/') ? path() : "./" + path(), flags, 0,
                                                    lacks_locks_ ? "unix-none" : options_.vfs);
     sqlite3_busy_handler(database_->getHandle(), on_busy, this);
@@ -260,6 +264,7 @@ class Store::Connection {
   StoreOptions options_;
   std::string lock_path_;
   std::unique_ptr<SQLite::Database> database_;
+  bool is_empty_ = false;  // when it was opened, and nothing has been written since
   bool has_written_ = false;
   bool has_told_of_unverified_rows_ = false;
   bool lacks_locks_ = false;

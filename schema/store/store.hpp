@@ -20,6 +20,8 @@ enum class Access {
   read,    // never changes the file; an older format is read in place
   write,   // its first `write` also migrates an older format, and stores what today's rules derive
   create,  // also makes the file if it is missing
+  /// The same for one who calls `write` before all else. That makes the tables too, which saves a commit.
+  create_by_writing,
 };
 
 struct StoreOptions {

@@ -22,12 +22,50 @@ std::optional<std::int64_t> unless_zero(std::int64_t value) {
   return value == 0 ? std::nullopt : std::optional(value);
 }
 
+/// What the trials of one transaction share. The runs of a study have much the same events.
+class WriteBatch {
+ public:
+  explicit WriteBatch(sqlite3* connection) : connection_(connection) {}
+
+  Query& prepared(const std::string& sql) {
+    return statements_.try_emplace(sql, connection_, sql).first->second;
+  }
+
+  /// Its events have their ids, and it outlives this.
+  void remember(const Trial& trial) {
+    for (const Event& event : trial.events) {
+      if (stands_alone(event)) written_[event.name] = &event;
+    }
+  }
+
+  /// The id of an equal region or overlay, or 0.
+  std::int64_t id_of(const Event& event) const {
+    const auto found = stands_alone(event) ? written_.find(event.name) : written_.end();
+    const auto stored_values = [](const Event& of) {
+      return std::tie(of.kind, of.function, of.short_name, of.file, of.line, of.activity, of.module);
+    };
+    return found != written_.end() && stored_values(*found->second) == stored_values(event)
+               ? found->second->id
+               : 0;
+  }
+
+ private:
+  static bool stands_alone(const Event& event) {
+    return event.kind != EventKind::path && event.parent == no_event && event.region == no_event;
+  }
+
+  sqlite3* connection_;
+  std::unordered_map<std::string, Query> statements_;
+  std::unordered_map<std::string_view, const Event*> written_;
+};
+
 /// Writes one trial's rows, inside the caller's transaction.
 class TrialWriter {
  public:
-  TrialWriter(Store& store, StoredRows& rows, PackedTrial& packed)
+  TrialWriter(Store& store, StoredRows& rows, WriteBatch& batch, PackedTrial& packed)
       : store_(store),
         rows_(rows),
+        batch_(batch),
         connection_(rows.connection()),
         packed_(packed),
         trial_(packed.trial),
@@ -48,8 +86,7 @@ class TrialWriter {
  private:
   template <class... Values>
   std::int64_t number_from(const char* sql, const Values&... values) {
-    Query query(connection_, sql);
-    return query.with(values...).next() ? query.integer(0) : 0;
+    return first_integer(rows_.prepared(sql).with(values...));
   }
 
   std::optional<std::int64_t> thread_id(ThreadIndex thread) const {
@@ -59,7 +96,7 @@ class TrialWriter {
   void write_trial_row(std::optional<TrialId> id) {
     TrialInfo& info = packed_.info;
     info.rules_version = rules_version;
-    Query(connection_, "INSERT INTO trial VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+    rows_.prepared("INSERT INTO trial VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
         .with(id, info.application, info.experiment, info.name, info.started_at, info.date_source,
               info.imported_at, info.format, info.source, info.content_hash, info.ranks, info.threads,
               info.processors, unless_empty(info.time_metric), info.runtime_s, word(info.call_tree),
@@ -78,8 +115,8 @@ class TrialWriter {
     for (const std::size_t rows : {std::size_t{32}, std::size_t{1}}) {
       if (next + rows > count) continue;
       // OR FAIL spares the statement a journal of its own: an error rolls the whole trial back anyway.
-      Query insert(connection_,
-                   fmt::format("INSERT OR FAIL INTO {} VALUES {}", table, join({rows, row}, ", ")));
+      Query& insert =
+          batch_.prepared(fmt::format("INSERT OR FAIL INTO {} VALUES {}", table, join({rows, row}, ", ")));
       while (next + rows <= count) {
         insert.reset();
         int parameter = 0;
@@ -127,13 +164,14 @@ class TrialWriter {
   /// Finds each event in the store, and adds those that are new.
   void write_events() {
     const std::int64_t last_old_id = number_from("SELECT max(id) FROM stored_event");
-    Query find(
-        connection_,
+    Query& find = rows_.prepared(
         "SELECT id FROM stored_event INDEXED BY event_by_hash WHERE hash = ? AND kind = ? AND name IS ? "
         "AND function IS ? AND short_name IS ? AND file IS ? AND line IS ? AND activity IS ? "
         "AND role IS ? AND parent_id IS ? AND region_id IS ? AND module IS ? AND checksum = ?");
     std::vector<const Event*> added;
     for (Event& event : trial_.events) {
+      event.id = batch_.id_of(event);
+      if (event.id != 0) continue;
       const bool may_exist =
           last_old_id > 0 && std::max(id_of(event.parent), id_of(event.region)) <= last_old_id;
       if (may_exist) with_columns(event, [&](const auto&... values) { find.with(values...); });
@@ -165,18 +203,18 @@ class TrialWriter {
   }
 
   void write_statistics(MetricIndex metric, std::vector<RegionStatistics>& regions) {
-    Query& insert =
-        rows_.prepared("INSERT INTO stored_statistics VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     for (auto& region : regions) region.event = trial_.events[static_cast<std::size_t>(region.event)].id;
     std::ranges::sort(regions, {}, &RegionStatistics::event);
+    std::vector<std::pair<std::int64_t, std::int32_t>> chain;
     chain_statistics(rows_, id_, metric, regions,
-                     [&](const RegionStatistics& region, std::int64_t next_offset, std::int32_t checksum) {
-                       const auto& [event, present, calls, own, whole] = region;
-                       insert
-                           .with(id_, metric, event, present, calls, own.sum, own.min, own.max, own.stddev,
-                                 whole.sum, whole.min, whole.max, whole.stddev, next_offset, checksum)
-                           .run();
+                     [&](const RegionStatistics&, std::int64_t next_offset, std::int32_t checksum) {
+                       chain.emplace_back(next_offset, checksum);
                      });
+    insert_rows("stored_statistics", 15, regions.size(), [&](std::size_t index, auto add) {
+      const auto& [event, present, calls, own, whole] = regions[index];
+      add(id_, metric, event, present, calls, own.sum, own.min, own.max, own.stddev, whole.sum, whole.min,
+          whole.max, whole.stddev, chain[index].first, chain[index].second);
+    });
   }
 
   std::int64_t key_id(const std::string& key) {
@@ -202,12 +240,12 @@ class TrialWriter {
   }
 
   void write_notes_and_gauges() {
-    Query insert_note(connection_, "INSERT INTO import_note VALUES (?, ?, ?, ?)");
+    Query& insert_note = rows_.prepared("INSERT INTO import_note VALUES (?, ?, ?, ?)");
     std::size_t position = 0;
     for (const Note& note : trial_.notes)
       insert_note.with(id_, position++, word(note.severity), note.message).run();
 
-    Query insert_gauge(connection_, "INSERT INTO stored_gauge VALUES (?, ?, ?, ?, ?, ?, ?)");
+    Query& insert_gauge = rows_.prepared("INSERT INTO stored_gauge VALUES (?, ?, ?, ?, ?, ?, ?)");
     position = 0;
     for (const Gauge& gauge : trial_.gauges) {
       insert_gauge
@@ -220,7 +258,7 @@ class TrialWriter {
   }
 
   void write_blocks() {
-    Query insert(connection_, "INSERT INTO stored_block VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    Query& insert = rows_.prepared("INSERT INTO stored_block VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     std::size_t unflushed = 0;
     std::map<std::string, Checksum> keys_by_kind;
     const auto write_block = [&](const Block& block) {
@@ -242,6 +280,7 @@ class TrialWriter {
 
   Store& store_;
   StoredRows& rows_;
+  WriteBatch& batch_;
   sqlite3* connection_;
   PackedTrial& packed_;
   Trial& trial_;
@@ -260,6 +299,22 @@ void keep_labels(PackedTrial& packed, const TrialInfo& old, Tags old_tags) {
   packed.tags.merge(old_tags);
 }
 
+Stored write_in_batch(Store& store, StoreReader& reader, WriteBatch& batch, PackedTrial& packed,
+                      SameContent policy) {
+  check_trial_names(packed.info);
+  const auto same =
+      policy == SameContent::add ? std::vector<TrialInfo>() : trials_with_content(reader, packed.info);
+  if (same.empty()) {
+    TrialWriter(store, reader.rows(), batch, packed).write(std::nullopt);
+    return {packed.info};
+  }
+  const auto old = std::ranges::find_if(
+      same, [&](const TrialInfo& trial) { return trial.importer_version < packed.info.importer_version; });
+  if (old == same.end()) return {same.front(), false};
+  if (policy == SameContent::skip) return {.info = *old, .is_new = false, .is_outdated = true};
+  return replace_trial(store, reader, packed, *old);
+}
+
 }  // namespace
 
 std::vector<TrialInfo> trials_with_content(StoreReader& store, const TrialInfo& info) {
@@ -273,32 +328,27 @@ std::optional<TrialInfo> find_same_content(StoreReader& store, const TrialInfo& 
 }
 
 Stored write_trial(Store& store, StoreReader& reader, PackedTrial& packed, SameContent policy) {
-  check_trial_names(packed.info);
-  const auto same =
-      policy == SameContent::add ? std::vector<TrialInfo>() : trials_with_content(reader, packed.info);
-  if (same.empty()) {
-    TrialWriter(store, reader.rows(), packed).write(std::nullopt);
-    return {packed.info};
-  }
-  const auto old = std::ranges::find_if(
-      same, [&](const TrialInfo& trial) { return trial.importer_version < packed.info.importer_version; });
-  if (old == same.end()) return {same.front(), false};
-  if (policy == SameContent::skip) return {.info = *old, .is_new = false, .is_outdated = true};
-  return replace_trial(store, reader, packed, *old);
+  WriteBatch batch(reader.connection());
+  return write_in_batch(store, reader, batch, packed, policy);
 }
 
 Stored replace_trial(Store& store, StoreReader& reader, PackedTrial& packed, const TrialInfo& old) {
   keep_labels(packed, old, reader.tags(old));
   remove_own_rows(reader, old.id);
   reader.forget();
-  TrialWriter(store, reader.rows(), packed).write(old.id);
+  WriteBatch batch(reader.connection());
+  TrialWriter(store, reader.rows(), batch, packed).write(old.id);
   return {.info = packed.info, .is_replaced = true};
 }
 
 std::vector<Stored> add_trials(Store& store, std::span<PackedTrial> trials, SameContent policy) {
   return store.write([&](StoreReader& reader) {
     std::vector<Stored> stored;
-    for (PackedTrial& packed : trials) stored.push_back(write_trial(store, reader, packed, policy));
+    WriteBatch batch(reader.connection());
+    for (PackedTrial& packed : trials) {
+      stored.push_back(write_in_batch(store, reader, batch, packed, policy));
+      if (stored.back().is_new && stored.size() < trials.size()) batch.remember(packed.trial);
+    }
     if (std::ranges::any_of(stored, &Stored::is_replaced)) remove_unused_rows(reader);
     return stored;
   });
