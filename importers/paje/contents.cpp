@@ -20,33 +20,17 @@ namespace {
 /// Finds a type, container or value by its alias, else by its name.
 class Directory {
  public:
-  const Index* by_alias(std::string_view alias) const { return look_up(aliases_, alias); }
+  const Index* by_alias(std::string_view alias) const { return aliases_.find(alias); }
   const Index* find(std::string_view reference) const {
     const Index* found = by_alias(reference);
-    return found != nullptr ? found : look_up(names_, reference);
+    return found != nullptr ? found : names_.find(reference);
   }
-  void add_alias(std::string_view alias, Index index) { aliases_[std::string(alias)] = index; }
-  void add_name(std::string_view name, Index index) { names_[std::string(name)] = index; }
+  void add_alias(std::string_view alias, Index index) { aliases_.set(alias, index); }
+  void add_name(std::string_view name, Index index) { names_.set(name, index); }
 
  private:
-  /// FNV-1a: aliases are a few bytes long, and three are looked up for each line.
-  struct Hash {
-    using is_transparent = void;
-    std::size_t operator()(std::string_view text) const {
-      std::uint64_t hash = 0xcbf29ce484222325;
-      for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
-      return hash;
-    }
-  };
-  using Map = std::unordered_map<std::string, Index, Hash, std::equal_to<>>;
-
-  static const Index* look_up(const Map& map, std::string_view key) {
-    const auto found = map.find(key);
-    return found == map.end() ? nullptr : &found->second;
-  }
-
-  Map aliases_;
-  Map names_;
+  IndexTable aliases_;
+  IndexTable names_;
 };
 
 template <class Item>
@@ -111,7 +95,7 @@ class Reader {
     contents_.containers[container("0")].created = true;
   }
 
-  /// `text` is empty or ends in a newline.
+  /// `text` is empty or ends in a newline, and `line_slack` bytes follow it.
   void read_lines(std::string_view text) {
     if (contents_.lines == 0) text = without_byte_order_mark(text);
     try {
@@ -132,7 +116,6 @@ class Reader {
 
  private:
   using LinkKey = std::tuple<Index, Index, std::string>;
-  using SeriesIndexes = std::unordered_map<std::uint64_t, Index>;
 
   // 10  39.305312000  w1  WS  "B"
   void read_record() {
@@ -259,13 +242,13 @@ class Reader {
   }
 
   template <class Change>
-  Series<Change>& series(std::vector<Series<Change>>& all, SeriesIndexes& indexes) {
+  Series<Change>& series(std::vector<Series<Change>>& all, IndexTable& indexes) {
     const Index owner = container(field(Field::container));
     const Index of_type = type(field(Field::type));
-    const auto [entry, is_new] =
-        indexes.try_emplace(std::uint64_t{owner} << 32U | of_type, static_cast<Index>(all.size()));
-    if (is_new) all.push_back({.container = owner, .type = of_type});
-    return all[entry->second];
+    const std::uint64_t key = std::uint64_t{owner} << 32U | of_type;
+    if (const Index* found = indexes.find(key)) return all[*found];
+    indexes.set(key, static_cast<Index>(all.size()));
+    return all.emplace_back(Series<Change>{.container = owner, .type = of_type});
   }
 
   void change_state(double time) {
@@ -343,8 +326,8 @@ class Reader {
   Directory types_;
   Directory containers_;
   std::vector<Directory> values_;  // by type
-  SeriesIndexes stack_indexes_;
-  SeriesIndexes variable_indexes_;
+  IndexTable stack_indexes_;
+  IndexTable variable_indexes_;
   std::multimap<LinkKey, std::size_t> unpaired_starts_, unpaired_ends_;  // and their arrows
 };
 
@@ -367,12 +350,16 @@ Contents read_contents(const std::string& path, Progress* progress) {
   InputStream input(path, progress);
   std::string unfinished;  // a line that goes on in the next piece
   for (std::string_view piece = input.next(); !piece.empty(); piece = input.next()) {
-    if (const std::size_t first_end = piece.find('\n'); first_end != std::string_view::npos) {
-      const std::size_t last_end = piece.rfind('\n');
-      reader.read_lines(unfinished.append(piece.substr(0, first_end + 1)));
-      reader.read_lines(piece.substr(first_end + 1, last_end - first_end));
+    for (std::size_t end = 0; (end = piece.find('\n')) != std::string_view::npos;) {
+      const std::size_t size = unfinished.append(piece.substr(0, end + 1)).size();
+      reader.read_lines({unfinished.append(line_slack, ' ').data(), size});
       unfinished.clear();
-      piece.remove_prefix(last_end + 1);
+      piece.remove_prefix(end + 1);
+      // The other lines are read in place, but for those at the very end.
+      const std::string_view inner = piece.substr(0, piece.size() - std::min(piece.size(), line_slack));
+      const std::string_view lines = inner.substr(0, inner.rfind('\n') + 1);
+      reader.read_lines(lines);
+      piece.remove_prefix(lines.size());
     }
     limits::line_bytes.check(unfinished.append(piece).size());
   }

@@ -10,6 +10,7 @@
 #include "importers/paje/links.hpp"
 #include "importers/paje/simgrid.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/parallel.hpp"
 #include "schema/base/text.hpp"
 #include "schema/trace/trace_writer.hpp"
 
@@ -61,8 +62,14 @@ std::size_t write_gauge(const Variable& variable, TimeScale scale, GaugeWriter w
   return not_finite;
 }
 
-void add_gauges(const Contents& contents, Producer producer, const std::vector<Lane>& lanes, TimeScale scale,
-                Trial& trial) {
+struct Gauges {
+  std::vector<Gauge> list;
+  std::vector<Note> notes;
+};
+
+Gauges write_gauges(const Contents& contents, Producer producer, const std::vector<Lane>& lanes,
+                    TimeScale scale, BlockSpool& blocks) {
+  Gauges gauges;
   const std::vector<std::int64_t> ranks = container_ranks(contents, producer);
   std::vector<ThreadIndex> threads(contents.containers.size(), whole_trial);
   for (ThreadIndex thread = 0; thread < lanes.size(); ++thread) threads[lanes[thread].container] = thread;
@@ -73,8 +80,8 @@ void add_gauges(const Contents& contents, Producer producer, const std::vector<L
     const Type& type = contents.types[variable.type];
     const bool is_queue = producer == Producer::starpu && is_ready_queue(type);
     if (is_queue && variable.changes.size() == 1) continue;  // just the initial 0: its length is unknown
-    not_finite += write_gauge(variable, scale, GaugeWriter(*trial.blocks, trial.gauges.size()));
-    trial.gauges.push_back(
+    not_finite += write_gauge(variable, scale, GaugeWriter(blocks, gauges.list.size()));
+    gauges.list.push_back(
         {.name = valid_utf8(type.name),
          .owner = valid_utf8(contents.containers[variable.container].name),
          .thread = threads[variable.container],
@@ -82,17 +89,18 @@ void add_gauges(const Contents& contents, Producer producer, const std::vector<L
          .ready_tasks = is_queue && ranks_with_queue.insert(ranks[variable.container]).second});
   }
   if (not_finite > 0) {
-    trial.notes.push_back(
+    gauges.notes.push_back(
         {Severity::info, fmt::format("Stored as unknown: {} of variables, written as NaN or "
                                      "infinite.",
                                      counted(not_finite, "value"))});
   }
   if (producer == Producer::starpu && ranks_with_queue.empty()) {
-    trial.notes.push_back(
+    gauges.notes.push_back(
         {Severity::info,
          "The trace has no updates of the ready queue; starpu_fxt_tool leaves them out when "
          "given -no-counter."});
   }
+  return gauges;
 }
 
 void note_what_is_not_stored(const Contents& contents, const std::vector<Lane>& lanes, std::size_t links,
@@ -185,17 +193,23 @@ Trial read(const Source& source, const ImportOptions& options) {
                                      counted(moves, "move"))});
   }
   std::size_t links_left_out = contents.arrows.size();
-  if (has_states) {
-    const auto calls = replay_lanes(contents, producer, lanes, scale, trial);
-    links_left_out = write_links(contents, producer, lanes, calls, scale, trial);
-  } else {
+  Gauges gauges;
+  side_by_side(
+      [&] {
+        if (!has_states) return;
+        const auto calls = replay_lanes(contents, producer, lanes, scale, trial);
+        links_left_out = write_links(contents, producer, lanes, calls, scale, trial);
+      },
+      [&, &blocks = *trial.blocks] { gauges = write_gauges(contents, producer, lanes, scale, blocks); });
+  if (!has_states) {
     trial.notes.push_back(
         {Severity::warning,
          fmt::format("The trace has only variables, which are stored as gauges, so there is no "
                      "profile or timeline; {}.",
                      producer == Producer::simgrid ? remedy : "those need states")});
   }
-  add_gauges(contents, producer, lanes, scale, trial);
+  trial.gauges = std::move(gauges.list);
+  trial.notes.insert(trial.notes.end(), gauges.notes.begin(), gauges.notes.end());
   note_what_is_not_stored(contents, lanes, links_left_out + contents.links_to_nowhere, trial);
   write_trace_span(*trial.blocks, scale.ns(contents.start), scale.ns(contents.end));
   write_ready_totals(trial);

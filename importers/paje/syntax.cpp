@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
+#include "importers/common/cursor.hpp"
 #include "importers/common/input.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -50,8 +52,16 @@ constexpr std::array<std::string_view, 10> field_names{
 
 bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; }
 
-bool ends_field(char letter) {
-  return static_cast<unsigned char>(letter) <= '#' && (is_blank(letter) || letter == '\n' || letter == '#');
+bool ends_field(char letter) { return is_blank(letter) || letter == '\n' || letter == '#'; }
+
+/// The next byte up to '#', as are all that can end a field. A loop over bytes would mispredict each end.
+const char* next_low_byte(const char* text) {
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  for (;; text += line_slack) {
+    const auto word = load<std::uint64_t, std::endian::little>(text);
+    const std::uint64_t low = (word - ones * ('#' + 1)) & ~word & ones * 0x80;
+    if (low != 0) return text + static_cast<unsigned>(std::countr_zero(low)) / 8;
+  }
 }
 
 std::optional<std::int64_t> parse_id(std::string_view text) {
@@ -71,10 +81,10 @@ const char* split_line(const char* text, Fields& fields) {
     const bool quoted = *text == '"';
     const char* start = quoted ? ++text : text;
     if (quoted) {
-      while (*text != '"' && *text != '\n') ++text;
+      for (text = next_low_byte(text); *text != '"' && *text != '\n';) text = next_low_byte(text + 1);
       if (*text == '\n') throw Error("a quotation mark is not closed");
     } else {
-      while (!ends_field(*text)) ++text;
+      for (text = next_low_byte(text); !ends_field(*text);) text = next_low_byte(text + 1);
     }
     fields.emplace_back(start, static_cast<std::size_t>(text - start));
     if (quoted) ++text;
@@ -138,21 +148,30 @@ void Definitions::close() {
           fmt::format("the definition of record {} has no {} field", open_id_, field_names.at(field)));
     }
   }
-  by_id_[open_id_] = open_;
+  const auto index = static_cast<std::uint32_t>(closed_.size());
+  if (const std::uint32_t* old = by_id_.find(std::to_string(open_id_))) {
+    closed_[*old] = open_;
+  } else {
+    closed_.push_back(open_);
+    by_id_.set(std::to_string(open_id_), index);
+  }
   is_open_ = false;
 }
 
 const Definition& Definitions::of(const Fields& record) const {
-  const std::optional<std::int64_t> id = parse_id(record.front());
-  const auto found = id ? by_id_.find(*id) : by_id_.end();
-  if (found == by_id_.end()) {
+  const std::uint32_t* index = by_id_.find(record.front());
+  if (index == nullptr) {  // it may be spelled in another way, such as 07
+    if (const std::optional<std::int64_t> id = parse_id(record.front()))
+      index = by_id_.find(std::to_string(*id));
+  }
+  if (index == nullptr)
     throw Error(fmt::format("no %EventDef defines record '{:.40}'", valid_utf8(record.front())));
+  const Definition& definition = closed_[*index];
+  if (record.size() < definition.needed) {
+    throw Error(fmt::format("record {:.40} has {} where its definition has {}", record.front(),
+                            counted(record.size() - 1, "field"), definition.declared - 1));
   }
-  if (record.size() < found->second.needed) {
-    throw Error(fmt::format("record {} has {} where its definition has {}", *id,
-                            counted(record.size() - 1, "field"), found->second.declared - 1));
-  }
-  return found->second;
+  return definition;
 }
 
 }  // namespace perfvault::paje

@@ -4,12 +4,16 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
+
+#include "importers/paje/index_table.hpp"
 
 namespace perfvault::paje {
 
 using Fields = std::vector<std::string_view>;
+
+/// Lines are searched a word at a time, so this many bytes after one must be readable.
+inline constexpr std::size_t line_slack = 8;
 
 /// Splits the line at `text`, which must end in a newline, and returns where the next one starts.
 /// Quotes are removed, and a comment is left out.
@@ -61,7 +65,8 @@ class Definitions {
   void add_field(std::string_view name);
   void close();
 
-  std::unordered_map<std::int64_t, Definition> by_id_;
+  std::vector<Definition> closed_;
+  IndexTable by_id_;  // as text, which spares a line the parsing of its own
   Definition open_;
   std::int64_t open_id_ = 0;
   bool is_open_ = false;

@@ -221,6 +221,25 @@ TEST(Paje, ReadsAFileHoweverItWasSaved) {
   EXPECT_EQ(records(read(gzipped(clean)), 1), expected);
 }
 
+TEST(Paje, TellsApartNamesOfEveryLengthThatDifferInOneLetter) {
+  std::vector<std::string> names;
+  for (std::size_t size = 1; size <= 18; ++size) {
+    names.emplace_back(size, 'x');
+    for (std::size_t at = 0; at < size; ++at) {
+      for (const char* other : {"y", "!", "\u00E9"})
+        names.push_back(std::string(size, 'x').replace(at, 1, other));
+    }
+  }
+  std::string lines;
+  for (std::size_t at = 0; at < 2 * names.size(); ++at) {
+    lines +=
+        fmt::format("{0} {1} w0 WS {2}{3}{2}{4}\n", at % 5 == 0 ? "010" : "10", at,
+                    at < names.size() ? "" : "\"", names[at % names.size()], at % 3 == 0 ? "#remark" : "");
+  }
+  const TrialProbe probe = read(one_worker(lines));
+  for (const std::string& name : names) EXPECT_EQ(probe.calls(name), 2) << name;
+}
+
 TEST(Paje, ImportsACutOffTraceUpToItsLastWholeLine) {
   const std::string whole = simulated_starpu_trace(1, 3);
   const std::size_t first_state = whole.find("\"B\"\n") + 4;
