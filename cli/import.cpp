@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "cli/common/huge_pages.hpp"
 #include "cli/common/import_queue.hpp"
@@ -16,6 +18,7 @@
 #include "importers/find_runs.hpp"
 #include "importers/path_tags.hpp"
 #include "schema/base/dates.hpp"
+#include "schema/base/parallel.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -63,6 +66,16 @@ ImportOptions import_options_of(const Arguments& arguments) {
   return options;
 }
 
+/// A source, and what came of reading it.
+struct ImportJob {
+  Recognised claim;
+  Origin origin;
+  std::uintmax_t bytes = 0;
+  std::vector<std::pair<PackedTrial, Tags>> trials;  // with the tags that the user did not type
+  std::vector<std::string> notes;
+  std::string failure;
+};
+
 class Import {
  public:
   explicit Import(const Arguments& arguments)
@@ -76,8 +89,16 @@ class Import {
 
   int run(const std::vector<std::string>& paths) {
     const RunSearch search{.on_run = [this](const Recognised& claim) { import(claim); },
-                           .on_failure = [this](const std::string& message) { fail(message); },
-                           .on_note = [this](const std::string& note) { notes_.push_back(note); },
+                           .on_failure =
+                               [this](const std::string& message) {
+                                 read_small_files();
+                                 fail(message);
+                               },
+                           .on_note =
+                               [this](const std::string& note) {
+                                 read_small_files();
+                                 notes_.push_back(note);
+                               },
                            .show_progress =
                                [](const std::string& path, const std::function<void(Progress*)>& work) {
                                  ProgressBar bar(path);
@@ -90,6 +111,7 @@ class Import {
       queue_.keep_storing();
       find_runs(path, search);
     }
+    read_small_files();
     queue_.finish();
     print_notes(notes_);
     return status_;
@@ -97,41 +119,74 @@ class Import {
 
  private:
   void import(const Recognised& claim) {
-    const std::string& path = claim.shown_path;
-    const Origin origin = origin_of(claim);
-    if (!sources_.insert(origin.source).second) return;  // a shell pattern names each file of one trial
+    std::error_code no_file;
+    ImportJob job{claim, origin_of(claim), std::filesystem::file_size(claim.source.path, no_file)};
+    if (!sources_.insert(job.origin.source).second) return;  // a shell pattern names each file of one trial
+    // A small file keeps only one core busy. An archive's members are gone once the search has left it.
+    constexpr std::uintmax_t small = 1U << 20;
+    if (claim.importer->reads_side_by_side && job.bytes < small && claim.shown_path == claim.source.path) {
+      small_files_.push_back(std::move(job));
+      if (small_files_.size() >= 2 * thread_limit()) read_small_files();
+      return;
+    }
+    read_small_files();
     queue_.keep_storing();
+    {
+      ProgressBar bar(claim.shown_path);
+      read(job, &bar.progress);
+    }
+    hand_on(job);
+  }
+
+  void read_small_files() {
+    if (small_files_.empty()) return;
+    queue_.keep_storing();
+    std::vector<ImportJob*> largest_first;
+    for (ImportJob& job : small_files_) largest_first.push_back(&job);
+    std::ranges::sort(largest_first, std::greater(), &ImportJob::bytes);
+    parallel_for(largest_first.size(), [&](std::size_t at) { read(*largest_first[at], nullptr); });
+    for (ImportJob& job : std::exchange(small_files_, {})) hand_on(job);
+  }
+
+  void read(ImportJob& job, Progress* progress) const {
+    const std::string& path = job.claim.shown_path;
     try {
-      ProgressBar bar(path);
-      options_.progress = &bar.progress;
-      NamedRuns found = read_runs(claim, options_);
-      reading(path, [&] { add(found.runs, path, origin); });
-      for (const std::string& note : found.notes) notes_.push_back(fmt::format("{}: {}", path, note));
+      ImportOptions options = options_;
+      options.progress = progress;
+      options.is_for_packing = true;
+      NamedRuns found = read_runs(job.claim, options);
+      reading(path, [&] { pack_runs(found.runs, job); });
+      for (const std::string& note : found.notes) job.notes.push_back(fmt::format("{}: {}", path, note));
     } catch (const Error& error) {
-      fail(error.what());
+      job.failure = error.what();
     } catch (const std::bad_alloc&) {
-      fail(path + ": out of memory; check that it is not damaged, or import it where there is more");
+      job.failure = path + ": out of memory; check that it is not damaged, or import it where there is more";
     }
   }
 
   /// All of a file's runs or none: they enter the queue together, and so share a transaction.
-  void add(std::vector<NamedRun>& runs, const std::string& path, const Origin& origin) {
-    const Tags of_path = tag_from_path_ ? tags_from_path(origin.source) : Tags{};
+  void hand_on(ImportJob& job) {
+    notes_.insert(notes_.end(), job.notes.begin(), job.notes.end());
+    if (!job.failure.empty()) return fail(job.failure);
+    for (auto& [trial, found] : job.trials) queue_.add(job.claim.shown_path, std::move(trial), found);
+  }
+
+  void pack_runs(std::vector<NamedRun>& runs, ImportJob& job) const {
+    const Tags of_path = tag_from_path_ ? tags_from_path(job.origin.source) : Tags{};
     if (tag_from_path_ && of_path.empty())
-      notes_.push_back(path + ": the path spells no tag, such as p27, ranks-4 or compiler=gcc");
-    std::vector<std::pair<PackedTrial, Tags>> packed;
+      job.notes.push_back(job.claim.shown_path +
+                          ": the path spells no tag, such as p27, ranks-4 or compiler=gcc");
     for (NamedRun& run : runs) {
       Tags found = std::move(run.tags);
       found.insert(of_path.begin(), of_path.end());
       std::erase_if(found, [&](const auto& tag) { return labels_.tags.contains(tag.first); });
       TrialLabels labels = labels_;
       labels.tags.insert(found.begin(), found.end());
-      Origin own = origin;
+      Origin own = job.origin;
       if (runs.size() > 1) own.name += fmt::format("-{}", run.number);
       if (!run.name.empty()) own.name = run.name;
-      packed.emplace_back(pack_and_label(std::move(run.trial), labels, own), std::move(found));
+      job.trials.emplace_back(pack_and_label(std::move(run.trial), labels, own), std::move(found));
     }
-    for (auto& [trial, found] : packed) queue_.add(path, std::move(trial), found);
   }
 
   void fail(const std::string& message) {
@@ -145,6 +200,7 @@ class Import {
   ImportOptions options_;
   bool tag_from_path_;
   std::set<std::string> sources_;
+  std::vector<ImportJob> small_files_;  // still to be read
   std::vector<std::string> notes_;
   int status_ = exit_status::done;
   ImportQueue queue_;

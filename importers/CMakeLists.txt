@@ -3,6 +3,10 @@ target_link_libraries(importers PUBLIC schema
                       PRIVATE PkgConfig::archive PkgConfig::isal PkgConfig::xxhash PkgConfig::glib PkgConfig::papi EXPAT::EXPAT
                               nlohmann_json::nlohmann_json FastFloat::fast_float Boost::headers simdjson::simdjson SQLiteCpp)
 
+if(xxhash_has_dispatch)
+  set_source_files_properties(common/input.cpp PROPERTIES COMPILE_DEFINITIONS PERFVAULT_XXHASH_DISPATCH)
+endif()
+
 if(TARGET PkgConfig::otf2)
   target_link_libraries(importers PUBLIC PkgConfig::otf2)
   set_source_files_properties(otf2/importer.cpp PROPERTIES COMPILE_DEFINITIONS PERFVAULT_OTF2)

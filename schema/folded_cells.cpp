@@ -84,6 +84,11 @@ const char* unfold_array(const char* __restrict in, Value* __restrict out) {
 }  // namespace
 
 void FoldedCells::add(Group& group, std::size_t count) {
+  if (!pieces_.empty()) {  // its end has long left the cache
+    const std::string& piece = pieces_.back();
+    for (std::size_t at = piece.size(); at < std::min(piece.size() + 256, piece.capacity()); at += 64)
+      __builtin_prefetch(piece.data() + at, 1);
+  }
   unsigned out_of_order = group.threads[0] <= last_thread_;
   for (std::size_t i = 1; i < count; ++i) out_of_order |= group.threads[i] <= group.threads[i - 1];
   is_in_order_ = is_in_order_ && out_of_order == 0;
@@ -100,7 +105,7 @@ void FoldedCells::add(Group& group, std::size_t count) {
   end = fold_reals(end, group.inclusive);
   const auto size = static_cast<std::size_t>(end - folded.data());
   if (pieces_.empty() || pieces_.back().size() + size > pieces_.back().capacity())
-    pieces_.emplace_back().reserve(std::clamp<std::size_t>(bytes_, size, 8U << 10));
+    pieces_.emplace_back().reserve(std::clamp<std::size_t>(2 * bytes_, 2 * size, 8U << 10));
   pieces_.back().append(folded.data(), size);
   bytes_ += size;
   size_ += count;

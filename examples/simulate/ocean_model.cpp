@@ -130,7 +130,6 @@ class OceanProfile {
       builder_.metric("PAPI_TOT_CYC");
       builder_.metric("PAPI_TOT_INS");
     }
-    builder_.expect_threads(static_cast<std::size_t>(run.ranks));
     define_timers();
     describe_run();
   }

@@ -238,7 +238,9 @@ Trial read_cali(const Source& source, const ImportOptions& options) {
 
 }  // namespace
 
-const Importer cali_importer{
-    .description = "Caliper and Spot files (.cali)", .claim = claim_cali, .read = read_cali};
+const Importer cali_importer{.description = "Caliper and Spot files (.cali)",
+                             .claim = claim_cali,
+                             .read = read_cali,
+                             .reads_side_by_side = true};
 
 }  // namespace perfvault::caliper

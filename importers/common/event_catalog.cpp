@@ -38,17 +38,15 @@ EventCatalog::~EventCatalog() = default;
 
 EventIndex EventCatalog::add(Event event) {
   limits::events.check(events_.size() + 1);
-  event.name = valid_utf8(event.name);
+  make_valid_utf8(event.name);
   auto& known = event.kind == EventKind::overlay ? index_->overlays : index_->regions;
   const auto [entry, is_new] = known.try_emplace(event.name, static_cast<EventIndex>(events_.size()));
   if (!is_new) return entry->second;
 
-  event.function = event.function.empty() ? event.name : valid_utf8(event.function);
-  event.short_name =
-      event.short_name.empty() ? short_function_name(event.function) : valid_utf8(event.short_name);
-  event.file = valid_utf8(event.file);
-  event.groups = valid_utf8(event.groups);
-  event.module = valid_utf8(event.module);
+  for (auto* text : {&event.function, &event.short_name, &event.file, &event.groups, &event.module})
+    make_valid_utf8(*text);
+  if (event.function.empty()) event.function = event.name;
+  if (event.short_name.empty()) event.short_name = short_function_name(event.function);
   events_.push_back(std::move(event));
   return entry->second;
 }

@@ -4,6 +4,9 @@
 #include <sys/mman.h>
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
+#ifdef PERFVAULT_XXHASH_DISPATCH
+#include <xxh_x86dispatch.h>  // the same hashes, three times as fast where the processor has AVX2
+#endif
 
 #include <algorithm>
 #include <condition_variable>
@@ -19,7 +22,7 @@
 namespace perfvault {
 namespace {
 
-constexpr std::uint64_t piece_size = 512U << 10;
+constexpr std::uint64_t piece_size = 256U << 10;
 constexpr std::uint64_t large_file = 1U << 20;  // worth a thread, or loading on demand
 
 std::string hexadecimal(XXH128_hash_t hash) { return fmt::format("{:016x}{:016x}", hash.high64, hash.low64); }
@@ -65,8 +68,8 @@ struct InputStream::State {
 
   XXH3_state_t hash{};
   UnzippingReader reader;
-  /// Unzipping has enough of them to go on while the reader grows its arrays.
-  std::vector<std::string> buffers = std::vector<std::string>(reader.zipped() ? 64 : 4);
+  /// Enough for unzipping to go on while the reader grows an array, and few enough to stay in the cache.
+  std::vector<std::string> buffers = std::vector<std::string>(reader.zipped() ? 16 : 4);
   std::vector<std::string_view> pieces = std::vector<std::string_view>(buffers.size());
   std::size_t filled = 0;
   std::size_t taken = 0;

@@ -39,7 +39,10 @@ std::optional<fs::path> path_within(const fs::path& path) {
 /// No symbolic link is ever made, so no path under `root` can lead out of it.
 class Unpacker {
  public:
-  Unpacker(fs::path root, UnpackedSize& size) : root_(std::move(root)), size_(size) { make_folder({}); }
+  Unpacker(fs::path root, UnpackedSize& size, std::int64_t archive_modified_s)
+      : root_(std::move(root)), size_(size), archive_modified_s_(archive_modified_s) {
+    make_folder({});
+  }
 
   void add(const ArchiveMember& member, ArchiveReader& reader) {
     using Kind = ArchiveMember::Kind;
@@ -136,13 +139,16 @@ class Unpacker {
     return true;
   }
 
+  /// The members of a reproducible archive have no date, and take the archive's.
   void set_date(const fs::path& path, std::int64_t seconds) const {
+    if (seconds <= 0) seconds = archive_modified_s_;
     const std::array<timespec, 2> times{{{seconds, 0}, {seconds, 0}}};
     utimensat(AT_FDCWD, (root_ / path).c_str(), times.data(), 0);
   }
 
   fs::path root_;
   UnpackedSize& size_;
+  std::int64_t archive_modified_s_;
   std::map<std::string, FolderDate> folders_;
   std::vector<Link> links_;
 };
@@ -152,7 +158,9 @@ class Unpacker {
 std::vector<std::string> unpack(const std::string& archive, const std::string& folder, UnpackedSize& size,
                                 Progress* progress) {
   ArchiveReader reader(archive, progress);
-  Unpacker unpacker(folder, size);
+  struct stat status {};
+  stat(archive.c_str(), &status);
+  Unpacker unpacker(folder, size, status.st_mtime);
   while (const auto member = reader.next()) unpacker.add(*member, reader);
   return unpacker.finish();
 }

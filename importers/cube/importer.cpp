@@ -319,6 +319,9 @@ Trial read_cube(const std::string& path) {
   return cube::CubeReader(file.bytes()).read();
 }
 
-const Importer cube_importer{"Score-P and Scalasca profiles (.cubex)", cube::claim, cube::read};
+const Importer cube_importer{.description = "Score-P and Scalasca profiles (.cubex)",
+                             .claim = cube::claim,
+                             .read = cube::read,
+                             .reads_side_by_side = true};
 
 }  // namespace perfvault

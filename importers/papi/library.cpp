@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <mutex>
 
 #include "schema/base/text.hpp"
 
@@ -42,6 +43,8 @@ std::optional<EventInfo> event_info(int code) {
 namespace {
 
 std::string event_description(const std::string& name) {
+  static std::mutex one_at_a_time;  // files are read side by side, and PAPI is not set up for threads
+  const std::lock_guard lock(one_at_a_time);
   int code = 0;
   if (library_refusal() || PAPI_event_name_to_code(name.c_str(), &code) != PAPI_OK) return {};
   return event_info(code).value_or(EventInfo{}).description;

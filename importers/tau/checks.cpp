@@ -9,6 +9,7 @@
 #include "importers/tau/run_metadata.hpp"
 #include "schema/base/parallel.hpp"
 #include "schema/base/text.hpp"
+#include "schema/folded_cells.hpp"
 #include "schema/rules/clocks.hpp"
 
 namespace perfvault::tau {
@@ -81,8 +82,9 @@ void check_for_missing_threads(Trial& trial) {
 /// Calls `visit(thread, exclusive, inclusive)` for each cell of a region.
 template <class Visit>
 void for_each_region_cell(const Trial& trial, const Cells& cells, Visit visit) {
-  for (const auto& [event, column] : cells) {
+  for (const auto& [event, held] : cells) {
     if (trial.events[event].kind != EventKind::region) continue;
+    const Column& column = unfolded(held);
     for (std::size_t i = 0; i < column.size(); ++i)
       visit(column.threads[i], column.exclusive[i], column.inclusive[i]);
   }

@@ -1,26 +1,8 @@
 #include "importers/tau/column_filler.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace perfvault::tau {
-namespace {
-
-/// Grows a column towards its expected size, since doubling would copy and fault in the whole trial a second
-/// time. The expectation comes from the file, so it is followed in bounded steps, the small ones first.
-void make_room(Column& column, std::size_t count, double growth) {
-  const std::size_t size = column.size() + count;
-  if (size <= column.threads.capacity()) return;
-  double factor = 1.1 * growth;
-  while (factor > 16) factor /= 12;
-  const auto room =
-      std::max(static_cast<std::size_t>(static_cast<double>(size) * factor), column.size() * 3 / 2);
-  column.threads.reserve(room);
-  column.exclusive.reserve(room);
-  column.inclusive.reserve(room);
-}
-
-}  // namespace
 
 void ColumnFiller::add_to_short_column(EventIndex event, ThreadIndex thread, double exclusive,
                                        double inclusive) {
@@ -31,24 +13,52 @@ void ColumnFiller::add_to_short_column(EventIndex event, ThreadIndex thread, dou
 
   Slot& slot = slots_[event];
   if (slot.column == nullptr) slot.column = &cells_[event];
-  slot.column->add(thread, exclusive, inclusive);
-  if (slot.column->size() >= buffer_size) slot.buffer = &buffers_.emplace_front();
+  // A buffer is quicker than growing a column, but too large for each of very many short ones.
+  constexpr std::size_t buffers_to_spare = 1024;
+  if (buffer_count_ >= buffers_to_spare && slot.column->size() < FoldedCells::group_size / 2)
+    return slot.column->add(thread, exclusive, inclusive);
+  slot.buffer = &buffers_.emplace_front();
+  ++buffer_count_;
+  const Column start = std::exchange(*slot.column, {});
+  for (std::size_t cell = 0; cell < start.size(); ++cell)
+    add(event, start.threads[cell], start.exclusive[cell], start.inclusive[cell]);
+  add(event, thread, exclusive, inclusive);
 }
 
-void ColumnFiller::flush(Slot& slot) const {
-  Column& column = *slot.column;
-  const Buffer& buffer = *slot.buffer;
-  const std::size_t count = std::exchange(slot.waiting, 0);
-  make_room(column, count, static_cast<double>(expected_threads_) / (buffer.threads[count - 1] + 1));
-  column.threads.insert(column.threads.end(), buffer.threads.data(), buffer.threads.data() + count);
-  column.exclusive.insert(column.exclusive.end(), buffer.exclusive.data(), buffer.exclusive.data() + count);
-  column.inclusive.insert(column.inclusive.end(), buffer.inclusive.data(), buffer.inclusive.data() + count);
+template <class Arrays>
+void ColumnFiller::move_waiting(Slot& slot, Arrays& to) {
+  for (std::size_t row = 0; row < slot.waiting; ++row) {
+    const Cell& cell = slot.buffer->cells[row];
+    to.threads[row] = cell.thread;
+    to.exclusive[row] = cell.exclusive;
+    to.inclusive[row] = cell.inclusive;
+  }
+  slot.waiting = 0;
+}
+
+void ColumnFiller::flush(Slot& slot) {
+  FoldedCells::Group group;
+  const std::size_t count = slot.waiting;
+  move_waiting(slot, group);
+  slot.buffer->folded.add(group, count);
 }
 
 Cells ColumnFiller::finish() {
   for (Slot& slot : slots_) {
+    if (slot.buffer == nullptr) continue;
+    Column& column = *slot.column;
+    if (slot.buffer->folded.size() == 0) {
+      column.threads.resize(slot.waiting);
+      column.exclusive.resize(slot.waiting);
+      column.inclusive.resize(slot.waiting);
+      move_waiting(slot, column);
+      continue;
+    }
     if (slot.waiting > 0) flush(slot);
+    column.folded = std::make_shared<const FoldedCells>(std::move(slot.buffer->folded));
   }
+  slots_.clear();
+  buffers_.clear();
   return std::move(cells_);
 }
 

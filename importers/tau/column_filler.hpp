@@ -1,39 +1,37 @@
 #pragma once
 
-#include <array>
 #include <forward_list>
 
-#include "schema/trial.hpp"
+#include "schema/folded_cells.hpp"
 
 namespace perfvault::tau {
 
-/// Turns values that come thread by thread into columns by event. Writing each straight to a long column
-/// would miss the cache, so they wait in a small buffer for each event.
+/// Turns values that come thread by thread into columns by event. They wait in a small buffer for each
+/// event, and are folded from there.
 class ColumnFiller {
  public:
-  /// A hint for the size of columns, which is not trusted further than the data bears it out.
-  void expect_threads(std::size_t count) { expected_threads_ = count; }
-
   void add(EventIndex event, ThreadIndex thread, double exclusive, double inclusive) {
     Slot* const slot = event < slots_.size() ? &slots_[event] : nullptr;
     if (slot == nullptr || slot->buffer == nullptr)
       return add_to_short_column(event, thread, exclusive, inclusive);
-    Buffer& buffer = *slot->buffer;
+    auto& cells = slot->buffer->cells;
     const std::size_t row = slot->waiting++;
-    buffer.threads[row] = thread;
-    buffer.exclusive[row] = exclusive;
-    buffer.inclusive[row] = inclusive;
-    if (row + 1 == buffer_size) flush(*slot);
+    cells[row] = {thread, exclusive, inclusive};
+    __builtin_prefetch(&cells[(row + 3) % cells.size()], 1);  // or a later store would stall all behind it
+    if (row + 1 == FoldedCells::group_size) flush(*slot);
   }
 
+  /// The long columns are folded.
   Cells finish();
 
  private:
-  static constexpr std::size_t buffer_size = 32;
+  struct Cell {
+    ThreadIndex thread;
+    double exclusive, inclusive;
+  };
   struct Buffer {
-    std::array<ThreadIndex, buffer_size> threads;
-    std::array<double, buffer_size> exclusive;
-    std::array<double, buffer_size> inclusive;
+    std::array<Cell, FoldedCells::group_size> cells;
+    FoldedCells folded;
   };
   struct Slot {
     Column* column = nullptr;
@@ -42,13 +40,15 @@ class ColumnFiller {
   };
 
   void add_to_short_column(EventIndex event, ThreadIndex thread, double exclusive, double inclusive);
-  void flush(Slot& slot) const;
+  template <class Arrays>
+  static void move_waiting(Slot& slot, Arrays& to);
+  static void flush(Slot& slot);
 
   Cells cells_;
   std::vector<Slot> slots_;  // by event
   std::forward_list<Buffer> buffers_;
+  std::size_t buffer_count_ = 0;
   std::size_t unbuffered_cells_ = 0;
-  std::size_t expected_threads_ = 0;
 };
 
 }  // namespace perfvault::tau

@@ -83,7 +83,9 @@ std::string describe_flat(std::string_view name, Event& event) {
   take_position(name, event);
   take_address(name);
   if (name.ends_with(") C")) name.remove_suffix(2);  // the instrumentor's mark for the language
-  return std::string(name).append(openmp ? openmp_mark : "") + parameters;
+  std::string function(name);
+  function.append(openmp ? openmp_mark : "").append(parameters);
+  return function;
 }
 
 }  // namespace
@@ -92,7 +94,8 @@ std::string clean_name(std::string_view raw) {
   std::string name = valid_utf8(trim(raw));
   name.erase(std::unique(name.begin(), name.end(), [](char a, char b) { return a == ' ' && b == ' '; }),
              name.end());
-  return name.empty() ? "<unnamed>" : name;
+  if (name.empty()) name = "<unnamed>";
+  return name;
 }
 
 std::vector<std::string_view> split_chain(std::string_view name) { return split(name, chain_separator); }
@@ -118,14 +121,15 @@ bool is_overlay(std::string_view name, std::string_view groups) {
 
 Event describe_timer(std::string_view name, EventKind kind) {
   Event event;
-  std::vector<std::string> functions;
+  std::string functions;
   for (const std::string_view part : split_chain(name)) {
     event = {};
-    functions.push_back(describe_flat(part, event));
+    if (part.data() != name.data()) functions += chain_separator;
+    functions += describe_flat(part, event);
   }
   event.kind = kind;
   event.name = name;
-  event.function = join(functions, chain_separator);
+  event.function = std::move(functions);
   refresh_names(event);
   return event;
 }

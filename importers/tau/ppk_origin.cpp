@@ -5,6 +5,7 @@
 
 #include "importers/hpctoolkit/names.hpp"
 #include "importers/tau/run_metadata.hpp"
+#include "schema/folded_cells.hpp"
 #include "schema/rules/region_names.hpp"
 
 namespace perfvault::tau {
@@ -120,6 +121,7 @@ void complete_tree(Trial& trial) {
   // Release 1 did not say so, but all its formats with paths, TAU's aside, had complete trees.
   const std::string_view stated = value_of(trial, call_tree_key);
   if (stated.empty() ? trial.call_tree == CallTree::none : stated != word(CallTree::complete)) return;
+  unfold(trial);
   for (const MetricValues& values : trial.metrics) {
     if (values.metric.additive && !chains_add_up(trial, values.cells)) return;
   }

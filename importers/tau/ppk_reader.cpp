@@ -123,7 +123,7 @@ class PpkReader {
  public:
   PpkReader(const std::string& path, Progress* progress) : stream_(path, progress) {}
 
-  Trial read() {
+  Trial read(const ImportOptions& options) {
     read_header();
     read_metrics();
     read_timers();
@@ -135,7 +135,7 @@ class PpkReader {
       builder_.add_note(Severity::warning,
                         fmt::format("skipped {} after the last thread", counted(extra, "byte")));
     }
-    return builder_.finish(stream_.hash());
+    return builder_.finish(stream_.hash(), options);
   }
 
  private:
@@ -207,7 +207,9 @@ class PpkReader {
   void read_threads() {
     input_.enter("threads' values");
     const std::uint32_t count = input_.count(limits::threads);
-    builder_.expect_threads(count);
+    std::size_t items = 0;
+    for (const auto& entry : thread_metadata_) items += entry.second.size();
+    builder_.expect_metadata(items);
     for (ThreadIndex thread = 0; thread < count; ++thread) {
       const ThreadId id = read_thread_id();
       if (builder_.thread(id) != thread) input_.fail("thread " + dotted(id) + " twice");
@@ -273,11 +275,14 @@ class PpkReader {
 bool claim_ppk(Source& source) { return !source.is_folder && source.prefix.starts_with(ppk_magic); }
 
 Trial read_ppk(const Source& source, const ImportOptions& options) {
-  return PpkReader(source.path, options.progress).read();
+  return PpkReader(source.path, options.progress).read(options);
 }
 
 }  // namespace
 
-const Importer ppk_importer{"TAU packed profiles (.ppk)", claim_ppk, read_ppk};
+const Importer ppk_importer{.description = "TAU packed profiles (.ppk)",
+                            .claim = claim_ppk,
+                            .read = read_ppk,
+                            .reads_side_by_side = true};
 
 }  // namespace perfvault::tau

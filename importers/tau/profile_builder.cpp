@@ -38,8 +38,8 @@ void merge(Counter::Cell& into, const Counter::Cell& cell) {
 bool counts_no_calls(const Cells& calls) {
   const auto zero = [](double value) { return value == 0; };
   return std::ranges::all_of(calls, [&](const auto& entry) {
-    return std::ranges::all_of(entry.second.exclusive, zero) &&
-           std::ranges::all_of(entry.second.inclusive, zero);
+    const Column& column = unfolded(entry.second);
+    return std::ranges::all_of(column.exclusive, zero) && std::ranges::all_of(column.inclusive, zero);
   });
 }
 
@@ -53,6 +53,7 @@ void name_threads(std::vector<Thread>& threads) {
 }
 
 void turn_into_sums(Trial& trial) {
+  unfold(trial);
   const auto disown = [](Cells& cells) {
     for (auto& entry : cells) std::ranges::fill(entry.second.threads, whole_trial);
   };
@@ -80,7 +81,7 @@ MetricIndex ProfileBuilder::metric(std::string_view name) {
   if (added) {
     limits::metrics.check(metrics_.size());
     trial_.metrics.push_back({.metric = describe_metric(entry->first)});
-    values_.emplace_back().expect_threads(expected_threads_);
+    values_.emplace_back();
   }
   return entry->second;
 }
@@ -118,6 +119,7 @@ void ProfileBuilder::add_groups(EventIndex index, std::string_view groups) {
     if (!event.groups.empty()) event.groups += group_separator;
     event.groups += group;
     group_bytes.check(event.groups.size());
+    if (!group.starts_with("perfvault")) continue;  // the others say nothing more
     for (const Activity activity :
          {Activity::working, Activity::communication, Activity::idle, Activity::overhead}) {
       if (group == activity_group(activity)) event.activity = activity;
@@ -145,12 +147,6 @@ ThreadIndex ProfileBuilder::thread(ThreadId id) {
     trial_.threads.push_back({.rank = id.node, .thread = id.thread, .context = id.context});
   }
   return entry->second;
-}
-
-void ProfileBuilder::expect_threads(std::size_t count) {
-  expected_threads_ = count;
-  calls_.expect_threads(count);
-  for (ColumnFiller& filler : values_) filler.expect_threads(count);
 }
 
 void ProfileBuilder::add_counter_cell(std::uint32_t counter, const Counter::Cell& cell) {
@@ -182,6 +178,7 @@ void ProfileBuilder::sort_threads() {
   }
   const auto renumber = [&](Cells& cells) {
     for (auto& entry : cells) {
+      unfold(entry.second);
       for (ThreadIndex& thread : entry.second.threads) thread = moved_to[thread];
       sort_and_merge(entry.second);
     }
@@ -206,12 +203,13 @@ CallTree ProfileBuilder::call_tree() const {
   return tree;
 }
 
-Trial ProfileBuilder::finish(std::string content_hash) {
+Trial ProfileBuilder::finish(std::string content_hash, const ImportOptions& options) {
   if (trial_.threads.empty())
     throw Error("the profile has no threads; the run may have ended before TAU saved it");
   trial_.calls = calls_.finish();
   for (std::size_t metric = 0; metric < values_.size(); ++metric)
     trial_.metrics[metric].cells = values_[metric].finish();
+  if (!options.is_for_packing) unfold(trial_);
   trial_.content_hash = std::move(content_hash);
   if (counts_no_calls(trial_.calls)) trial_.calls.clear();
   sort_threads();

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "importers/common/event_catalog.hpp"
+#include "importers/importer.hpp"
 #include "importers/tau/column_filler.hpp"
 #include "schema/trial.hpp"
 
@@ -33,8 +34,6 @@ class ProfileBuilder {
   ThreadIndex thread(ThreadId id);
 
   std::size_t thread_count() const { return trial_.threads.size(); }
-  /// A hint for the size of columns.
-  void expect_threads(std::size_t count);
 
   /// Values given twice for one thread add up.
   void add_calls(ThreadIndex thread, EventIndex timer, double calls, double subroutines) {
@@ -46,13 +45,15 @@ class ProfileBuilder {
   }
   void add_counter_cell(std::uint32_t counter, const Counter::Cell& cell);
   void add_metadata(Metadata item);
+  /// Makes room for `count` more items.
+  void expect_metadata(std::size_t count) { trial_.metadata.reserve(trial_.metadata.size() + count); }
   void add_note(Severity severity, std::string message);
 
   /// For formats that keep all metadata by thread: moves what the threads agree on to the trial.
   void share_metadata() { share_metadata_ = true; }
   /// For a summary: the values, all given to one thread, are sums over threads that the trial does not have.
   void hold_sums() { holds_sums_ = true; }
-  Trial finish(std::string content_hash);
+  Trial finish(std::string content_hash, const ImportOptions& options = {});
 
  private:
   EventIndex flat_timer(std::string_view name, EventKind kind);
@@ -68,7 +69,6 @@ class ProfileBuilder {
   std::map<ThreadId, ThreadIndex> threads_;
   ColumnFiller calls_;
   std::deque<ColumnFiller> values_;  // a deque never copies them, and their slots point into them
-  std::size_t expected_threads_ = 0;
   bool share_metadata_ = false;
   bool holds_sums_ = false;
 };

@@ -4,6 +4,7 @@
 
 #include "importers/tau/names.hpp"
 #include "schema/base/text.hpp"
+#include "schema/folded_cells.hpp"
 
 namespace perfvault::tau {
 namespace {
@@ -27,7 +28,7 @@ void add_sum(Cells& cells, const std::vector<EventIndex>& samples, EventIndex su
   for (const EventIndex sample : samples) {
     const auto found = cells.find(sample);
     if (found == cells.end()) continue;
-    const Column& column = found->second;
+    const Column& column = unfolded(found->second);
     for (std::size_t i = 0; i < column.size(); ++i)
       sum.add(column.threads[i], column.exclusive[i], column.inclusive[i]);
   }

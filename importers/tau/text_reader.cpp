@@ -59,12 +59,10 @@ void read_batch(const std::string& folder, Batch& batch) {
 
 class TextReader {
  public:
-  explicit TextReader(TextFolder folder) : folder_(std::move(folder)) {
-    builder_.expect_threads(folder_.threads.size());
-    builder_.share_metadata();
-  }
+  explicit TextReader(TextFolder folder) : folder_(std::move(folder)) { builder_.share_metadata(); }
 
-  Trial read(Progress* progress) {
+  Trial read(const ImportOptions& options) {
+    Progress* const progress = options.progress;
     // Asking each file for its size would double the round trips to a network file system.
     constexpr std::uint64_t usual_file_size = 32U << 10;
     const std::uint64_t thread_size = usual_file_size * folder_.threads.front().names.size();
@@ -86,7 +84,7 @@ class TextReader {
     }
     if (!first_failure_.empty()) fail();
     add_notes();
-    return builder_.finish(hash_bytes(hashes_));
+    return builder_.finish(hash_bytes(hashes_), options);
   }
 
  private:
@@ -199,7 +197,7 @@ class TextReader {
 };
 
 Trial read_text(const Source& source, const ImportOptions& options) {
-  return TextReader(find_text_files(source)).read(options.progress);
+  return TextReader(find_text_files(source)).read(options);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "importers/common/event_catalog.hpp"
 #include "importers/tau/names.hpp"
 #include "schema/base/text.hpp"
+#include "schema/folded_cells.hpp"
 
 namespace perfvault::tau {
 namespace {
@@ -22,8 +23,9 @@ const Column& first_metric(const Trial& trial, EventIndex event) {
 }
 
 bool share_a_thread(const Column& one, const Column& other) {
-  return std::ranges::any_of(
-      one.threads, [&](ThreadIndex thread) { return std::ranges::binary_search(other.threads, thread); });
+  const std::vector<ThreadIndex> others = unfolded(other).threads;
+  return std::ranges::any_of(unfolded(one).threads,
+                             [&](ThreadIndex thread) { return std::ranges::binary_search(others, thread); });
 }
 
 /// The same timer without the mark, or `no_event`. Where the mark took the place of a type, that is the only
@@ -49,10 +51,12 @@ void renumber_cells(Cells& cells, const std::vector<EventIndex>& numbers) {
   Cells renumbered;
   for (auto& [event, column] : cells) {
     Column& into = renumbered[numbers[event]];
-    if (into.size() == 0) {
+    if (cell_count(into) == 0) {
       into = std::move(column);
       continue;
     }
+    unfold(into);
+    unfold(column);
     for (std::size_t cell = 0; cell < column.size(); ++cell)
       into.add(column.threads[cell], column.exclusive[cell], column.inclusive[cell]);
     sort_and_merge(into);
@@ -95,7 +99,7 @@ void join_throttled_timers(Trial& trial) {
     if (twin == no_event || joined[twin]) continue;
     joined[twin] = true;
     Event& event = trial.events[twin];
-    if (first_metric(trial, twin).size() == 0 && event.name == name) {
+    if (cell_count(first_metric(trial, twin)) == 0 && event.name == name) {
       kept[twin] = index;  // only call paths spell it without the mark
       continue;
     }
@@ -113,7 +117,7 @@ void note_throttled_timers(Trial& trial) {
   for (EventIndex index = 0; index < trial.events.size(); ++index) {
     const Event& event = trial.events[index];
     if (event.kind != EventKind::region || !is_throttled(event)) continue;
-    const std::vector<double>& values = first_metric(trial, index).inclusive;
+    const std::vector<double>& values = unfolded(first_metric(trial, index)).inclusive;
     if (values.empty()) continue;
     const double cost = std::accumulate(values.begin(), values.end(), 0.0);
     by_cost.emplace(cost > 0 ? cost : 0, &event);

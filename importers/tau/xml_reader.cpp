@@ -118,10 +118,9 @@ class XmlProfile : public XmlHandler {
     text_.clear();
   }
 
-  Trial finish(std::string content_hash) {
+  Trial finish(std::string content_hash, const ImportOptions& options) {
     if (!threads_.empty() && !has_profiles_ && !is_summary_)
       throw Error("the file is cut off before its first profile or summary; copy it again");
-    builder_.expect_threads(threads_.size());
     add_metadata(shared_, whole_trial);
     std::vector<std::string> empty;
     std::size_t replaced = 0;
@@ -146,7 +145,7 @@ class XmlProfile : public XmlHandler {
                                                     counted(replaced, "earlier snapshot")));
     }
     builder_.share_metadata();
-    return builder_.finish(std::move(content_hash));
+    return builder_.finish(std::move(content_hash), options);
   }
 
  private:
@@ -302,7 +301,7 @@ Trial read_xml(const Source& source, const ImportOptions& options) {
   for (std::string_view piece = stream.next(); !piece.empty(); piece = stream.next()) parser.feed(piece);
   parser.finish();
   if (stream.cut_off()) throw Error("its zipped data is cut off; copy it again");
-  return profile.finish(stream.hash());
+  return profile.finish(stream.hash(), options);
 }
 
 bool is_merged_profile(const std::string& name) {

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "examples/simulate/simulation.hpp"
 #include "importers/common/archive_reader.hpp"
 #include "importers/find_runs.hpp"
 #include "importers/path_tags.hpp"
@@ -10,6 +11,7 @@
 #include "tests/support/flat_trials.hpp"
 #include "tests/support/paje_samples.hpp"
 #include "tests/support/rows.hpp"
+#include "tests/support/tau_files.hpp"
 
 namespace perfvault::testing {
 namespace {
@@ -113,6 +115,33 @@ TEST_F(Inputs, ABadRunIsNamedAndTheOthersAreImported) {
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("perfvault: a.tar/bad: profile.0.0.0"));
   EXPECT_EQ(trials(), "good:1");
+}
+
+TEST_F(Inputs, SmallFilesAreStoredInTheOrderGivenThoughReadSideBySide) {
+  std::vector<std::string> paths;
+  for (const int ranks : {1, 30, 2, 9, 3, 40, 4}) {
+    const std::string bytes = tau_ppk(simulation::simulate({.ranks = ranks}));
+    paths.push_back(vault.write(fmt::format("r{}.ppk", ranks), ranks == 9 ? bytes.substr(0, 900) : bytes));
+  }
+  write_run(vault, "folder", 5);
+  paths.insert(paths.begin() + 2, "folder");
+  const Outcome outcome = import(paths);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("r9.ppk: the PPK file is cut off"));
+  EXPECT_EQ(trials(), "r1:1 r30:30 folder:5 r2:2 r3:3 r40:40 r4:4");
+  EXPECT_EQ(joined("SELECT count(*) || '' x FROM event WHERE kind = 'region' AND short_name = 'sea_ice'"),
+            "1");
+  EXPECT_EQ(vault.run({"check"}).status, 0);
+}
+
+TEST_F(Inputs, AMemberWithoutADateTakesTheArchives) {
+  write_run(vault, "run", 1);
+  shell(
+      vault,
+      "tar --mtime=@0 -cf none.tar run; tar --mtime=@1600000000 -cf own.tar run; touch -d @1700000000 *.tar");
+  import({"none.tar"});
+  import({"own.tar", "--app", "other"});
+  EXPECT_EQ(joined("SELECT substr(started_at, 1, 10) x FROM trial ORDER BY id"), "2023-11-14 2020-09-13");
 }
 
 TEST_F(Inputs, TheStoreIsNoInput) {
