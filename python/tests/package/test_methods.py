@@ -41,7 +41,7 @@ REAL = {
     "top": (["gpu"], {}),
     "waits": (["mpi"], {}),
 }
-VIEW_VALUES = {"at": 1.5}  # any other view without a value is chosen by a flag
+VIEW_VALUES = {"at": 1.5, "longest": "MPI_Recv"}  # any other view without a value is chosen by a flag
 
 
 def as_json(value):
