@@ -2,9 +2,9 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 
 import { type Params, pick, setParams, useRoute } from '../core/router';
-import { type Box, fitted, inWholeLanes, type Limits } from './box';
+import { type Box, fitted, inWholeLanes, type Limits, type Spot } from './box';
 import type { Trace } from './replies';
-import { secondsText } from './times';
+import { momentText, secondsText } from './times';
 
 const pauseMs = 250;
 
@@ -81,6 +81,12 @@ export function markedLane(params: URLSearchParams, { threads }: Trace): number 
   if (thread === null && rank === null) return undefined;
   const lane = threads.findIndex((one) => (rank === null || String(one.rank) === rank) && (thread === null || one.name === thread || String(one.id) === thread));
   return lane < 0 ? undefined : lane;
+}
+
+export const unpinned = { thread: null, rank: null, at: null };
+
+export function pinParams({ time, lane }: Spot, trace: Trace, view: Box): Params {
+  return { thread: trace.threads[lane]?.id, rank: null, at: momentText(time, trace, view) };
 }
 
 export interface Viewing {

@@ -56,6 +56,12 @@ export const laneAt = (box: Box, fraction: number): number => clamp(Math.floor(b
 export const across = (box: Box, time: number): number => (time - box.from) / (box.to - box.from);
 export const down = (box: Box, lane: number): number => (lane - box.top) / (box.bottom - box.top);
 
+/** Where a box lies in another, as a style. An edge beyond that one is just out of sight. */
+export function placeOf(box: Box, frame: Box): Record<'left' | 'right' | 'top' | 'bottom', string> {
+  const percent = (fraction: number) => `${100 * clamp(fraction, -0.05, 1.05)}%`;
+  return { left: percent(across(frame, box.from)), right: percent(1 - across(frame, box.to)), top: percent(down(frame, box.top)), bottom: percent(1 - down(frame, box.bottom)) };
+}
+
 /** A time on one thread. */
 export interface Spot {
   readonly time: number;

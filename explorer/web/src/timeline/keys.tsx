@@ -2,10 +2,9 @@
 import type { JSX } from 'preact';
 
 import { Facts } from '../ui/tooltip';
-import { areaText, type Viewing, viewParams } from './address';
+import { areaText, pinParams, unpinned, type Viewing, viewParams } from './address';
 import { across, between, type Box, clamp, down, including, type Limits, panned, type Spot, timeAt, zoomedInLanes, zoomedInTime } from './box';
 import type { Trace } from './replies';
-import { secondsText } from './times';
 
 export interface KeyState {
   readonly trace: Trace;
@@ -15,12 +14,6 @@ export interface KeyState {
   readonly pin?: Spot;
   readonly area?: Box;
   readonly depth: number | undefined;
-}
-
-export const unpinned = { thread: null, rank: null, at: null };
-
-export function pinParams({ time, lane }: Spot, trace: Trace, view: Box): Record<keyof typeof unpinned, string | number | null> {
-  return { thread: trace.threads[lane]?.id ?? null, rank: null, at: secondsText(time, view) };
 }
 
 /** Moves the pin. With Shift, the area reaches from where it began to there. */
@@ -68,9 +61,12 @@ export function takeKey(event: KeyboardEvent, state: KeyState, hasFocus: boolean
 const keyboard = (...names: string[]) => names.map((name) => <kbd key={name}>{name}</kbd>);
 
 export function KeyList(): JSX.Element {
+  const close = (event: JSX.TargetedEvent<HTMLElement>) => event.currentTarget.parentElement?.removeAttribute('open');
   return (
     <details class="key-list">
-      <summary class="button quiet small">Keys</summary>
+      <summary class="button quiet small" onBlur={close} onKeyDown={(event) => event.key === 'Escape' && close(event)}>
+        Keys
+      </summary>
       <div>
         <Facts
           facts={[

@@ -5,9 +5,8 @@ import { useEffect } from 'preact/hooks';
 import { useAnalysis } from '../core/load';
 import { type Params, setParams, useRoute } from '../core/router';
 import { Notes } from '../ui/notes';
-import { viewParams } from './address';
+import { pinParams, viewParams } from './address';
 import { around, type Limits } from './box';
-import { pinParams } from './keys';
 import { laneOf, type Trace } from './replies';
 
 interface Stretch {

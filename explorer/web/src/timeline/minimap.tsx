@@ -1,18 +1,10 @@
 import type { JSX } from 'preact';
 
 import type { Viewing } from './address';
-import { across, type Box, down, timeAt } from './box';
+import { type Box, clamp, placeOf, timeAt } from './box';
 import { followPointer } from './gestures';
 import type { LanesPicture } from './replies';
 import { Shares, Track } from './tracks';
-
-const percent = (fraction: number): string => `${100 * fraction}%`;
-
-/** Where a box lies in another, as a style. */
-export function placeOf(box: Box, frame: Box): JSX.CSSProperties {
-  const within = (fraction: number) => percent(Math.max(-0.01, Math.min(fraction, 1.01)));
-  return { left: within(across(frame, box.from)), right: within(1 - across(frame, box.to)), top: within(down(frame, box.top)), bottom: within(1 - down(frame, box.bottom)) };
-}
 
 /** The whole run's shares. Dragging moves the window, or draws a new one outside it. */
 export function Minimap({ whole, viewing, width, picture }: { whole: Box; viewing: Viewing; width: number; picture?: LanesPicture }): JSX.Element {
@@ -20,7 +12,7 @@ export function Minimap({ whole, viewing, width, picture }: { whole: Box; viewin
   const isZoomed = view.from > 0 || view.to < whole.to;
   const press = (event: JSX.TargetedPointerEvent<HTMLElement>) => {
     const { left } = event.currentTarget.getBoundingClientRect();
-    const timeOf = ({ clientX }: PointerEvent) => timeAt(whole, Math.max(0, Math.min((clientX - left) / width, 1)));
+    const timeOf = ({ clientX }: PointerEvent) => timeAt(whole, clamp((clientX - left) / width, 0, 1));
     const [start, grip] = [timeOf(event), (4 * whole.to) / width];
     const shift = (seconds: number) => move((box) => ({ ...box, from: view.from + seconds, to: view.to + seconds }));
     const holdsWindow = isZoomed && start > view.from - grip && start < view.to + grip;

@@ -3,13 +3,12 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 
 import type { Params } from '../core/router';
-import { areaText } from './address';
+import { areaText, pinParams } from './address';
 import { type Arrow, arrowNear } from './arrows';
-import { across, between, type Box, clamp, laneAt, panned, type Spot, timeAt } from './box';
+import { across, between, type Box, clamp, laneAt, panned, placeOf, type Spot, timeAt } from './box';
 import { afterWheel, followPointer } from './gestures';
-import { type KeyState, pinParams, takeKey } from './keys';
-import { placeOf } from './minimap';
-import { LinkTooltip, StackTooltip } from './stack';
+import { type KeyState, takeKey } from './keys';
+import { StackTooltip } from './stack';
 import { LaneNames, Ruler, Track } from './tracks';
 
 interface PlotProps extends Omit<KeyState, 'pointer'> {
@@ -116,7 +115,7 @@ export function Plot(props: PlotProps): JSX.Element {
         {line('pin', pin)}
         {line('pointer', dragging ? undefined : pointer)}
       </div>
-      {tip && pointer && (arrow ? <LinkTooltip {...tip} link={arrow.link} /> : <StackTooltip {...tip} scope={scope} spot={pointer} />)}
+      {tip && pointer && <StackTooltip {...tip} scope={scope} spot={pointer} link={arrow?.link} />}
     </div>
   );
 }

@@ -9,13 +9,12 @@ import { Icon } from '../ui/icon';
 import { Notes } from '../ui/notes';
 import { Failure, Loading, Panel } from '../ui/panel';
 import { Facts, Tooltip } from '../ui/tooltip';
-import { type Viewing, viewParams } from './address';
+import { unpinned, type Viewing, viewParams } from './address';
 import { around, type Box, type Limits, type Spot } from './box';
 import { colourOf } from './colours';
-import { unpinned } from './keys';
 import { type Paced, usePaced } from './paced';
 import { type Frame, type Key, type Link, type Stack, threadWithId, type Trace } from './replies';
-import { formatTime, secondsText } from './times';
+import { formatTime, momentText } from './times';
 
 const framesInTooltip = 10;
 
@@ -50,14 +49,30 @@ function FrameLine({ frame }: { frame: Frame }): JSX.Element {
   );
 }
 
+function LinkFacts({ trace, link, view }: { trace: Trace; link: Link; view: Box }): JSX.Element {
+  const facts: [string, string | null][] = [
+    ['From', `${nameOf(trace, link.from_thread_id)} at ${formatTime(link.from_s, view)}`],
+    ['To', `${nameOf(trace, link.to_thread_id)} at ${formatTime(link.to_s, view)}`],
+    ['Took', formatQuantity(link.to_s - link.from_s, 's')],
+    ['Size', link.bytes === null ? null : formatQuantity(link.bytes, 'B')],
+    ['Tag', link.tag === null ? null : String(link.tag)],
+  ];
+  return (
+    <div class="link-facts">
+      <strong>{{ message: 'Message', launch: 'Launch', link: 'Link' }[link.kind]}</strong>
+      <Facts facts={facts.filter(([, value]) => value !== null)} />
+    </div>
+  );
+}
+
 interface StackProps {
   trace: Trace;
   scope: Params;
   spot: Spot;
 }
 
-export function StackTooltip({ trace, scope, spot, view, x, y }: StackProps & { view: Box; x: number; y: number }): JSX.Element | null {
-  const { latest: stack, error } = useStack(trace, scope, spot.lane, secondsText(Math.min(spot.time, trace.length_s - (view.to - view.from) / 1e4), view));
+export function StackTooltip({ trace, scope, spot, view, link, x, y }: StackProps & { view: Box; link?: Link; x: number; y: number }): JSX.Element | null {
+  const { latest: stack, error } = useStack(trace, scope, spot.lane, momentText(spot.time, trace, view));
   if (!stack || error) return null;
   const frames = stack.frames.slice(-framesInTooltip);
   const above = (frames[0]?.depth ?? 1) - 1;
@@ -72,22 +87,7 @@ export function StackTooltip({ trace, scope, spot, view, x, y }: StackProps & { 
           </li>
         ))}
       </ol>
-    </Tooltip>
-  );
-}
-
-export function LinkTooltip({ trace, link, view, x, y }: { trace: Trace; link: Link; view: Box; x: number; y: number }): JSX.Element {
-  const facts: [string, string | null][] = [
-    ['From', `${nameOf(trace, link.from_thread_id)} at ${formatTime(link.from_s, view)}`],
-    ['To', `${nameOf(trace, link.to_thread_id)} at ${formatTime(link.to_s, view)}`],
-    ['Took', formatQuantity(link.to_s - link.from_s, 's')],
-    ['Size', link.bytes === null ? null : formatQuantity(link.bytes, 'B')],
-    ['Tag', link.tag === null ? null : String(link.tag)],
-  ];
-  return (
-    <Tooltip x={x} y={y}>
-      <strong>{{ message: 'Message', launch: 'Launch', link: 'Link' }[link.kind]}</strong>
-      <Facts facts={facts.filter(([, value]) => value !== null)} />
+      {link && <LinkFacts trace={trace} link={link} view={view} />}
     </Tooltip>
   );
 }

@@ -10,6 +10,11 @@ export function secondsText(time: number, { from, to }: Box): string {
   return text.includes('.') ? text.replace(/\.?0+$/, '') : text;
 }
 
+/** Rounding must not carry it past the end of the trace. */
+export function momentText(time: number, { length_s }: { length_s: number }, view: Box): string {
+  return secondsText(Math.max(0, Math.min(time, length_s - Math.max((view.to - view.from) / 1e4, 1e-9))), view);
+}
+
 /** In the unit that suits the end of the box, and exact to `step`. */
 export function formatTime(time: number, { from, to }: Box, step = (to - from) / 1000): string {
   const [unit, size] = to >= 1 ? ['s', 1] : to >= 1e-3 ? ['ms', 1e-3] : ['µs', 1e-6];
