@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 
-import { explorerFor, settled, viewOf } from './support/explorer.mjs';
-import { cellsOf, flameColour, flamePoint, importSolver, namesIn } from './support/profiles.mjs';
+import { cellsOf, explorerFor, settled, viewOf } from './support/explorer.mjs';
+import { flameColour, flamePoint, importSolver, namesIn } from './support/profiles.mjs';
 
 describe('the comparison', () => {
   // Each side's variance is 2, so the interval is the difference ± 4.303 √2, or 6.08 s.
   const explorer = explorerFor((store) => {
-    for (const more of [0, 2]) importSolver(store, 'before', `before${more}`, more, '--tag', 'compiler=gcc-12');
-    for (const more of [10, 12]) importSolver(store, 'after', `after${more}`, more, '--tag', 'compiler=gcc-13');
+    for (const more of [0, 2]) importSolver(store, 'before', `before${more}`, more, '--tag', 'compiler=gcc-12', '--tag', `size=${more}`);
+    for (const more of [10, 12]) importSolver(store, 'after', `after${more}`, more, '--tag', 'compiler=gcc-13', '--tag', `size=${more - 10}`);
   });
   const tonesIn = (page) => page.locator('[aria-label="Differences by region"] [data-tone]').evaluateAll((bars) => bars.map((bar) => bar.dataset.tone));
 
@@ -55,6 +55,12 @@ describe('the comparison', () => {
     await page.getByRole('link', { name: 'Tree', exact: true }).click();
     await settled(page);
     assert.deepEqual((await namesIn(page, 'Differences by calling context')).slice(0, 3), ['main', 'solve', 'stencil']);
+  });
+
+  it('sets like against like', async (t) => {
+    const page = await explorer.open(t, '#/compare?a=app/before&b=app/after&pair_by=size');
+    assert.deepEqual((await cellsOf(page, 'Totals')).map((row) => row.slice(0, 4)), [['size=0', '25.0 s', '35.0 s', '10.0 s'], ['size=2', '27.0 s', '37.0 s', '10.0 s']]);
+    assert.deepEqual((await cellsOf(page, 'Differences by region'))[0].slice(0, 4), ['size=0', 'stencil', '13.0 s', '23.0 s']);
   });
 
   it('says why a selection has no runs', async (t) => {

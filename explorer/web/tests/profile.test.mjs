@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 
-import { corpus, explorerFor, needsCorpus, settled, viewOf } from './support/explorer.mjs';
-import { cellsOf, flameColour, flamePoint, importSolver, markupName, namesIn } from './support/profiles.mjs';
+import { cellsOf, corpus, explorerFor, needsCorpus, settled, viewOf } from './support/explorer.mjs';
+import { flameColour, flamePoint, importSolver, markupName, namesIn, serveWideTree } from './support/profiles.mjs';
 
 async function search(page, text) {
   await page.getByRole('searchbox').fill(text);
@@ -14,9 +14,6 @@ describe('the profile', () => {
   const explorer = explorerFor((store) => {
     importSolver(store, 'nightly', 'first');
     importSolver(store, 'nightly', 'second', 4);
-    // 100 callers of 1,000 functions each. The last of all costs most.
-    const stacks = Array.from({ length: 100_000 }, (_, at) => `main;part${Math.floor(at / 1000)};f${at} ${at === 99_999 ? 50 : 1}`);
-    store.import('app', 'wide', store.write('wide.folded', `${stacks.join('\n')}\n`));
     if (corpus) store.import('app', 'traced', `${corpus}/scorep/late-sender-4ranks.tar.gz`);
   });
 
@@ -114,10 +111,12 @@ describe('the profile', () => {
   });
 
   it('draws few of 100,000 rows, and reaches the last', async (t) => {
-    const page = await explorer.open(t, '#/profile?trials=@3&view=tree&threshold=0&expand=all');
+    const page = await explorer.open(t, '#/profile?trials=@1');
+    await serveWideTree(page, 100, 1000);
+    await page.goto(`${page.url()}&view=tree&expand=all`);
     const tree = page.getByRole('treegrid');
     assert.equal(await tree.getAttribute('aria-rowcount'), String(1 + 1 + 100 + 100_000));
-    assert.deepEqual((await namesIn(page, 'Top-down tree')).slice(0, 3), ['main', 'part99', 'f99999']);
+    assert.deepEqual((await namesIn(page, 'Top-down tree')).slice(0, 3), ['main', 'part0', 'f0']);
     await tree.press('End');
     await page.locator('tr[aria-rowindex="100102"]').waitFor();
     assert.ok((await tree.getByRole('row').count()) < 100);
@@ -126,10 +125,10 @@ describe('the profile', () => {
   });
 
   it('leads from a thread to its timeline', needsCorpus, async (t) => {
-    const page = await explorer.open(t, '#/profile?trials=@4&event=MPI_Recv');
-    const [most] = explorer.store.rows('threads', '@4', 'MPI_Recv', '--sorted');
+    const page = await explorer.open(t, '#/profile?trials=@3&event=MPI_Recv');
+    const [most] = explorer.store.rows('threads', '@3', 'MPI_Recv', '--sorted');
     await page.getByRole('grid', { name: 'Threads' }).getByRole('link').first().click();
     const { screen, trials, rank, event } = viewOf(page);
-    assert.deepEqual([screen, trials, rank, event], ['timeline', '@4', String(most.rank), 'MPI_Recv']);
+    assert.deepEqual([screen, trials, rank, event], ['timeline', '@3', String(most.rank), 'MPI_Recv']);
   });
 });

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
-import { launchBrowser, settled, watchedPage } from './support/explorer.mjs';
-import { cellsOf, flamePoint, importSolver, markupName, namesIn } from './support/profiles.mjs';
+import { cellsOf, launchBrowser, settled, watchedPage } from './support/explorer.mjs';
+import { flamePoint, importSolver, markupName, namesIn } from './support/profiles.mjs';
 import { Store } from './support/store.mjs';
 
 describe('the HTML report', () => {
@@ -35,6 +35,15 @@ describe('the HTML report', () => {
     assert.ok(text.includes(markupName));
     assert.ok((await page.getByRole('cell', { name: markupName, exact: true }).count()) > 0);
     assert.ok((await page.getByRole('img').count()) > 2);
+  });
+
+  it('has no profile without its sections, and no paper', async (t) => {
+    const short = join(store.folder, 'short.HTML');
+    store.run('report', '@1', '--sections', 'summary', '-o', short);
+    const page = await open(t);
+    await page.goto(pathToFileURL(short).href);
+    assert.deepEqual(await page.getByRole('navigation', { name: 'Parts' }).getByRole('link').allTextContents(), ['Report']);
+    assert.throws(() => store.run('report', '@1', '--paper', 'letter', '-o', short), { status: 2, stderr: /--paper is for a PDF/ });
   });
 
   it('explores the profile of each run', async (t) => {

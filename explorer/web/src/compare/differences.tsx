@@ -76,7 +76,7 @@ export function RegionsPanel({ question, said, tabs, ...props }: DifferencesProp
   const groups = useRoute().params.getAll('pair_by');
   const load = useAnalysis<RegionDifference>('compare', { ...question, by: groups.length > 0 && 'event', limit: 0, _people: true, _keys: 'event,status,metric,group,ci_low,ci_high' });
   return (
-    <ResultPanel title="Regions" hint="Exclusive cost, the largest difference first. A row opens its profile." actions={tabs} load={withoutRepeats(load, said)} empty="Neither side has regions">
+    <ResultPanel title="Regions" hint={`Exclusive cost, the largest difference first.${tabs ? ' A row opens its profile.' : ''}`} actions={tabs} load={withoutRepeats(load, said)} empty="Neither side has regions">
       {(result) => <RegionDifferences result={result} {...props} />}
     </ResultPanel>
   );
@@ -150,7 +150,7 @@ export function ContextsPanel({ question, said, tabs, asFlames, ...props }: Diff
   return (
     <ResultPanel
       title={asFlames ? 'Flame graph' : 'Calling contexts'}
-      hint={asFlames ? 'The deeper the colour, the larger its own difference.' : 'A row opens its profile.'}
+      hint={asFlames ? "Colour is a context's own difference; the figure adds its callees." : 'A row opens its profile.'}
       actions={[!load.error && controls, tabs]}
       load={withoutRepeats(load, said)}
       empty="No context has a cost"

@@ -79,7 +79,7 @@ export function CompareScreen(): JSX.Element {
         <>
           <div class="toolbar">
             <MetricAndFocus metrics={newest.b?.metrics ?? []} />
-            <TextField label="Pair by" placeholder="a tag or metadata" title="Compares only runs that have the same value of it" value={params.get('pair_by') ?? ''} onChange={(key) => askAnew({ pair_by: key })} />
+            <TextField label="Pair by" placeholder="a tag or metadata" title="Compares only runs that agree in it. Commas separate several" value={params.getAll('pair_by').join(', ')} onChange={(keys) => askAnew({ pair_by: keys.split(/\s*,\s*/) })} />
             <Limits names={['from', 'to', ...sideFilters, 'group_by', 'better']} />
             <span class="spacer" />
             <NameSearch />

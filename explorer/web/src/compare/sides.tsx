@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 
 import { visible } from '../core/format';
-import { filterNames, runHref } from '../core/links';
+import { filterNames, isOneRun, runHref } from '../core/links';
 import { useAnalysis } from '../core/load';
 import { type Params, pick, useRoute } from '../core/router';
 import { type Fact, type Trial, trialOf } from '../core/trial';
@@ -38,7 +38,8 @@ function SideField({ side, newest }: { side: Side; newest?: Trial }): JSX.Elemen
       <TextField label={side === 'a' ? 'A, the baseline' : 'B'} placeholder="application/experiment, or @id" value={value} onChange={(chosen) => askAnew({ [side]: chosen })} />
       {newest && (
         <span class="clip muted">
-          Newest run: <a href={runHref(newest.id)}>{visible(`${newest.application}/${newest.experiment}/${newest.name}`)}</a>
+          {!isOneRun([value]) && 'Newest run: '}
+          <a href={runHref(newest.id)}>{visible(`${newest.application}/${newest.experiment}/${newest.name}`)}</a>
         </span>
       )}
     </div>

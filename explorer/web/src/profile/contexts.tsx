@@ -2,17 +2,17 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 
-import { formatPercent, formatValue, visible } from '../core/format';
+import { capitalised, formatPercent, formatValue, visible } from '../core/format';
 import { useAnalysis } from '../core/load';
 import { fieldOf, type Result } from '../core/result';
 import { type Params, useRoute } from '../core/router';
 import { mix, type Palette, usePalette } from '../core/theme';
 import { columnsOf } from '../ui/columns';
-import { Checkbox, Select } from '../ui/controls';
+import { Select } from '../ui/controls';
 import { ResultPanel } from '../ui/panel';
 import { Legend } from '../ui/plot';
 import { Facts } from '../ui/tooltip';
-import { askAnew, ThresholdSelect, useThreshold } from './controls';
+import { askAnew, ProcessorsOnly, ThresholdSelect, useThreshold } from './controls';
 import { FlameGraph } from './flame';
 import { profileHeight, withBar } from './regions';
 import { type Scope, useParams } from './scope';
@@ -68,23 +68,27 @@ function CostTable({ result, tree, isTopDown }: { result: Result<Cost>; tree: Tr
       selected={useSelected(tree, isTopDown)}
       paramsOf={(row) => choiceOf(tree, row, isTopDown)}
       height={profileHeight}
+      showsActivity
     />
   );
 }
 
 const inclusiveShare = (row: Cost) => row.inclusive_share;
 const activityColour = (row: Pick<Cost, 'activity' | 'estimated'>, palette: Palette) => mix(palette.activity[row.activity], palette.paper, row.estimated ? 0.5 : 0);
-const activityTitles = { working: 'Working', communication: 'Communication', idle: 'Idle', overhead: 'Overhead' } as const;
+
+function ActivityLegend({ rows, withEstimates }: { rows: readonly Cost[]; withEstimates: boolean }): JSX.Element {
+  const palette = usePalette();
+  const entries = useMemo(() => {
+    const present = new Set(rows.map((row) => row.activity));
+    const activities = (Object.keys(palette.activity) as Cost['activity'][]).filter((activity) => present.has(activity));
+    const estimates = { label: 'Paler, with ~: estimated, not measured', colour: activityColour({ activity: 'working', estimated: 1 }, palette) };
+    return [...activities.map((activity) => ({ label: capitalised(activity), colour: palette.activity[activity] })), ...(withEstimates && rows.some((row) => row.estimated) ? [estimates] : [])];
+  }, [rows, withEstimates, palette]);
+  return <Legend entries={entries} />;
+}
 
 function CostFlames({ result, tree }: { result: Result<Cost>; tree: Tree<Cost> }): JSX.Element {
-  const palette = usePalette();
   const event = useRoute().params.get('event');
-  const legend = useMemo(() => {
-    const present = new Set(tree.rows.map((row) => row.activity));
-    const entries = (Object.keys(activityTitles) as Cost['activity'][]).filter((activity) => present.has(activity));
-    const estimates = tree.rows.some((row) => row.estimated) ? [{ label: 'Paler, with ~: estimated, not measured', colour: activityColour({ activity: 'working', estimated: 1 }, palette) }] : [];
-    return [...entries.map((activity) => ({ label: activityTitles[activity], colour: palette.activity[activity] })), ...estimates];
-  }, [tree, palette]);
   const text = (row: Cost, key: keyof Cost) => formatValue(row[key], fieldOf(result, key));
   const details = (row: Cost) => (
     <Facts
@@ -97,24 +101,21 @@ function CostFlames({ result, tree }: { result: Result<Cost>; tree: Tree<Cost> }
     />
   );
   return (
-    <>
-      <FlameGraph
-        label="Flame graph"
-        tree={tree}
-        size={inclusiveShare}
-        whole={1}
-        colour={activityColour}
-        figure={(row) => formatPercent(row.inclusive_share ?? NaN)}
-        details={details}
-        isSelected={(row) => row.event === event}
-        paramsOf={(row) => choiceOf(tree, row, true)}
-      />
-      <Legend entries={legend} />
-    </>
+    <FlameGraph
+      label="Flame graph"
+      tree={tree}
+      size={inclusiveShare}
+      whole={1}
+      colour={activityColour}
+      figure={(row) => formatPercent(row.inclusive_share ?? NaN)}
+      details={details}
+      isSelected={(row) => row.event === event || row.label === event}
+      paramsOf={(row) => choiceOf(tree, row, true)}
+    />
   );
 }
 
-function TreeControls({ isTopDown }: { isTopDown: boolean }): JSX.Element {
+function TreeControls({ isTopDown, trial }: Pick<Scope, 'trial'> & { isTopDown: boolean }): JSX.Element {
   const { params } = useRoute();
   const detail = ['lines', 'loops'].find((name) => params.has(name)) ?? '';
   const details = [['', 'functions'], ['loops', 'loops'], ['lines', 'lines']] as const;
@@ -122,7 +123,7 @@ function TreeControls({ isTopDown }: { isTopDown: boolean }): JSX.Element {
     <>
       {isTopDown && <Select label="Down to" title="Loops and lines appear where the profiler recorded them" value={detail} options={details} onChange={(chosen) => askAnew({ loops: chosen === 'loops', lines: chosen === 'lines', context: null })} />}
       <ThresholdSelect />
-      <Checkbox label="Processors only" title="Leaves out GPU streams and helper threads" checked={params.has('processors')} onChange={(processors) => askAnew({ processors })} />
+      <ProcessorsOnly trial={trial} />
     </>
   );
 }
@@ -130,7 +131,7 @@ function TreeControls({ isTopDown }: { isTopDown: boolean }): JSX.Element {
 const headings = {
   tree: { title: 'Top-down', hint: 'Sums over threads' },
   callers: { title: 'Bottom-up', hint: "A caller's row holds the cost of the region above it" },
-  flame: { title: 'Flame graph', hint: 'Width is inclusive cost, summed over threads' },
+  flame: { title: 'Flame graph', hint: 'Sums over threads' },
 };
 
 /** Give it a new key for another direction, so that it never shows the other's rows while it loads. */
@@ -143,12 +144,17 @@ export function ContextsPanel({ scope, view }: { scope: Scope; view: TreeView })
   const actions = (
     <>
       {view !== 'flame' && <ExpandButtons />}
-      {!scope.isFixed && <TreeControls isTopDown={isTopDown} />}
+      {!scope.isFixed && <TreeControls isTopDown={isTopDown} trial={scope.trial} />}
     </>
   );
   return (
     <ResultPanel {...headings[view]} actions={load.error?.kind !== 'not_available' && actions} load={load} empty="No context has a cost">
-      {(result) => (view === 'flame' ? <CostFlames result={result} tree={tree} /> : <CostTable result={result} tree={tree} isTopDown={isTopDown} />)}
+      {(result) => (
+        <>
+          {view === 'flame' ? <CostFlames result={result} tree={tree} /> : <CostTable result={result} tree={tree} isTopDown={isTopDown} />}
+          <ActivityLegend rows={result.rows} withEstimates={view === 'flame'} />
+        </>
+      )}
     </ResultPanel>
   );
 }

@@ -3,9 +3,11 @@ import type { JSX } from 'preact';
 
 import { visible } from '../core/format';
 import { hrefWith, type Params, setParams, useRoute } from '../core/router';
-import { SearchBox, Select, TextField } from '../ui/controls';
+import { trialFact } from '../core/trial';
+import { Checkbox, SearchBox, Select, TextField } from '../ui/controls';
 import { Icon } from '../ui/icon';
 import { Message } from '../ui/panel';
+import type { Scope } from './scope';
 
 /** These number the rows of one tree, and mean nothing in another. */
 export const withoutNodes = { node: null, zoom: null, open: null, shut: null } as const;
@@ -21,6 +23,14 @@ export function useThreshold(): string {
 export function ThresholdSelect(): JSX.Element {
   const options = [['0', 'nothing'] as const, ...['0.001', '0.01', '0.1', '1'].map((percent) => [percent, `under ${percent}%`] as const)];
   return <Select label="Hide" title="Leaves out the contexts that cost less than this share" value={useThreshold()} options={options} onChange={(threshold) => askAnew({ threshold })} />;
+}
+
+/** Offered where the run has other threads too. */
+export function ProcessorsOnly({ trial }: Pick<Scope, 'trial'>): JSX.Element | null {
+  const checked = useRoute().params.has('processors');
+  const [threads, processors] = ['threads', 'processors'].map((key) => trial?.shown && trialFact(trial.shown, key)?.value);
+  if (!checked && !(Number(threads) > Number(processors))) return null;
+  return <Checkbox label="Processors only" title="Leaves out GPU streams and helper threads" checked={checked} onChange={(only) => askAnew({ processors: only })} />;
 }
 
 export function MetricAndFocus({ metrics }: { metrics: readonly string[] }): JSX.Element {
@@ -40,7 +50,7 @@ export function Limits({ names }: { names: readonly string[] }): JSX.Element {
     <>
       {names.filter((name) => params.has(name)).map((name) => (
         <span key={name} class="badge limit">
-          <span class="clip">{visible(`${name.replace('_', ' ')} ${params.getAll(name).join(', ')}`)}</span>
+          <span class="clip">{visible(`${name.replace(/^[ab]_/, (side) => `${side.charAt(0).toUpperCase()}: `).replace('_', ' ')} ${params.getAll(name).join(', ')}`)}</span>
           <a href={hrefWith({ ...withoutNodes, [name]: null })} aria-label={`Remove ${name}`} title="Remove">
             <Icon name="close" />
           </a>

@@ -29,7 +29,7 @@ export function RegionHistory({ result, trialId, linkOf }: { result: Result<RunV
     return result.rows.filter((run) => run.series === series);
   }, [result, trialId]);
   const data = useMemo<uPlot.AlignedData>(() => [[...runs.keys()], runs.map((run) => run.value), runs.map((run) => (run.trial_id === trialId ? run.value : null))], [runs]);
-  if (runs.length < 2) return <Message title="The experiment has no other run of this size" />;
+  if (runs.length < 2) return <Message title="No other run of this size" />;
 
   const options = ({ accent, ink, paper }: Palette) => ({
     padding: [12, 36, 0, 4] as uPlot.Padding,

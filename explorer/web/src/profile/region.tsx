@@ -12,7 +12,7 @@ import { Icon } from '../ui/icon';
 import { Panel, ResultPanel } from '../ui/panel';
 import { DataTable } from '../ui/table';
 import { Tabs } from '../ui/tabs';
-import { withoutNodes } from './controls';
+import { ProcessorsOnly, withoutNodes } from './controls';
 import { historyKeys, RegionHistory, type RunValue } from './history';
 import { withBar } from './regions';
 import { measure, rules, type Scope, useParams } from './scope';
@@ -31,9 +31,9 @@ const regionHref = (event: string | null) => hrefWith({ event, node: null, conte
 function Neighbours({ result, relation }: { result: Result<Neighbour>; relation: 'caller' | 'callee' }): JSX.Element {
   const rows = useMemo(() => result.rows.filter((row) => row.relation === relation), [result, relation]);
   if (rows.length === 0) return <p class="caption">{relation === 'caller' ? 'No caller was recorded.' : 'No callee was recorded.'}</p>;
-  const title = relation === 'caller' ? 'Called from' : 'Calls';
+  const title = relation === 'caller' ? 'Callers' : 'Callees';
   const columns = columnsOf(result, ['label', 'share', 'inclusive']).map((column) => (column.key === 'label' ? { ...column, title, width: 120 } : column.key === 'share' ? withBar(column) : { ...column, width: 88 }));
-  return <DataTable label={relation === 'caller' ? 'Callers' : 'Callees'} rows={rows} columns={columns} rowHref={(row) => regionHref(row.event)} height={189} rowHeight={26} />;
+  return <DataTable label={title} rows={rows} columns={columns} rowHref={(row) => regionHref(row.event)} height={176} rowHeight={26} />;
 }
 
 function Calls({ result }: { result: Result<Neighbour> }): JSX.Element {
@@ -64,13 +64,15 @@ export function RegionPanels({ scope, event }: { scope: Scope; event: string }):
   const region = /^\d+$| => /.test(event) && !threads.error ? first?.event.split(' => ').at(-1) : event;
   const calls = useAnalysis<Neighbour>('calls', trial && region ? { ...ofRun, ...ownRules, event: region } : null);
 
+  // A short name may stand for another region in another run.
+  const fullName = calls.data?.rows[0]?.event ?? (context ? undefined : first?.event.split(' => ').at(-1)) ?? region;
   const cost = askedCost ?? first?.cost ?? (threads.error ? 'exclusive' : undefined);
-  const followed = { trials: trial && selectionOf(trial.application, trial.experiment), ...measured, event: region, inclusive: cost === 'inclusive' };
+  const followed = { trials: trial && selectionOf(trial.application, trial.experiment), ...measured, event: fullName, inclusive: cost === 'inclusive' };
   const hasHistory = !isFixed && !params.has('samples');
-  const history = useAnalysis<RunValue>('history', hasHistory && trial && region && cost ? { ...followed, _keys: historyKeys } : null);
+  const history = useAnalysis<RunValue>('history', hasHistory && trial && fullName && cost && !calls.loading ? { ...followed, _keys: historyKeys } : null);
 
   const label = calls.data?.rows[0]?.label ?? (calls.loading ? '' : (region ?? ''));
-  const toTimeline = ({ rank, thread }: ThreadValue) => href('timeline', { trials: ofRun.trials, event: region, longest: region, rank, thread });
+  const toTimeline = ({ rank, thread }: ThreadValue) => href('timeline', { trials: ofRun.trials, event: fullName, rank, thread });
   const leadsOn = !isFixed && trial?.hasTrace;
   const costs = (['exclusive', 'inclusive'] as const).map((id) => ({ id, label: id === 'exclusive' ? 'Exclusive' : 'Inclusive', href: hrefWith({ cost: id }) }));
 
@@ -88,14 +90,17 @@ export function RegionPanels({ scope, event }: { scope: Scope; event: string }):
           <div class="toolbar">
             <Tabs segments label="Cost" tabs={costs} current={cost ?? ''} />
             <span class="spacer" />
-            <a href={hrefWith({ ...withoutNodes, within: region, context: null })}>Count only what is within it</a>
+            <a href={hrefWith({ ...withoutNodes, within: region, context: null })} title="Counts only the time under this region">
+              Look within it
+            </a>
           </div>
         )}
+        {!isFixed && (params.get('view') ?? 'table') === 'table' && <ProcessorsOnly trial={trial} />}
       </Panel>
       <ResultPanel
         title="On every thread"
         hint={context ? 'In this context' : leadsOn && 'A thread opens in the timeline'}
-        actions={context && <a class="button quiet small" href={hrefWith({ context: null })}>Over all callers</a>}
+        actions={context && <a href={hrefWith({ context: null })}>Over all callers</a>}
         load={threads}
       >
         {(result) => <ThreadValues result={result} linkOf={leadsOn ? toTimeline : undefined} />}
@@ -104,7 +109,7 @@ export function RegionPanels({ scope, event }: { scope: Scope; event: string }):
         {(result) => <Calls result={result} />}
       </ResultPanel>
       {hasHistory && trial && (
-        <ResultPanel title="History" actions={<a href={href('history', followed)}>Open with its changes</a>} load={cost ? history : { loading: true }}>
+        <ResultPanel title="History" actions={<a href={href('history', followed)}>Open with its changes</a>} load={threads.loading || calls.loading ? { loading: true } : history}>
           {(result) => <RegionHistory result={result} trialId={trial.id} linkOf={(run) => hrefWith({ ...withoutNodes, context: null, trials: `@${run.trial_id}`, last: null })} />}
         </ResultPanel>
       )}

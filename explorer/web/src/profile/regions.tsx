@@ -12,7 +12,7 @@ import { NoMatch } from './controls';
 import type { Scope } from './scope';
 import { matcher } from './search';
 
-export const profileHeight = 'max(320px, 100vh - 350px)';
+export const profileHeight = 'max(320px, 100vh - 370px)';
 
 interface Region {
   readonly event: string;

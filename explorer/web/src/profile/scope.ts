@@ -9,7 +9,7 @@ export interface Scope {
   /** One run or its repeats, with the metric and the focus. */
   readonly runs: Params;
   /** The run that a region's panels are about: of repeats, the newest. Undefined while it loads. */
-  readonly trial?: Pick<Trial, 'id' | 'application' | 'experiment' | 'name' | 'hasTrace'>;
+  readonly trial?: Pick<Trial, 'id' | 'application' | 'experiment' | 'name' | 'hasTrace'> & Partial<Pick<Trial, 'shown'>>;
   readonly ofRepeats: boolean;
   /** In a report, which holds one answer for each panel and has no other screens. */
   readonly isFixed: boolean;

@@ -80,7 +80,7 @@ export function ThreadValues({ result, linkOf }: { result: Result<ThreadValue>; 
   return (
     <>
       {rows.length > 1 && <Plot label="The value on every thread" height={150} data={data} options={options} tooltip={tooltip} onPick={onPick} />}
-      <DataTable label="Threads" rows={rows} columns={columnsOf(result, ['thread', cost, 'from_mean'])} {...sorting} rowHref={linkOf} height={137} rowHeight={26} />
+      <DataTable label="Threads" rows={rows} columns={columnsOf(result, ['thread', cost, 'from_mean'])} {...sorting} rowHref={linkOf} height={150} rowHeight={26} />
     </>
   );
 }

@@ -1,6 +1,4 @@
 // The shape of a call tree, whose rows come in reading order: each context before all that lie under it.
-import { sortedRows } from '../ui/columns';
-import type { Value } from '../core/result';
 import { matcher } from './search';
 
 export interface Context {
@@ -12,11 +10,6 @@ export interface Context {
   readonly activity: 'working' | 'communication' | 'idle' | 'overhead';
   readonly estimated: number;
   readonly role?: string;
-}
-
-export interface Order<R> {
-  readonly value: (row: R) => Value | undefined;
-  readonly descending: boolean;
 }
 
 /** The parent of the roots. */
@@ -88,12 +81,12 @@ export class Tree<R extends Context> {
   }
 
   /** The rows from top to bottom, where `shown` gives the children that a context shows. */
-  outline(shown: (index: number) => number[], order?: Order<R>): R[] {
+  outline(shown: (index: number) => number[], sorted?: (siblings: R[]) => R[]): R[] {
     const lines: R[] = [];
     const waiting: R[] = [];
     const add = (index: number) => {
       const children = shown(index).map((child) => this.rows[child] as R);
-      const ordered = order && children.length > 1 ? sortedRows(children, order.value, order.descending) : children;
+      const ordered = sorted && children.length > 1 ? sorted(children) : children;
       for (const row of ordered.reverse()) waiting.push(row);
     };
     add(top);

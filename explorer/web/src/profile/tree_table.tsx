@@ -5,7 +5,7 @@ import { useMemo } from 'preact/hooks';
 import { visible } from '../core/format';
 import { type Params, setParams, useRoute } from '../core/router';
 import { usePalette } from '../core/theme';
-import { type Column, useSortParam } from '../ui/columns';
+import { type Column, sortedRows, useSortParam } from '../ui/columns';
 import { Icon } from '../ui/icon';
 import { DataTable } from '../ui/table';
 import { NoMatch } from './controls';
@@ -19,7 +19,7 @@ function indentsOf(tree: Tree<Context>): Float64Array {
   const indents = new Float64Array(tree.rows.length);
   for (let index = 0; index < indents.length; ++index) {
     const parent = tree.parent(index);
-    if (parent !== top) indents[index] = (indents[parent] ?? 0) + (tree.isOnlyChild(index) ? 6 : 16);
+    if (parent !== top) indents[index] = (indents[parent] ?? 0) + (tree.isOnlyChild(index) ? 9 : 16);
   }
   return indents;
 }
@@ -54,6 +54,7 @@ export interface TreeTableProps<R extends Context> {
   paramsOf?: (row: R) => Params;
   rowHref?: (row: R) => string | undefined;
   height: string;
+  showsActivity?: boolean;
 }
 
 export function TreeTable<R extends Context>(props: TreeTableProps<R>): JSX.Element {
@@ -103,7 +104,7 @@ export function TreeTable<R extends Context>(props: TreeTableProps<R>): JSX.Elem
           <span class="twist" />
         )}
         {indent > widestIndent && <span class="muted">[{row.depth}]</span>}
-        <span class="swatch dot" style={{ color: activity[row.activity] }} title={row.activity} />
+        {props.showsActivity && <span class="swatch dot" style={{ color: activity[row.activity] }} title={row.activity} />}
         <span class={found.matches.has(index) ? 'clip match' : 'clip'}>{visible(markedLabel(row))}</span>
       </span>
     );
@@ -112,7 +113,7 @@ export function TreeTable<R extends Context>(props: TreeTableProps<R>): JSX.Elem
   const columns = [name, ...props.columns];
   const lines = useMemo(() => {
     const value = columns.find(({ key }) => key === sort?.key)?.value;
-    return tree.outline(shownChildren, sort && value ? { value, descending: sort.descending } : undefined);
+    return tree.outline(shownChildren, sort && value ? (rows) => sortedRows(rows, value, sort.descending) : undefined);
   }, [tree, found, opened, closed, revealed, expand, sort?.key, sort?.descending]);
 
   const onRowKey = ({ key }: KeyboardEvent, row: R, moveTo: (line: number) => void, line: number) => {

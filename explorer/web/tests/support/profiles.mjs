@@ -1,4 +1,5 @@
-// Small profiles whose every value can be worked out by hand.
+// Small profiles whose every value can be worked out on paper.
+import { cellsOf } from './explorer.mjs';
 
 /** A name that would act if it were ever parsed as markup. */
 export const markupName = '</script><img src=x onerror=alert(1)>&amp;';
@@ -39,10 +40,22 @@ export function importSolver(store, experiment, name, more = 0, ...options) {
   importRanks(store, experiment, name, 4, pathsOf, ...options);
 }
 
-/** The texts of a table's cells, row by row. */
-export function cellsOf(page, label) {
-  const rows = page.locator(`table[aria-label="${label}"] tbody tr[aria-rowindex]`);
-  return rows.evaluateAll((found) => found.map((row) => [...row.cells].map((cell) => cell.textContent)));
+/** Answers the page's requests for a tree with a root, its `parts`, and `leaves` under each, which is quicker than an import. */
+export function serveWideTree(page, parts, leaves) {
+  return page.route(/\/api\/tree\?/, async (route) => {
+    const reply = await (await route.fetch()).json();
+    const rows = [];
+    const add = (depth, label, inclusive) => {
+      const share = inclusive / (parts * leaves);
+      rows.push({ node: rows.length + 1, depth, event: label, label, activity: 'working', inclusive, inclusive_share: share, exclusive: depth === 2 ? 1 : 0 });
+    };
+    add(0, 'main', parts * leaves);
+    for (let leaf = 0; leaf < parts * leaves; ++leaf) {
+      if (leaf % leaves === 0) add(1, `part${leaf / leaves}`, leaves);
+      add(2, `f${leaf}`, 1);
+    }
+    await route.fulfill({ json: { ...reply, rows } });
+  });
 }
 
 export async function namesIn(page, label) {
