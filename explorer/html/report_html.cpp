@@ -143,8 +143,8 @@ std::string passage_html(const Passage& passage, const Document& document) {
     case Kind::table:
       return fmt::format("<figure>{}{}</figure>", caption_html(passage), table_html(passage.table));
     case Kind::figure:
-      return fmt::format("<figure>{}{}</figure>",
-                         figure_html(document.figures().at(passage.figure).figure), caption_html(passage));
+      return fmt::format("<figure>{}{}</figure>", figure_html(document.figures().at(passage.figure).figure),
+                         caption_html(passage));
   }
   return {};
 }

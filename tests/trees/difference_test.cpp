@@ -1,6 +1,7 @@
 // The difference of two call trees, and how regions are matched from run to run.
 #include "engine/profile/breakdown.hpp"
 #include "engine/selection.hpp"
+#include "schema/store/store.hpp"
 #include "tests/readers/inputs.hpp"
 
 namespace perfvault::testing {
@@ -59,6 +60,16 @@ TEST(TreeDifference, ItNeedsTreesOfOneMetric) {
   vault.import(vault.write("run.folded", "main;solve 3\n"));
   EXPECT_THAT(vault.run({"compare", "@1", "@2", "--by", "path"}).err, HasSubstr("is a flat profile"));
   EXPECT_THAT(vault.run({"compare", "@1", "@3", "--by", "path"}).err, HasSubstr("cannot be compared"));
+}
+
+TEST(TreeDifference, ItWarnsOfRunsThatAreNotAlike) {
+  const Vault vault;
+  for (int run = 0; run < 6; ++run) {
+    import_calls(vault, "a", fmt::format("a{}", run), 1, {{"solve", (run % 2 == 0 ? 10 : 100) + 0.01 * run}});
+    vault.output({"tag", fmt::format("@{}", run + 1), run % 2 == 0 ? "size=small" : "size=large"});
+  }
+  import_calls(vault, "b", "b", 1, {{"solve", 50}});
+  EXPECT_THAT(vault.run({"compare", "app/a", "app/b", "--by", "path"}).err, HasSubstr("are not alike: size"));
 }
 
 constexpr const char* located_loop = "for (loop body) [OpenMP location: file:a.c <1, 2>]";
