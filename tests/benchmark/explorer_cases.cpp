@@ -37,9 +37,10 @@ double replies_s(const testing::Server& server, const std::vector<std::string>& 
 }
 
 /// All that a browser asks for.
+/// The page asks for the rows below the first 12 afterwards.
 double first_screen_s(const testing::Server& server) {
   return replies_s(server, {"/", "/app.css", "/app.js", "/api/-/analyses", "/api/-/store", "/api/-/tags",
-                            "/page/archive"});
+                            "/page/archive?limit=12"});
 }
 
 void explorer_archive(Bench& bench) {
@@ -76,8 +77,8 @@ void explorer_clients(Bench& bench) {
   Timing beside;
   const testing::CrowdOutcome crowd = testing::crowd_beside(
       server, clients,
-      {"/page/archive", "/api/top?trials=@1", "/api/history?trials=archive&last=500",
-       "/api/diagnose?trials=@2", "/api/tree?trials=@3", "/api/imbalance.svg?trials=@4"},
+      {"/page/archive?limit=12", "/api/top?trials=@1", "/api/history?trials=archive&last=500",
+       "/api/diagnose?trials=@2", "/api/activity?trials=@3", "/api/imbalance.svg?trials=@4"},
       [&] { beside = bench.time(import, rename_last); });
   if (!crowd.failures.empty())
     throw Error(fmt::format("{} requests failed, first {}", crowd.failures.size(), crowd.failures[0]));

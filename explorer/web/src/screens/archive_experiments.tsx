@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 
 import { counted, formatChange, formatDate, formatNumber, formatQuantity, visible } from '../core/format';
 import { runHref, selectionOf } from '../core/links';
-import { useJson } from '../core/load';
+import { type Load, useJson } from '../core/load';
 import { href, hrefWith, type Params, pick, useRoute } from '../core/router';
 import { usePalette } from '../core/theme';
 import type { Column } from '../ui/columns';
@@ -43,6 +43,7 @@ interface Archive {
 }
 
 const pageSize = 25;
+const rowsInSight = 12;
 /** The detector needs three runs on each side. */
 const fewestForChange = 6;
 const spark = { width: 140, height: 24, margin: 3 };
@@ -153,16 +154,28 @@ function Pager({ offset, count }: { offset: number; count: number }): JSX.Elemen
   );
 }
 
+/** Each experiment costs a search for changes, so the rows that are in sight come first, and the others after them. */
+function useArchive(query: Params, offset: number): Load<Archive> {
+  const first = useJson<Archive>('/page/archive', { ...query, offset, limit: rowsInSight });
+  const hasMore = first.data && first.data.experiment_count > offset + rowsInSight;
+  const rest = useJson<Archive>('/page/archive', hasMore ? { ...query, offset: offset + rowsInSight, limit: pageSize - rowsInSight } : null);
+  if (!first.data) return first;
+  // An import between the two requests moves the rows down.
+  const rows = new Map([...first.data.experiments, ...(rest.data?.experiments ?? [])].map((row) => [row.selection, row]));
+  return { ...rest, data: { ...first.data, experiments: [...rows.values()] } };
+}
+
 export function Experiments(): JSX.Element {
   const { params } = useRoute();
   const filters = pick(params, ['tag', 'since', 'until']);
-  const load = useJson<Archive>('/page/archive', { ...filters, ...pick(params, ['trials', 'search', 'offset']), limit: pageSize });
+  const offset = Number(params.get('offset'));
+  const load = useArchive({ ...filters, ...pick(params, ['trials', 'search']) }, offset);
   const { data } = load;
   const { accent, muted } = usePalette();
   const trends = [{ label: 'Run time, run after run', colour: accent, mark: 'line' }, { label: 'Run time over processor counts', colour: muted, mark: 'dot' }] as const;
   const hint = data?.trials ? `${counted(data.trials, 'run')} in ${counted(data.experiment_count, 'experiment')} of ${counted(data.applications.length, 'application')}, the most recently run first` : '';
   return (
-    <Panel title="Experiments" hint={hint} actions={data && <Pager offset={Number(params.get('offset'))} count={data.experiment_count} />}>
+    <Panel title="Experiments" hint={hint} actions={data && <Pager offset={offset} count={data.experiment_count} />}>
       {matchesNothing(load) ? (
         <NoRuns />
       ) : (
