@@ -34,7 +34,7 @@ void cholesky(Bench& bench) {
   const std::string trace = testing::corpus_path("paje/starpu14-cholesky-90.trace.gz");
   const Timing import = bench.import({trace});
   bench.report("import 125,580 tasks", seconds(import.wall_s), {"gzip -dc", bench.gunzip(trace).wall_s},
-               {.times = 2});
+               {.times = 1});
   bench.report("its peak memory", mebibytes(import.peak_mib), {}, {.plus = 200});
   bench.report("its store", megabytes_of(bench.vault().store()),
                {"the gzipped trace", megabytes_of(trace).value});

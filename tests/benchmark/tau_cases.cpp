@@ -40,21 +40,27 @@ std::string tiled_input(const Bench& bench, const Format& format, int ranks) {
 void gromacs_study(Bench& bench) {
   if (!testing::has_corpus()) return Bench::skip("set PERFVAULT_CORPUS");
   std::vector<std::string> arguments{"--app", "gromacs", "--experiment", "strong"};
-  for (int ranks = 2; ranks <= 256; ranks *= 2)
+  std::vector<std::string> gunzip{"gzip", "-dc"};
+  for (int ranks = 2; ranks <= 256; ranks *= 2) {
     arguments.push_back(testing::corpus_path(fmt::format("tau/gromacs/{}.ppk", ranks)));
-  bench.report("import 8 GROMACS files", seconds(bench.import(arguments).wall_s), stated("TAUdb", 20),
-               {.times = 1. / 100});
+    gunzip.push_back(arguments.back());
+  }
+  const Reference floor{"gzip -dc", bench.time({.command = gunzip}).wall_s};
+  const Timing import = bench.import(arguments);
+  bench.report("import 8 GROMACS files", seconds(import.wall_s), floor, {.times = 1.2});
+  bench.report("the same", seconds(import.wall_s), stated("TAUdb", 20), {.times = 1. / 400});
+  bench.report("its CPU time", seconds(import.cpu_s), floor);
   bench.report("their store", megabytes_of(bench.vault().store()), stated("TAUdb", 40), {.times = 1. / 20});
   bench.report("imbalance", seconds(bench.perfvault({"imbalance", "gromacs/strong"}).wall_s),
-               stated("PerfExplorer", 1.9), {.times = 1. / 40});
+               stated("PerfExplorer", 1.9), {.times = 1. / 120});
 }
 
 void large_profile(Bench& bench) {
   const std::string file = large_ppk(bench);
   const Reference floor{"gzip -dc", bench.gunzip(file).wall_s};
   const Timing import = bench.import({file});
-  bench.report("import 16,384 ranks", seconds(import.wall_s), floor, {.times = 0.5});
-  bench.report("its peak memory", mebibytes(import.peak_mib), {}, {.plus = 400});
+  bench.report("import 16,384 ranks", seconds(import.wall_s), floor, {.times = 0.45});
+  bench.report("its peak memory", mebibytes(import.peak_mib), {}, {.plus = 150});
   bench.report("its store", megabytes_of(bench.vault().store()), {"the PPK file", megabytes_of(file).value},
                {.times = 0.5});
   const Timing imbalance = bench.perfvault({"imbalance", "@1"});
