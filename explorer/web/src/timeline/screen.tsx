@@ -16,9 +16,7 @@ function NoTrace({ reason }: { reason: string }): JSX.Element {
   return (
     <Message title="No timeline" icon="info">
       <p>{reason}.</p>
-      <p>
-        A timeline needs a trace. Record one with <code>perfvault record --profile -- COMMAND</code>, or import one from Score-P, HPCToolkit, StarPU or a GPU profiler.
-      </p>
+      <p>A timeline needs a trace: OTF2 from Score-P or EZTrace, an HPCToolkit database with traces, a Paje file from StarPU or SimGrid, or the trace of a GPU profiler.</p>
     </Message>
   );
 }
