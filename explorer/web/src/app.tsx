@@ -46,6 +46,13 @@ function Screen(): JSX.Element {
   if (screen === 'sql') return <SqlScreen />;
   const Inner = screen.startsWith('analysis/') ? AnalysisScreen : (ofRuns.get(screen) ?? ofExperiments.get(screen));
   if (!Inner) return <NoSuchView why="This address names no screen." />;
+  if (trials.length === 0 && Inner === AnalysisScreen) {
+    return (
+      <Page title="Analyses" trail={[]}>
+        <AnalysisScreen />
+      </Page>
+    );
+  }
   if (trials.length === 0) return <NoSuchView why="This address names no runs." />;
   const Frame = ofRuns.has(screen) || (Inner === AnalysisScreen && isOneRun(trials)) ? RunFrame : ExperimentFrame;
   return (

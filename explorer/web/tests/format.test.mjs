@@ -6,6 +6,7 @@ import { Store } from './support/store.mjs';
 
 const { formatQuantity, formatFixed, formatChange, tickLabels, visible } = await importSource('core/format.ts');
 const { parseExactly } = await importSource('core/exact_json.ts');
+const { sortedRows } = await importSource('core/order.ts');
 
 it('writes a time as the command line does', () => {
   const times = [1.2e-7, 0.00099949, 0.00099951, 0.0123, 0.99949, 0.99951, 1, 1.125, 9.996, 100.5, 12_345.6];
@@ -33,10 +34,16 @@ it('spells out characters that would disguise a name', () => {
 });
 
 it('keeps the digits of an integer that a double would round', () => {
-  assert.deepEqual(parseExactly('{"a": -9007199254740993, "b": 9007199254740991, "c": "\\" 9007199254740993", "d": 0.12345678901234567}'), {
+  assert.deepEqual(parseExactly('{"a": -9007199254740993, "b": 9007199254740991, "c": "\\" 9007199254740993", "d": 0.1234567890123456}'), {
     a: '-9007199254740993',
     b: 9007199254740991,
     c: '" 9007199254740993',
-    d: 0.12345678901234567,
+    d: 0.1234567890123456,
   });
+});
+
+it('sorts names by the numbers in them, and NULL last either way', () => {
+  const values = ['rank 10', null, 'Rank 2', 7, 'rank 009', -1, 'main'];
+  assert.deepEqual(sortedRows(values, (value) => value, false), [-1, 7, 'main', 'Rank 2', 'rank 009', 'rank 10', null]);
+  assert.deepEqual(sortedRows(values, (value) => value, true), [7, -1, 'rank 10', 'rank 009', 'Rank 2', 'main', null]);
 });

@@ -3,16 +3,16 @@ import type { JSX } from 'preact';
 import { useContext } from 'preact/hooks';
 
 import { type Analysis, Catalogue, useArguments } from '../core/catalogue';
-import { capitalised, inWords } from '../core/format';
+import { inWords } from '../core/format';
 import { analysisHref, filterNames } from '../core/links';
 import { pick, useRoute } from '../core/router';
 import { useTrial } from '../core/trial';
 import { AnalysisPanel } from '../ui/analysis_panel';
-import { Options } from '../ui/options';
+import { labelOf, Options } from '../ui/options';
 import { Message, Panel } from '../ui/panel';
 
 /** These have screens of their own, and are left out of the list. Their addresses work all the same. */
-const shownElsewhere = ['diagnose', 'show', 'timeline', 'history', 'changes', 'scaling', 'sweep', 'model', 'list', 'experiments'];
+const shownElsewhere = ['diagnose', 'show', 'timeline', 'history', 'changes', 'scaling', 'sweep', 'model', 'list'];
 
 function AnalysisList({ current }: { current: string }): JSX.Element {
   const { params } = useRoute();
@@ -35,11 +35,13 @@ function Answer({ analysis: { name, summary, details, parameters } }: { analysis
   const missing = parameters.find((parameter) => parameter.is_required && !given[parameter.name]);
   return (
     <div class="stack">
-      <Options key={name} analysis={name} main={['by', 'metric', 'within']} without={['trials']} />
+      <Options key={name} analysis={name} main={['by', 'metric', 'within']} without={given.trials ? ['trials'] : []} />
       {missing ? (
         <Panel title={inWords(name)} hint={summary}>
-          <Message title="Fill in the first field above">
-            <p>{capitalised(missing.help)}.</p>
+          <Message title="This analysis needs more to go on">
+            <p>
+              Under {labelOf(missing.name)}, give {missing.help}.
+            </p>
           </Message>
         </Panel>
       ) : (

@@ -16,7 +16,6 @@ import { matchesNothing, NoRuns } from './archive_empty';
 interface Experiment {
   readonly application: string;
   readonly experiment: string;
-  readonly selection: string;
   readonly trials: number;
   readonly last_started_at: string;
   readonly last_trial_id: number;
@@ -94,8 +93,8 @@ function LatestChange({ experiment: { change, cause, unlike, sparkline, examined
 }
 
 /** One run opens as a run, and runs on several processor counts as a study. */
-function addressOf({ trials, last_trial_id, selection, sparkline }: Experiment, filters: Params): string {
-  return trials === 1 ? runHref(last_trial_id) : href(sparkline?.over === 'processors' ? 'study' : 'history', { trials: selection, ...filters });
+function addressOf({ trials, last_trial_id, application, experiment, sparkline }: Experiment, filters: Params): string {
+  return trials === 1 ? runHref(last_trial_id) : href(sparkline?.over === 'processors' ? 'study' : 'history', { trials: selectionOf(application, experiment), ...filters });
 }
 
 function columnsFor(filters: Params): Column<Experiment>[] {
@@ -115,7 +114,7 @@ function columnsFor(filters: Params): Column<Experiment>[] {
       title: 'Runs',
       kind: 'number',
       text: (row) => formatNumber(row.trials),
-      render: (row) => link(hrefWith({ view: 'runs', trials: row.selection, offset: null }), formatNumber(row.trials), 'List the runs'),
+      render: (row) => link(hrefWith({ view: 'runs', trials: selectionOf(row.application, row.experiment), offset: null }), formatNumber(row.trials), 'List the runs'),
     },
     { key: 'processors', title: 'Processors', kind: 'number', text: (row) => range(row.processors) },
     { key: 'trace', title: 'Trace', kind: 'text', text: (row) => (row.has_trace ? 'yes' : '') },
@@ -128,7 +127,7 @@ function columnsFor(filters: Params): Column<Experiment>[] {
       kind: 'name',
       text: () => '',
       width: 200,
-      render: (row) => <LatestChange experiment={row} address={href('history', { trials: row.selection, ...filters })} />,
+      render: (row) => <LatestChange experiment={row} address={href('history', { trials: selectionOf(row.application, row.experiment), ...filters })} />,
     },
   ];
 }

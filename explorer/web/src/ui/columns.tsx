@@ -43,20 +43,6 @@ export function columnsOf<R>(table: Table<R>, keys?: readonly string[]): Column<
   return fields.map((field) => fieldColumn(field, table.rows));
 }
 
-const collator = new Intl.Collator('en', { numeric: true });
-/** "4 processors" comes before "16 processors". */
-export const byName = (a: string, b: string): number => collator.compare(a, b);
-
-/** Stable. Numbers come before texts, and NULL is last in both directions. */
-export function sortedRows<R>(rows: readonly R[], value: (row: R) => Value | undefined, descending: boolean): R[] {
-  const keys = rows.map(value);
-  const sign = descending ? -1 : 1;
-  const indexesOf = (wanted: (key: Value | undefined) => boolean) => [...keys.keys()].filter((index) => wanted(keys[index]));
-  const numbers = indexesOf((key) => typeof key === 'number').sort((a, b) => sign * ((keys[a] as number) - (keys[b] as number)));
-  const texts = indexesOf((key) => typeof key === 'string').sort((a, b) => sign * byName(keys[a] as string, keys[b] as string));
-  return numbers.concat(texts, indexesOf((key) => key == null)).map((index) => rows[index] as R);
-}
-
 /** Keeps a table's order in the address, as NAME=KEY, or NAME=-KEY for the largest first. */
 export function useSortParam(name = 'sort', initial: Sort | null = null): { sort: Sort | null; onSort: (sort: Sort) => void } {
   const text = useRoute().params.get(name);

@@ -12,6 +12,8 @@ import { Checkbox, Select, TextField } from './controls';
 import { Icon } from './icon';
 
 const labels: Readonly<Record<string, string>> = { event: 'Region', weak: 'Weak scaling', min_change: 'Least change (%)', fail_above: 'Gate (%)' };
+export const labelOf = (name: string): string => labels[name] ?? inWords(name);
+
 const takesKey = ['over', 'group_by', 'order_by', 'pair_by', 'processors_from'];
 const takesRegion = ['event', 'within'];
 
@@ -41,7 +43,7 @@ function Option({ parameter }: { parameter: Parameter }): JSX.Element {
   const values = useRoute().params.getAll(name);
   const [wasFocused, setFocused] = useState(false);
   const suggestions = useSuggestions(name, wasFocused);
-  const named = { label: labels[name] ?? inWords(name), title: capitalised(parameter.help) };
+  const named = { label: labelOf(name), title: capitalised(parameter.help) };
 
   if (type === 'flag') return <Checkbox {...named} checked={values.length > 0} onChange={(checked) => setParams({ [name]: checked })} />;
   if (type === 'choice') {

@@ -68,7 +68,8 @@ const failureTitles: Readonly<Record<string, string>> = {
 
 export function Failure({ error, retry }: { error: ApiError; retry?: () => void }): JSX.Element {
   const isFault = error.kind !== 'not_available';
-  const text = capitalised(error.message).split('\n').map(visible).join('\n');
+  // A message may start with a name, which must keep its case.
+  const text = error.message.replace(/^(the|this|these|that|there|no|an?) /, capitalised).split('\n').map(visible).join('\n');
   return (
     <Message title={failureTitles[error.kind] ?? 'Something went wrong'} icon={isFault ? 'warning' : 'info'} role={isFault ? 'alert' : undefined}>
       <p>{text}</p>

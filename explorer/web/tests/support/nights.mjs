@@ -5,7 +5,7 @@ const [nights, ranks, steps] = [12, 4, 10];
 
 /** Ten steps of a second: solve, write, and a barrier in which all wait for the slowest. From one night on, one call is 2 s longer. */
 function traceOf(night) {
-  const pace = 1e6 * (1 + ((night * 7) % 5) / 2000);
+  const pace = 1e6 * (1 + ((night * 5) % 13) / 6000); // no two alike, or an import would skip one
   const traceEvents = [];
   for (let rank = 0; rank < ranks; ++rank) {
     let now = 0;
