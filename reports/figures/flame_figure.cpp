@@ -76,7 +76,7 @@ std::vector<LegendEntry> legend_for(const Flames& flames) {
     }
   }
   if (any([](const Box& box) { return box.estimated; })) {
-    legend.push_back({"Paler, with ~: estimated, not measured",
+    legend.push_back({"Fainter, with ~: estimated, not measured",
                       colour_of({.activity = Activity::working, .estimated = true})});
   }
   if (legend.size() == 1 && flames.boxes.front().activity == Activity::working) legend.clear();

@@ -105,7 +105,7 @@ Figure message_matrix_figure(const Traffic& traffic) {
   const std::string blocks =
       drawing.block() == 1 ? "" : fmt::format(" A cell sums {0} senders and {0} receivers.", drawing.block());
   return {.title = drawing.in_bytes() ? "Bytes sent from rank to rank" : "Messages sent from rank to rank",
-          .subtitle = fmt::format("{}: colours are logarithmic, and white is no message.{}",
+          .subtitle = fmt::format("{}: colours are logarithmic, and blank is no message.{}",
                                   traffic.trial.full_name(), blocks),
           .draw = drawing};
 }

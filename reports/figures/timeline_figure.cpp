@@ -88,7 +88,7 @@ std::string subtitle(const Timeline& timeline) {
   if (std::ranges::count(timeline.picture.pixels, TimelinePicture::untraced) > 0 && blank >= 0.0005) {
     const bool within = timeline.trial.focus && timeline.trial.focus->request().within;
     text +=
-        fmt::format(" White is {} ({}).", within ? "outside the region" : "untraced", format_percent(blank));
+        fmt::format(" Blank is {} ({}).", within ? "outside the region" : "untraced", format_percent(blank));
   }
   if (timeline.has_too_many_messages)
     text += fmt::format(" Messages are drawn once the window and ranks leave at most {}.",

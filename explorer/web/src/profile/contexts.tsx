@@ -81,7 +81,7 @@ function ActivityLegend({ rows, withEstimates }: { rows: readonly Cost[]; withEs
   const entries = useMemo(() => {
     const present = new Set(rows.map((row) => row.activity));
     const activities = (Object.keys(palette.activity) as Cost['activity'][]).filter((activity) => present.has(activity));
-    const estimates = { label: 'Paler, with ~: estimated, not measured', colour: activityColour({ activity: 'working', estimated: 1 }, palette) };
+    const estimates = { label: 'Fainter, with ~: estimated, not measured', colour: activityColour({ activity: 'working', estimated: 1 }, palette) };
     return [...activities.map((activity) => ({ label: capitalised(activity), colour: palette.activity[activity] })), ...(withEstimates && rows.some((row) => row.estimated) ? [estimates] : [])];
   }, [rows, withEstimates, palette]);
   return <Legend entries={entries} />;

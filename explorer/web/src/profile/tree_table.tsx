@@ -3,9 +3,10 @@ import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 
 import { visible } from '../core/format';
+import { sortedRows } from '../core/order';
 import { type Params, setParams, useRoute } from '../core/router';
 import { usePalette } from '../core/theme';
-import { type Column, sortedRows, useSortParam } from '../ui/columns';
+import { type Column, useSortParam } from '../ui/columns';
 import { Icon } from '../ui/icon';
 import { DataTable } from '../ui/table';
 import { NoMatch } from './controls';

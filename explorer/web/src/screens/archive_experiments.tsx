@@ -160,7 +160,7 @@ function useArchive(query: Params, offset: number): Load<Archive> {
   const rest = useJson<Archive>('/page/archive', hasMore ? { ...query, offset: offset + rowsInSight, limit: pageSize - rowsInSight } : null);
   if (!first.data) return first;
   // An import between the two requests moves the rows down.
-  const rows = new Map([...first.data.experiments, ...(rest.data?.experiments ?? [])].map((row) => [row.selection, row]));
+  const rows = new Map([...first.data.experiments, ...(rest.data?.experiments ?? [])].map((row) => [selectionOf(row.application, row.experiment), row]));
   return { ...rest, data: { ...first.data, experiments: [...rows.values()] } };
 }
 

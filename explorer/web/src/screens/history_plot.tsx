@@ -3,9 +3,9 @@ import { useMemo, useState } from 'preact/hooks';
 import type uPlot from 'uplot';
 
 import { formatDate, formatQuantity, tickLabels, visible } from '../core/format';
+import { byName } from '../core/order';
 import { navigate } from '../core/router';
 import { type Palette, seriesColour, usePalette } from '../core/theme';
-import { byName } from '../ui/columns';
 import { Legend, type LegendEntry, Plot } from '../ui/plot';
 import { textWidth } from '../ui/size';
 import { Facts } from '../ui/tooltip';

@@ -1,4 +1,4 @@
-// A table's columns, and the order that they give.
+// A table's columns.
 import type { ComponentChildren, JSX } from 'preact';
 
 import { formatDate, formatValue } from '../core/format';

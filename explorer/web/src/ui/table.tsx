@@ -2,9 +2,10 @@ import type { JSX } from 'preact';
 import { useId, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 
 import { visible } from '../core/format';
+import { sortedRows } from '../core/order';
 import { navigate } from '../core/router';
 import { usePalette } from '../core/theme';
-import { type Column, type Sort, sortedRows } from './columns';
+import type { Column, Sort } from './columns';
 import { Icon } from './icon';
 import { textWidth } from './size';
 
