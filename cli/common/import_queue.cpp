@@ -91,7 +91,7 @@ std::vector<std::string> ImportQueue::about_skipping(const Entry& entry, const S
   if (stored.is_outdated) {
     notes.push_back(
         fmt::format("{}: an older perfvault stored it, and this one may read it differently; --replace "
-                    "stores it anew, with the same id, name and tags",
+                    "stores it again, with the same id, name and tags",
                     entry.path));
   }
   Tags left_out = entry.tags;
