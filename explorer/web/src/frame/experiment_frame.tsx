@@ -2,9 +2,9 @@ import type { ComponentChildren, JSX } from 'preact';
 
 import { analysisHref, filterNames } from '../core/links';
 import { href, pick, useRoute } from '../core/router';
-import { DownloadButton } from '../ui/controls';
 import { Page } from '../ui/page';
 import { Tabs } from '../ui/tabs';
+import { ReportButtons } from './report_buttons';
 
 /** The heading and tabs over each screen that is about a selection of runs, which is usually an experiment. */
 export function ExperimentFrame({ children }: { children: ComponentChildren }): JSX.Element {
@@ -24,9 +24,7 @@ export function ExperimentFrame({ children }: { children: ComponentChildren }): 
       <a class="button" href={href('archive', { view: 'runs', ...selection })}>
         Choose runs to compare
       </a>
-      <DownloadButton path="/api/-/report.pdf" params={scope}>
-        PDF report
-      </DownloadButton>
+      <ReportButtons params={scope} />
     </>
   );
   return (

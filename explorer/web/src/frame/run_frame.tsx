@@ -6,10 +6,10 @@ import { analysisHref, filterNames, idsSelection, selectionOf } from '../core/li
 import { useAnalysis } from '../core/load';
 import { href, pick, useRoute } from '../core/router';
 import { CurrentTrial, type Fact, type Trial, trialFact, trialOf } from '../core/trial';
-import { DownloadButton } from '../ui/controls';
 import { Page } from '../ui/page';
 import { Failure, Panel } from '../ui/panel';
 import { Tabs } from '../ui/tabs';
+import { ReportButtons } from './report_buttons';
 
 function summaryOf({ id, shown }: Trial): string {
   const [started, ranks, threads, seconds] = ['started_at', 'ranks', 'threads', 'runtime_s'].map((key) => trialFact(shown, key)?.value);
@@ -58,12 +58,7 @@ export function RunFrame({ children }: { children: ComponentChildren }): JSX.Ele
       <a class="button" href={href('archive', { view: 'runs', trials: selectionOf(trial.application), b: idsSelection([trial.id]) })}>
         Compare with…
       </a>
-      <DownloadButton path="/api/-/report.pdf" params={scope}>
-        PDF report
-      </DownloadButton>
-      <DownloadButton path="/api/-/report.html" params={scope}>
-        HTML
-      </DownloadButton>
+      <ReportButtons params={scope} />
     </>
   );
   return (

@@ -15,6 +15,7 @@ const spareRows = 10;
 const headHeight = 32;
 const cellPadding = 26;
 const leastNameWidth = 150;
+/** In a table of many numbers, its one name is what tells the rows apart. */
 const leastLoneNameWidth = 260;
 
 export interface TableProps<R> {
@@ -96,7 +97,7 @@ export function DataTable<R>(props: TableProps<R>): JSX.Element {
   const longest = Math.max(...columns.map((column, index) => (isFlexible(column) ? (widths[index] ?? 0) : 0)));
   const shares = (width: number, column: Column<R>) => isFlexible(column) && (width > leastNameWidth || longest < 2 * leastNameWidth);
   const sharedWidth = total((width, column) => (shares(width, column) ? width : 0));
-  const leastWidth = total((width, column) => (isFlexible(column) && !column.width ? Math.min(width, width === sharedWidth ? leastLoneNameWidth : leastNameWidth) : width));
+  const leastWidth = total((width, column) => (isFlexible(column) && !column.width ? Math.min(width, width === sharedWidth && columns.length > 5 ? leastLoneNameWidth : leastNameWidth) : width));
 
   const windowed = rows.length > mostDrawnWhole;
   const inView = Math.ceil((typeof height === 'number' ? height : innerHeight) / rowHeight);
