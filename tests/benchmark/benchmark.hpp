@@ -12,7 +12,7 @@
 
 #include <functional>
 
-#include "schema/model.hpp"
+#include "schema/trial.hpp"
 #include "tests/support/support.hpp"
 
 namespace perfvault::benchmark {
@@ -93,5 +93,8 @@ struct Case {
 
 /// The 16,384-rank PPK file, which the cases of several analyses use.
 std::string large_ppk(const Bench& bench);
+
+/// As wide as the 8-rank GROMACS profile: about 600 regions, and one metric.
+Trial model_run();
 
 }  // namespace perfvault::benchmark

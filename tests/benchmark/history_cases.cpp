@@ -14,18 +14,18 @@
 #include "tests/benchmark/benchmark.hpp"
 
 namespace perfvault::benchmark {
+
+Trial model_run() {
+  if (testing::has_corpus()) return read_source(recognise(testing::corpus_path("tau/gromacs/8.ppk")));
+  return simulation::simulate({.small_routines = 600, .counters = false});
+}
+
 namespace {
 
 constexpr int archived_trials = 10'000;
 constexpr int trials_between_steps = 2'500;
 
 std::int64_t start_of_run(int run) { return 1'700'000'000'000'000 + std::int64_t{run} * 3'600'000'000; }
-
-/// As wide as the 8-rank GROMACS profile: about 600 regions, and one metric.
-Trial model_run() {
-  if (testing::has_corpus()) return read_source(recognise(testing::corpus_path("tau/gromacs/8.ppk")));
-  return simulation::simulate({.small_routines = 600, .counters = false});
-}
 
 /// Hourly runs with noise, in which one region takes longer after each step. The tags `size` and `side` take
 /// turns, and do not matter.

@@ -45,17 +45,19 @@ def _lost(answer: Answer, rows: pd.DataFrame) -> Drawing:
     judged, lost = rows["judged_hours"].sum(), rows["lost_hours"].sum()
     text = "No run could show a loss."
     if judged > 0:
-        text = (
-            f"Of the core hours that could be judged, {lost / judged:.1%} were not spent working. "
-            f"The judged hours are {judged / rows['core_hours'].sum():.1%} of all that were measured."
-        )
+        text = f"Of the core hours that could be judged, {lost / judged:.1%} were not spent working."
+        if (unjudged := 1 - judged / rows["core_hours"].sum()) >= 0.001:
+            text += f" Of all that were measured, {unjudged:.1%} could not be judged."
     worst = rows.dropna(subset="lost_hours").head(_MOST_BARS)
     causes = [cause for cause in CAUSES if worst[cause].sum() > 1e-9 * lost]
     title = "Core hours lost, by cause (lower is better)"
     plot = Plot(
         "stacked", "application", causes, title=title, label="Core hours", rows=worst.fillna(dict.fromkeys(causes, 0))
     )
-    return "Core hours lost", text, [plot] if causes else []
+    shares = Plot(
+        "bars", "application", "lost_share", title="Their share of the judged hours (lower is better)", rows=worst
+    )
+    return "Core hours lost", text, [plot, shares] if causes else []
 
 
 def _hottest_libraries(answer: Answer, rows: pd.DataFrame) -> Drawing:
@@ -145,8 +147,10 @@ _DRAWINGS: dict[str, Callable[[Answer, pd.DataFrame], Drawing]] = {
 def _section(answer: Answer) -> Section:
     columns, rows = for_people(answer.question, answer.rows)
     title, text, plots = _DRAWINGS[answer.question](answer, rows)
-    # A page has no room for a column of sentences.
+    if "verdict" in rows:
+        rows = rows[rows["verdict"] != "too few runs"]  # a note counts them
     notes = list(answer.notes)
+    # A page has no room for a column of sentences.
     if "also_changed" in columns:
         columns["also_changed"] = replace(columns["also_changed"], shown=False)
         told = _labelled(rows.dropna(subset="also_changed").head(_MOST_LINES), "application", "experiment")

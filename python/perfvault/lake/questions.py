@@ -129,7 +129,11 @@ def scaling(
     )
     if rows["efficiency"].null_count:
         notes.append(f"A study with no run on {baseline} processors has no speedup or efficiency.")
-    kind = "weak-scaling study" if weak else "strong-scaling study; if its work grows with the processors, ask for weak scaling"
+    kind = (
+        "weak-scaling study"
+        if weak
+        else "strong-scaling study; if its work grows with the processors, ask for weak scaling"
+    )
     notes.append(f"Each experiment is taken for a {kind}.")
     return Answer("scaling", rows, notes + _mixed_settings(rows, "row"))
 
@@ -232,8 +236,10 @@ def changes(
         notes.append(
             f"Each p-value is for its own series; chance alone may give {count['searched'] // 250} of the changes."
         )
-    largest = sorted(rows.select(["series", "change"]).to_pylist(), key=lambda row: -abs(row["change"] or 0))
-    return Answer("changes", rows, notes, _histories(snapshot, [row["series"] for row in largest]))
+    largest = sorted(rows.to_pylist(), key=lambda row: -abs(row["change"] or 0))
+    # Where settings differ, a change may mean nothing, so such series are drawn only for want of others.
+    drawn = [row for row in largest if not row["mixes_settings"]] or largest[:2]
+    return Answer("changes", rows, notes, _histories(snapshot, [row["series"] for row in drawn]))
 
 
 def maintenance(
