@@ -29,14 +29,18 @@ void expand_braces(const std::string& pattern, std::vector<std::string>& pattern
   }
 }
 
+/// Of "*_fn.*" a name must hold "_fn.", which is far quicker to see.
+std::string literal_part(const std::string& pattern) {
+  const std::size_t first = pattern.starts_with('*') ? 1 : 0;
+  return pattern.substr(first, pattern.find_first_of("*[\\", first) - first);
+}
+
 /// A trial may have a million regions, so each is held only against the patterns that start as it does.
 class PatternIndex {
  public:
   void add(std::string pattern, const RuntimeRule& rule) {
     const std::size_t literal = std::min(pattern.find_first_of("*[\\"), pattern.size());
-    // Of "*_fn.*" a name must hold "_fn.", which is far quicker to see.
-    const std::size_t first = pattern.starts_with('*') ? 1 : 0;
-    std::string part = pattern.substr(first, pattern.find_first_of("*[\\", first) - first);
+    std::string part = literal_part(pattern);
     auto& entries =
         by_start_[literal < start_size && literal < pattern.size() ? "" : pattern.substr(0, start_size)];
     entries.push_back({std::move(pattern), std::move(part), &rule});
@@ -140,11 +144,16 @@ bool RuleMatcher::applies(const RuntimeRule& rule) const {
   for (const auto& [known, met] : needs_met_) {
     if (known == &rule) return met;
   }
-  const auto patterns = expand_patterns(rule.needs);
+  const auto patterns = expand_patterns(lower_case(rule.needs));
+  std::vector<std::string> parts(patterns.size());
+  std::ranges::transform(patterns, parts.begin(), literal_part);
   const bool met = std::ranges::any_of(events_, [&](const Event& event) {
-    return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-      return fnmatch(pattern.c_str(), event.short_name.c_str(), FNM_CASEFOLD) == 0;
-    });
+    const std::string name = lower_case(event.short_name);
+    for (std::size_t at = 0; at < patterns.size(); ++at) {
+      if (name.find(parts[at]) != std::string::npos && fnmatch(patterns[at].c_str(), name.c_str(), 0) == 0)
+        return true;
+    }
+    return false;
   });
   return needs_met_.emplace_back(&rule, met).second;
 }

@@ -15,7 +15,8 @@ namespace {
 testing::Launch in_python_environment(std::vector<std::string> command) {
   command.insert(command.begin(), testing::source_path("scripts/python-env"));
   return {.command = std::move(command),
-          .environment = {"PERFVAULT_PROGRAM=" + testing::build_path("perfvault")}};
+          // In the build folder, Python would take the extension for the package.
+          .environment = {"PYTHONSAFEPATH=1", "PERFVAULT_PROGRAM=" + testing::build_path("perfvault")}};
 }
 
 testing::Launch lake_command(std::vector<std::string> arguments) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <initializer_list>
-#include <map>
+#include <unordered_map>
 
 #include "engine/sql/virtual_table.hpp"
 
@@ -22,7 +22,7 @@ struct ChunkColumn {
  private:
   std::int64_t number_of(std::string_view text);
 
-  std::map<std::string, std::int64_t, std::less<>> numbers_;
+  std::unordered_map<std::string, std::int64_t> numbers_;
   std::string last_text_;
   std::int64_t last_number_ = -1;
 };

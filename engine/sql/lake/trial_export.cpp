@@ -49,6 +49,18 @@ TrialExport::TrialExport(StoreReader& reader, const TrialInfo& info, std::string
     : trial_(reader, info), key_(std::move(key)), chunks_(chunks) {
   plan_slices();
   if (!info.time_metric.empty()) time_.emplace(trial_, "time");
+  classify_regions();
+}
+
+/// Once for all tables, since matching the rules is a large part of the work.
+void TrialExport::classify_regions() {
+  if (time_ && time_->additive() && !time_->sums_only()) by_thread_.emplace(thread_activities(*time_, {}));
+  const std::vector<Event>& events = trial_.events();
+  const auto alone = by_thread_ ? std::vector<Activity>() : event_activities(trial_, {});
+  for (EventIndex event = 0; event < events.size(); ++event) {
+    if (events[event].kind == EventKind::region)
+      activities_[events[event].id] = by_thread_ ? by_thread_->of(event).activity : alone[event];
+  }
 }
 
 void TrialExport::plan_slices() {
@@ -116,26 +128,20 @@ void TrialExport::add_profile(const StoredMetric& metric) {
   Measure measure(trial_, metric.name);
   // The name `time` may stand for another metric than the one that has it.
   const auto regions = measure.name() == metric.name ? measure.regions() : std::vector<RegionSummary>();
-  std::vector<Event> events;
-  events.reserve(regions.size());
-  for (const RegionSummary& one : regions) events.push_back(*one.region);
-  const std::vector<Activity> activities = event_activities(events, with_stored_rules(trial_, {}));
-
-  for (std::size_t at = 0; at < regions.size(); ++at) {
-    const Event& region = events[at];
-    const Statistics &exclusive = regions[at].exclusive_statistics,
-                     &inclusive = regions[at].inclusive_statistics;
+  for (const RegionSummary& summary : regions) {
+    const Event& region = *summary.region;
+    const Statistics &exclusive = summary.exclusive_statistics, &inclusive = summary.inclusive_statistics;
     chunks_[LakeTable::profile].add(
         {{"trial_key", key_},
          {"event", region.name},
          {"short_name", region.short_name},
          {"module", text_cell(region.module)},
          {"region_key", region_key(region)},
-         {"activity", word(activities[at])},
+         {"activity", word(activities_.at(region.id))},
          {"metric", metric.name},
          {"unit", metric.unit},
-         {"threads_present", count_cell(regions[at].threads_present)},
-         {"calls", regions[at].calls},
+         {"threads_present", count_cell(summary.threads_present)},
+         {"calls", summary.calls},
          {"processor_sum", metric.additive ? processor_sums_[region.id] / metric.stored_per_unit : unknown},
          {"exclusive_sum", exclusive.sum},
          {"exclusive_mean", exclusive.mean},
@@ -176,7 +182,7 @@ void TrialExport::add_activities() {
     time_detail_ = "ranks";
     rows = activity_by_thread(*time_, ActivityRules{});
     blind_spot = mean_rank(*time_, {}, notes).blind_spot;
-  } else if (time_->sums_only()) {
+  } else if (!by_thread_) {
     time_detail_ = "run";
   } else {
     std::vector<ThreadIndex> used;
@@ -186,10 +192,9 @@ void TrialExport::add_activities() {
       return;  // no processor has a time
     }
     time_detail_ = "threads";
-    const ThreadActivities activities = thread_activities(*time_, {});
-    const std::vector<ThreadActivity> all = activity_by_thread(*time_, activities);
+    const std::vector<ThreadActivity> all = activity_by_thread(*time_, *by_thread_);
     for (const ThreadIndex thread : used) rows.push_back(all[thread]);
-    blind_spot = find_blind_spot(trial_, activities, used);
+    blind_spot = find_blind_spot(trial_, *by_thread_, used);
   }
   if (blind_spot) blind_spot_ = blind_spot->reason;
   for (const ThreadActivity& row : rows) {

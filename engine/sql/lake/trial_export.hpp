@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <unordered_map>
 
 #include "engine/activity.hpp"
 #include "engine/sql/lake/column_chunk.hpp"
@@ -48,6 +49,7 @@ class TrialExport {
   };
 
   void plan_slices();
+  void classify_regions();
   void add_measurements(const Slice& slice);
   void add_profile(const StoredMetric& metric);
   void add_threads();
@@ -60,7 +62,9 @@ class TrialExport {
   LakeChunks& chunks_;
   std::deque<Slice> slices_;
   std::optional<Measure> time_;
-  std::map<std::int64_t, double> processor_sums_;  // by region id, of the metric under way
+  std::optional<ThreadActivities> by_thread_;                // if it has times by thread
+  std::unordered_map<std::int64_t, Activity> activities_;    // by region id
+  std::unordered_map<std::int64_t, double> processor_sums_;  // by region id, of the metric under way
   std::string_view time_detail_;
   std::string blind_spot_;
   std::string setting_;

@@ -41,7 +41,7 @@ class _TableWriter:
             path,
             self._schema,
             compression="zstd",
-            compression_level=7,
+            compression_level=3,
             use_dictionary=[field.name for field in TABLES[table] if field.type == pa.string()],
             column_encoding={field.name: encodings[field.type] for field in TABLES[table] if field.type in encodings},
             write_statistics=["trial_key", "started_at", "metric", "key"],
