@@ -13,10 +13,12 @@ namespace perfvault::benchmark {
 namespace {
 
 testing::Launch in_python_environment(std::vector<std::string> command) {
-  command.insert(command.begin(), testing::source_path("scripts/python-env"));
-  return {.command = std::move(command),
-          // In the build folder, Python would take the extension for the package.
-          .environment = {"PYTHONSAFEPATH=1", "PERFVAULT_PROGRAM=" + testing::build_path("perfvault")}};
+  // In the build folder, Python would take the extension for the package.
+  command.insert(command.begin(),
+                 {"env", "PYTHONSAFEPATH=1", "PERFVAULT_PROGRAM=" + testing::build_path("perfvault"),
+                  "PERFVAULT_EXTENSION=" + testing::build_path("perfvault.so"),
+                  testing::source_path("scripts/python-env")});
+  return {.command = std::move(command)};
 }
 
 testing::Launch lake_command(std::vector<std::string> arguments) {
