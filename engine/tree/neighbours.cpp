@@ -1,5 +1,7 @@
 #include "engine/tree/neighbours.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -10,6 +12,8 @@
 
 namespace perfvault {
 namespace {
+
+constexpr double slack = 1e-3;  // TAU times a path and its timer apart
 
 struct Callee {
   EventIndex event = no_event;  // of one of its calls
@@ -74,7 +78,6 @@ void add_callees_of(TreeBuilder& builder, EventIndex region) {
                 callee.event);
     parts += sums.inclusive;
   }
-  constexpr double slack = 1e-3;  // TAU times a path and its timer apart
   if (parts > own.inclusive * (1 + slack))
     builder.note(
         "These callees overlap: the region is part of a recursion that the chains are too short to show.");
@@ -128,6 +131,14 @@ Table neighbours_table(const Neighbours& found) {
     table.notes.emplace_back(
         "The callers' exclusive costs are estimates: the chains do not say under which "
         "of them the recursion ran.");
+  }
+  if (callers.of_one_region()) {
+    double called = 0;
+    for (const CostNode& node : callers.nodes) called += node.depth == 1 ? node.inclusive : 0;
+    if (const double rest = 1 - called / callers.whole(); rest > slack) {
+      table.notes.push_back(fmt::format(
+          "{:.1f}% of the region's cost has no recorded caller, as when a thread starts in it.", 100 * rest));
+    }
   }
   return table;
 }

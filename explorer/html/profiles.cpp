@@ -19,13 +19,13 @@ namespace {
 constexpr std::size_t most_table_regions = 2000;
 constexpr std::size_t least_detailed_regions = 10, most_detailed_regions = 100;
 constexpr std::size_t most_events_read = 500'000;
-constexpr std::size_t most_thread_rows = 20'000;
+constexpr std::size_t most_thread_rows = 10'000;
 
 // The keys that explorer/web/src/profile reads.
 constexpr const char* context_keys =
     "node,depth,event_id,event,label,role,file,line,activity,estimated,inclusive,inclusive_share,exclusive,"
     "exclusive_share,calls,spread";
-constexpr const char* thread_keys = "event,cost,thread,rank,exclusive,inclusive,from_mean";
+constexpr const char* thread_keys = "cost,thread,rank,exclusive,inclusive,from_mean";
 constexpr const char* neighbour_keys = "relation,event,label,inclusive,share,exclusive";
 
 class ProfileWriter {

@@ -29,6 +29,14 @@ TEST(Calls, ARecursionCountsOnce) {
   EXPECT_THAT(vault.run({"calls", "@1", "f"}).err, HasSubstr("f is also called from within itself, by f, g"));
 }
 
+TEST(Calls, CostWithoutACallerIsNoted) {
+  const Imports vault;
+  vault.import(vault.write("run.folded", "main;f;g 10\nf;g 30\n"));
+  EXPECT_THAT(vault.run({"calls", "@1", "f"}).err,
+              HasSubstr("75.0% of the region's cost has no recorded caller"));
+  EXPECT_EQ(vault.run({"calls", "@1", "g"}).err, "");
+}
+
 TEST(Calls, ChainsGiveWhatWasMeasured) {
   const Imports vault;
   vault.write("run/profile.0.0.0", tau_file({{"main", 1, 20},

@@ -61,11 +61,12 @@ export function RegionPanels({ scope, event }: { scope: Scope; event: string }):
 
   const threads = useAnalysis<ThreadValue>('threads', trial ? { ...ofRun, ...(context && detail), event: context ?? event, cost: askedCost, _keys: threadKeys } : null);
   const first = threads.data?.rows[0];
-  const region = /^\d+$| => /.test(event) && !threads.error ? first?.event.split(' => ').at(-1) : event;
+  const lastName = first?.event?.split(' => ').at(-1);
+  const region = /^\d+$| => /.test(event) && !threads.error ? lastName : event;
   const calls = useAnalysis<Neighbour>('calls', trial && region ? { ...ofRun, ...ownRules, event: region } : null);
 
   // A short name may stand for another region in another run.
-  const fullName = calls.data?.rows[0]?.event ?? (context ? undefined : first?.event.split(' => ').at(-1)) ?? region;
+  const fullName = calls.data?.rows[0]?.event ?? (context ? undefined : lastName) ?? region;
   const cost = askedCost ?? first?.cost ?? (threads.error ? 'exclusive' : undefined);
   const followed = { trials: trial && selectionOf(trial.application, trial.experiment), ...measured, event: fullName, inclusive: cost === 'inclusive' };
   const hasHistory = !isFixed && !params.has('samples');

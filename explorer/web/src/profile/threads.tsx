@@ -13,7 +13,8 @@ import { DataTable } from '../ui/table';
 import { Facts } from '../ui/tooltip';
 
 export interface ThreadValue {
-  readonly event: string;
+  /** A report leaves it out. */
+  readonly event?: string;
   readonly cost: 'exclusive' | 'inclusive';
   readonly thread: string;
   readonly rank: number;
@@ -22,7 +23,6 @@ export interface ThreadValue {
   readonly from_mean: number | null;
 }
 
-/** explorer/html/profiles.cpp asks for the same. */
 export const threadKeys = 'event,cost,thread,rank,exclusive,inclusive,from_mean';
 
 /** More are drawn as an outline, which keeps the highest and lowest of each pixel. */
