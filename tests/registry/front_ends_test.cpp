@@ -47,8 +47,13 @@ void store_one_of_each(const Vault& vault) {
 
 /// A value for each parameter that a view cannot do without.
 AnalysisRequest request_on(const std::string& trials, const Analysis& analysis, const AnalysisView& view) {
-  static const std::map<std::string, std::string> values{
-      {"a", "@6"}, {"b", "@25"}, {"event", "solve"}, {"over", "processors"}, {"at", "0.0015"}};
+  const bool has_paths = trials == "mpi";
+  const std::map<std::string, std::string> values{{"a", has_paths ? trials : "@6"},
+                                                  {"b", has_paths ? trials : "@25"},
+                                                  {"event", has_paths ? "MPI_Recv" : "solve"},
+                                                  {"over", "processors"},
+                                                  {"at", "0.0015"},
+                                                  {"longest", "MPI_Recv"}};
   AnalysisRequest request{analysis.name};
   for (const Parameter& parameter : analysis.parameters) {
     const bool chooses = !view.chosen_by.empty() && view.chosen_by[0].name == parameter.name;
@@ -192,7 +197,9 @@ TEST(Registry, HelpTheManPageAndCompletionHaveEveryParameter) {
 TEST(Registry, SqlGivesNotesVerdictsAndTheDescriptions) {
   const Vault vault;
   store_one_of_each(vault);
-  const Row gate = query(vault, "SELECT * FROM compare_notes('@6', '@25') WHERE arg_fail_above = 5").at(0);
+  const auto said = query(vault, "SELECT * FROM compare_notes('@6', '@25') WHERE arg_fail_above = 5");
+  EXPECT_EQ(said.at(0).text("kind"), "conclusion");
+  const Row& gate = said.at(1);
   EXPECT_EQ(gate.text("kind"), "gate failed");
   EXPECT_THAT(gate.text("text"), HasSubstr("20.1% worse"));  // 12.02 s against 10.01 s
   const Row limit =

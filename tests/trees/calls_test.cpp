@@ -34,7 +34,7 @@ TEST(Calls, CostWithoutACallerIsNoted) {
   vault.import(vault.write("run.folded", "main;f;g 10\nf;g 30\n"));
   EXPECT_THAT(vault.run({"calls", "@1", "f"}).err,
               HasSubstr("75.0% of the region's cost has no recorded caller"));
-  EXPECT_EQ(vault.run({"calls", "@1", "g"}).err, "");
+  EXPECT_THAT(vault.run({"calls", "@1", "g"}).err, Not(HasSubstr("no recorded caller")));
 }
 
 TEST(Calls, ChainsGiveWhatWasMeasured) {

@@ -96,7 +96,7 @@ TEST(ThrottledTimer, IsOneRegionInAStudy) {
   import_calls(vault, "study", "large", 2, {{throttled_loop, 4}});
   const std::vector<Row> paths = rows(vault, {"scaling", "app/study", "--by", "path"});
   ASSERT_EQ(paths.size(), 2U);
-  EXPECT_DOUBLE_EQ(paths[1].number("loss"), 0);
+  EXPECT_DOUBLE_EQ(paths[1].number("scaling_loss"), 0);
 
   const Breakdown parts = Store({vault.store()}, Access::read).read([](StoreReader& reader) {
     return breakdown(reader, select_trials(reader, {{"app/study"}}), {}, 10);
