@@ -4,6 +4,7 @@ import json
 import shutil
 import time
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -51,6 +52,9 @@ class _TableWriter:
         )
         self._waiting: list[pa.RecordBatch] = []
         self._waiting_bytes = 0
+        # One row group is compressed while the next is read.
+        self._helper = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
 
     def add(self, rows: pa.RecordBatch) -> None:
         """Columns that `rows` lacks are NULL."""
@@ -63,23 +67,30 @@ class _TableWriter:
         self._waiting.append(pa.RecordBatch.from_arrays(columns, schema=self._schema))
         self._waiting_bytes += self._waiting[-1].get_total_buffer_size()
         if self._waiting_bytes >= _ROW_GROUP_BYTES:
-            self._write_waiting()
+            self._await_writing()
+            self._writing = self._helper.submit(self._write, self._waiting)
+            self._waiting, self._waiting_bytes = [], 0
         elif len(self._waiting) >= _MOST_WAITING_PARTS:
-            self._waiting = self._joined().to_batches()
+            self._waiting = self._joined(self._waiting).to_batches()
 
-    def _joined(self) -> pa.Table:
-        return pa.Table.from_batches(self._waiting, self._schema).unify_dictionaries().combine_chunks()
+    def _joined(self, parts: list[pa.RecordBatch]) -> pa.Table:
+        return pa.Table.from_batches(parts, self._schema).unify_dictionaries().combine_chunks()
 
-    def _write_waiting(self) -> None:
-        if any(map(len, self._waiting)):
-            self._file.write_table(self._joined())
-        self._waiting, self._waiting_bytes = [], 0
+    def _write(self, parts: list[pa.RecordBatch]) -> None:
+        if any(map(len, parts)):
+            self._file.write_table(self._joined(parts))
+
+    def _await_writing(self) -> None:
+        if self._writing:
+            self._writing.result()
 
     def finish(self) -> None:
-        self._write_waiting()
+        self._await_writing()
+        self._write(self._waiting)
         self.close()
 
     def close(self) -> None:
+        self._helper.shutdown()
         self._file.close()
 
 

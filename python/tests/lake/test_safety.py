@@ -1,5 +1,6 @@
 """Kills, and writers and readers side by side."""
 
+import errno
 import os
 import random
 import shutil
@@ -8,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 import perfvault.lake
@@ -114,3 +116,19 @@ def test_many_writers_with_kills_beside_a_reader(stores, lake, sql):
         assert {writer.returncode for writer in writers[victims:]} == {0}
     assert_tidied(lake)
     assert sql(lake, ROWS_OF_EACH_TRIAL) == whole(*"bcdef")
+
+
+def test_a_batch_of_many_row_groups_is_written_whole_or_not_at_all(stores, lake, sql, monkeypatch):
+    monkeypatch.setattr("perfvault.lake.batches._ROW_GROUP_BYTES", 1)
+
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(pq.ParquetWriter, "write_table", fail)
+        publish(stores[:1], lake)
+    assert [path.name for path in lake.rglob("*") if path.is_file()] == ["lake.json"]
+
+    publish(stores, lake)
+    assert [pq.read_metadata(file).num_row_groups for file in lake.glob("measurement/*/*/*")] == [len(stores)]
+    assert sql(lake, ROWS_OF_EACH_TRIAL) == whole(*"abcdef")
