@@ -272,7 +272,7 @@ TEST(Report, RefusesWrongRequestsAndKeepsTheOldFile) {
   store_study(vault, "app/strong");
   const std::string path = vault.write("old.pdf", "old");
   EXPECT_EQ(vault.run({"report", "app"}).status, 2);
-  EXPECT_EQ(vault.run({"report", "app", "-o", vault.path("a.html")}).status, 2);
+  EXPECT_EQ(vault.run({"report", "app", "-o", vault.path("a.docx")}).status, 2);
   EXPECT_EQ(vault.run({"report", "app", "-o", path, "--figures", path}).status, 1);
   const Outcome mistyped = vault.run({"report", "app", "-o", path, "--metric", "TIEM"});
   EXPECT_EQ(mistyped.status, 1);

@@ -55,7 +55,7 @@ function Comparison({ question, linkOf }: { question: Params; linkOf: ProfileLin
       {summary && (
         <>
           {view === 'regions' ? <RegionsPanel {...shared} /> : <ContextsPanel {...shared} asFlames={view === 'flame'} />}
-          <ResultPanel title="Tags and metadata that differ" load={withoutRepeats(metadata, said)} empty="No tag or metadata differs">
+          <ResultPanel title="Tags and metadata that differ" hint="Most of what varies from run to run anyway is left out." load={withoutRepeats(metadata, said)} empty="None to show">
             {(result) => <DataTable label="Tags and metadata" rows={result.rows} columns={columnsOf(result)} height={400} />}
           </ResultPanel>
         </>

@@ -23,16 +23,18 @@ export function withBar<R>(column: Column<R>): Column<R> {
   return { ...column, width: 120, render: (row) => <BarCell fraction={Number(column.value?.(row))}>{column.text(row)}</BarCell> };
 }
 
+/** Names give way, so that every number stays in view beside a region's panels. */
+function fitted<R>(column: Column<R>): Column<R> {
+  return column.kind === 'name' ? { ...column, width: 130 } : column.title === 'Share' ? withBar(column) : column;
+}
+
 function RegionTable({ result }: { result: Result<Region> }): JSX.Element {
   const { params } = useRoute();
   const [search, event] = [params.get('search') ?? '', params.get('event')];
   const sorting = useSortParam();
   const rows = useMemo(() => result.rows.filter(matcher(search)), [result, search]);
   // Which columns there are depends on the run, so an address names one by its title.
-  const columns = useMemo(
-    () => columnsOf(result).map((column) => ({ ...(column.title === 'Share' ? withBar(column) : column), key: column.title.toLowerCase().replace(/\W+/g, '_') })),
-    [result],
-  );
+  const columns = useMemo(() => columnsOf(result).map((column) => ({ ...fitted(column), key: column.title.toLowerCase().replace(/\W+/g, '_') })), [result]);
   if (rows.length === 0) return <NoMatch noun="region" search={search} />;
   return (
     <DataTable
