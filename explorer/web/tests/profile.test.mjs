@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
 
-import { cellsOf, corpus, explorerFor, needsCorpus, settled, viewOf } from './support/explorer.mjs';
+import { cellsOf, corpus, downloadBy, explorerFor, needsCorpus, settled, viewOf } from './support/explorer.mjs';
 import { flameColour, flamePoint, importSolver, markupName, namesIn, serveWideTree } from './support/profiles.mjs';
 
 async function search(page, text) {
@@ -108,6 +109,16 @@ describe('the profile', () => {
     const page = await explorer.open(t, '#/profile?trials=app/nightly&event=stencil');
     assert.equal((await cellsOf(page, 'Regions'))[0][2], '15.0 s');
     assert.equal((await cellsOf(page, 'Threads'))[0][1], '20.0 s');
+  });
+
+  it('saves the HTML report that the command writes', async (t) => {
+    const page = await explorer.open(t, '#/profile?trials=@1&within=solve');
+    const { name, bytes } = await downloadBy(page.getByRole('button', { name: 'HTML' }));
+    const path = `${explorer.store.folder}/${name}`;
+    explorer.store.run('report', '@1', '--within', 'solve', '-o', path);
+    // Cairo numbers the parts of a figure by how many the process has drawn.
+    const withoutFigures = (file) => String(file).replace(/base64,[^"]*/g, '');
+    assert.ok(withoutFigures(bytes) === withoutFigures(readFileSync(path)));
   });
 
   it('draws few of 100,000 rows, and reaches the last', async (t) => {
