@@ -221,12 +221,13 @@ Command describe_import() {
       .details =
           "It reads: " + list_of_formats() +
           ".\n"
-          "The format is told by content. A file may be compressed by gzip, xz, zstd or bzip2. A folder, or "
-          "a tar or zip archive, gives a trial for each run in it. A trial is named after its file or "
-          "folder, less the extension.\n"
+          "It recognises a format by its content. A file may be compressed by gzip, xz, zstd or bzip2. A "
+          "folder, or a tar or zip archive, gives a trial for each run in it. A trial is named after its "
+          "file or folder, without the extension.\n"
           "A table gives a trial for each run in its rows. Usual headings, such as time, rank and region, "
           "need no option, and the other columns become tags.\n"
-          "What the experiment holds already is skipped. A bad path is named and the others are imported.",
+          "A run that the experiment already holds is skipped. If one path cannot be read, the others are "
+          "still imported.",
       .options =
           label_options() + inbox_option() +
           Options{
