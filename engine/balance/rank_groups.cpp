@@ -47,7 +47,7 @@ Profiles profiles_of(const RankProfile& profile) {
 
 bool has_enough_work(const RankProfile& profile) {
   const Statistics work = statistics(profile.work);
-  return work.max >= least_work * profile.runtime && work.mean >= fewest_samples * profile.sample_period();
+  return work.max >= least_work * profile.runtime && work.mean >= fewest_samples * profile.sample_period;
 }
 
 RankGroup describe_group(const RankProfile& profile, std::vector<std::size_t> members) {

@@ -1,6 +1,7 @@
 #include "engine/balance/rank_profile.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "engine/metrics/named_metrics.hpp"
@@ -9,6 +10,7 @@ namespace perfvault {
 namespace {
 
 constexpr double usual_cycles_per_second = 2e9;
+constexpr double usual_sample_period_s = 0.005;
 constexpr double slight_work = 0.05;  // of the run time
 
 void find_main_and_busiest(RankTeam& rank, const RankProfile& profile) {
@@ -35,6 +37,33 @@ void add_summaries(RankProfile& profile, const std::vector<Event>& events,
                           summary.exclusive < summary.inclusive &&
                           summary.inclusive_statistics.max >= 0.999 * profile.runtime;
   }
+}
+
+/// Profiles seldom state their period. A coarse one shows: costs are whole multiples of the least, which
+/// recurs.
+double evident_sample_period(const std::vector<RegionCost>& regions) {
+  constexpr std::size_t fewest_single_samples = 3;
+  double least = HUGE_VAL;
+  for (const RegionCost& region : regions) {
+    for (const double cost : region.by_thread) least = cost > 0 ? std::min(least, cost) : least;
+  }
+  std::size_t singles = 0, doubles = 0;
+  for (const RegionCost& region : regions) {
+    for (const double cost : region.by_thread) {
+      const double samples = std::round(cost / least);
+      if (std::abs(cost / least - samples) > 1e-3) return 0;
+      singles += samples == 1 ? 1 : 0;
+      doubles += samples == 2 ? 1 : 0;
+    }
+  }
+  return singles >= fewest_single_samples && doubles > 0 ? least : 0;
+}
+
+double sample_period_of(const RankProfile& profile) {
+  if (!profile.sampled || profile.per_second == 0) return 0;
+  // Round wall times are more likely a table of timers.
+  return std::max(usual_sample_period_s * profile.per_second,
+                  profile.is_wall_clock ? 0 : evident_sample_period(profile.regions));
 }
 
 void sum_up_ranks(RankProfile& profile) {
@@ -67,6 +96,9 @@ RankProfile rank_profile(Measure& measure, const ActivityRules& rules, std::stri
   const StoredMetric* cycles = find_counter(trial, HardwareCount::cycles);
   if (cycles != nullptr && cycles->name == profile.metric) profile.per_second = usual_cycles_per_second;
   if (profile.unit == "s") profile.per_second = 1;
+  profile.is_wall_clock = std::ranges::any_of(trial.metrics(), [&](const StoredMetric& metric) {
+    return metric.name == profile.metric && metric.clock == Clock::wall;
+  });
 
   for (const ThreadIndex processor : processors) {
     const Thread& thread = trial.threads()[processor];
@@ -83,6 +115,7 @@ RankProfile rank_profile(Measure& measure, const ActivityRules& rules, std::stri
       std::ranges::none_of(summaries, [](const RegionSummary& region) { return region.calls > 0; });
   profile.regions = region_costs(measure, activities, profile.runtime);
   add_summaries(profile, trial.events(), summaries);
+  profile.sample_period = sample_period_of(profile);
   for (RankTeam& rank : profile.ranks) find_main_and_busiest(rank, profile);
   sum_up_ranks(profile);
   return profile;

@@ -28,9 +28,8 @@ struct RankProfile {
   double runtime = 0;               // the largest total of a processor
   std::optional<BlindSpot> blind_spot;
   std::vector<std::string> notes;
-
-  /// What one sample may stand for; 0 unless time or cycles were sampled.
-  double sample_period() const { return sampled ? 0.005 * per_second : 0; }
+  double sample_period = 0;  // what one sample may stand for; 0 unless time or cycles were sampled
+  bool is_wall_clock = false;
 };
 
 /// Throws NotAvailable, naming the `analysis`, unless the measure adds up and has values by thread.

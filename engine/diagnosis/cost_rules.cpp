@@ -92,7 +92,7 @@ void find_waiting(RunCase& run) {
 void find_scattered_losses(RunCase& run) {
   const double cost = run.unclaimed_loss();
   const double noise =
-      2 * std::sqrt(run.mean_work() * run.profile.sample_period() / static_cast<double>(run.processors()));
+      2 * std::sqrt(run.mean_work() * run.profile.sample_period / static_cast<double>(run.processors()));
   if (!run.matters(cost - noise, 1 - acceptable_efficiency)) return;
   std::vector<std::string> shares;
   std::vector<Part> parts;

@@ -158,8 +158,10 @@ class Examination {
     RunCase run(measure, options_.rules, commands_);
     if (!scaling_) add_notes(result_.notes, run.profile.notes);  // a study has told them
     if (!run.matters(run.profile.runtime, 0)) {
-      note(fmt::format("{} ran for only {}, which is too short to judge.", trial.info().label(),
-                       run.amount(run.profile.runtime)));
+      const double period = run.profile.sample_period;
+      note(fmt::format("{} ran for only {}, which is too short to judge{}.", trial.info().label(),
+                       run.amount(run.profile.runtime),
+                       period > 0 ? " from samples about " + run.amount(period) + " apart" : ""));
       result_.has_too_short_run = true;
       return {};
     }
@@ -211,10 +213,7 @@ class Examination {
     } else if (run.processors() == 1) {
       result_.blind_spot = lone_processor;
     }
-    const auto is_wall_clock = [&](const StoredMetric& metric) {
-      return metric.name == run.profile.metric && metric.clock == Clock::wall;
-    };
-    if (std::ranges::none_of(run.trial.metrics(), is_wall_clock) && run.profile.metric != trace_metric)
+    if (!run.profile.is_wall_clock && run.profile.metric != trace_metric)
       add_notes(result_.reservations,
                 {fmt::format("the metric {} leaves out time asleep", run.profile.metric)});
     if (!trial_warnings(run.trial).empty())

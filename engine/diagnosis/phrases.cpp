@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "schema/base/digits.hpp"
 #include "schema/base/text.hpp"
 
 namespace perfvault {
@@ -11,7 +12,10 @@ namespace {
 
 std::string three_digits(double value) {
   const double size = std::abs(value);
-  return fmt::format("{:.{}f}", value, size == 0 || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2);
+  return with_separators(fmt::format("{:.{}f}", value,
+                                     size == 0 || size >= 99.95 ? 0
+                                     : size >= 9.995            ? 1
+                                                                : 2));
 }
 
 }  // namespace

@@ -67,13 +67,12 @@ double RunCase::mean_of(Activity activity) const {
 }
 
 bool RunCase::matters(double cost, double least_share) const {
-  const double floor = std::max(least_seconds * profile.per_second, fewest_samples * profile.sample_period());
+  const double floor = std::max(least_seconds * profile.per_second, fewest_samples * profile.sample_period);
   return cost > 0 && cost >= least_share * profile.runtime && cost >= floor;
 }
 
 double RunCase::sampling_noise(double mean, std::size_t count) const {
-  return std::sqrt(mean * profile.sample_period()) *
-         (1 + std::sqrt(2 * std::log(static_cast<double>(count))));
+  return std::sqrt(mean * profile.sample_period) * (1 + std::sqrt(2 * std::log(static_cast<double>(count))));
 }
 
 void RunCase::claim(Claim claim) {

@@ -149,14 +149,16 @@ Table sweep_table(const Sweep& sweep) {
       };
       std::vector<Value>& row = table.rows.emplace_back();
       for (std::size_t key = 0; key < keys.size(); ++key) row.push_back(value_of(key));
+      // The best median of unlike runs says nothing of the setting.
+      const Standing standing = sweep.of.alike ? one.standing : Standing::untested;
       row.insert(
           row.end(),
           {count_value(one.runs), one.median.value, one.median.low, one.median.high, one.relative_to_best,
            one.standing == Standing::best
                ? unknown
                : relative_change(group.settings[group.best].median.value, one.median.value),
-           text_or_null(standings[static_cast<std::size_t>(one.standing)]), one.p_value, one.label,
-           value_of(0), value_of(1), sweep.of.metric, text_or_null(sweep.of.unit),
+           text_or_null(standings[static_cast<std::size_t>(standing)]), one.p_value, one.label, value_of(0),
+           value_of(1), sweep.of.metric, text_or_null(sweep.of.unit),
            sweep.of.region ? Value(sweep.of.region->name) : Value()});
       groups.push_back(group.label);
     }

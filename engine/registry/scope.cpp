@@ -191,22 +191,8 @@ Selection AnalysisScope::selection(const std::string& operand) const {
 }
 
 const AnalysisOptions& AnalysisScope::options() {
-  if (options_) return *options_;
-  AnalysisOptions options = analysis_options_of(values_);
-  if (const Parameter* operand = find_parameter(values_.parameters(), "trials");
-      operand && values_.takes("idle")) {
-    // Of several applications, each trial gets its own when its events are classified.
-    const auto others = [&](const TrialInfo& other) {
-      return other.application != trials().front().application;
-    };
-    if (operand->type == ParameterType::trial) {
-      options.rules = with_stored_rules(trial(), options.rules);
-    } else if (!trials().empty() && std::ranges::none_of(trials(), others)) {
-      TrialView first(reader_, trials().front());
-      options.rules = with_stored_rules(first, options.rules);
-    }
-  }
-  return options_.emplace(std::move(options));
+  if (!options_) options_ = analysis_options_of(values_);
+  return *options_;
 }
 
 const std::vector<TrialInfo>& AnalysisScope::trials(const std::string& operand) {

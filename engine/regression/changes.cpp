@@ -25,20 +25,21 @@ namespace {
 class SeriesSearch {
  public:
   SeriesSearch(MeasuredHistory& measured, std::size_t series, RegionMatcher& matcher,
-               const ActivityClassifier& classifier)
+               const ActivityRules& rules)
       : measured_(measured),
         index_(series),
         series_(measured.history.series[series]),
         matcher_(matcher),
-        classifier_(classifier) {}
+        rules_(rules) {}
 
   std::vector<Change> run(double least_change) {
     RunData data{measured_.history.values(series_), measure(0).additive(), series_.higher_is_better};
     if (!measured_.history.region) {
       data.profile = [this](std::size_t position) { return profile(position); };
       data.follow = [this](const std::vector<std::size_t>& functions) { return follow(functions); };
-      data.waits = [this](std::size_t function) {
-        const Activity activity = classifier_.activity(matcher_.region(function));
+      const ActivityClassifier classifier(with_stored_rules(measure(0).trial(), rules_));
+      data.waits = [this, classifier](std::size_t function) {
+        const Activity activity = classifier.activity(matcher_.region(function));
         return activity == Activity::communication || activity == Activity::idle;
       };
     }
@@ -129,7 +130,7 @@ class SeriesSearch {
   std::size_t index_;
   const RunSeries& series_;
   RegionMatcher& matcher_;
-  const ActivityClassifier& classifier_;
+  const ActivityRules& rules_;
 };
 
 void note_two_levels(StoreReader& reader, Changes& result, const RunSeries& series, const TwoLevels& found) {
@@ -225,12 +226,11 @@ std::vector<std::size_t> Changes::steps(std::size_t series) const {
 
 Changes changes(StoreReader& reader, const std::vector<TrialInfo>& trials, const ChangesOptions& options) {
   RegionMatcher matcher(reader);
-  const ActivityClassifier classifier(options.rules);
   MeasuredHistory measured = measure_history(reader, matcher, trials, options);
   Changes result{.notes = measured.history.notes};
   for (std::size_t series = 0; series < measured.history.series.size(); ++series) {
     if (measured.history.series[series].runs.size() < 2 * shortest_level) continue;
-    for (Change& change : SeriesSearch(measured, series, matcher, classifier).run(options.least_change))
+    for (Change& change : SeriesSearch(measured, series, matcher, options.rules).run(options.least_change))
       result.changes.push_back(std::move(change));
   }
   result.history = std::move(measured.history);
@@ -246,6 +246,8 @@ Changes changes(StoreReader& reader, const std::vector<TrialInfo>& trials, const
   if (follows_host && has_kernel_metric(reader, result.history.runs.back().trial)) {
     ChangesOptions on_gpu = options;
     on_gpu.metric = gpu_time_metric;
+    TrialView newest(reader, result.history.runs.back().trial);
+    const ActivityClassifier classifier(with_stored_rules(newest, options.rules));
     add_kernel_causes(result, changes(reader, trials, on_gpu), classifier);
   }
   return result;

@@ -7,6 +7,7 @@
 
 #include "engine/regression/detector.hpp"
 #include "engine/regression/student.hpp"
+#include "schema/base/digits.hpp"
 
 namespace perfvault {
 namespace {
@@ -79,8 +80,10 @@ PresentState judge_present(const Signal& signal, const std::vector<std::size_t>&
 }
 
 std::string with_unit(double value, std::string_view unit) {
-  return unit.empty() || unit == "count" ? fmt::format("{:.4g}", value)
-                                         : fmt::format("{:.4g} {}", value, unit);
+  const bool is_long = std::abs(value) >= 999.95 && std::abs(value) < 1e9;
+  const std::string number =
+      is_long ? with_separators(fmt::format("{:.0f}", value)) : fmt::format("{:.4g}", value);
+  return unit.empty() || unit == "count" ? number : fmt::format("{} {}", number, unit);
 }
 
 std::string worse_or_better(double worsening) {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "importers/caliper/importer.hpp"
@@ -77,7 +78,9 @@ class JsonSplitReader {
 
   /// Among the nodes that have been read, which rules out a cycle.
   std::size_t node_index(const Json& cell) const {
-    if (cell.is_number_unsigned() && cell.get<std::size_t>() < paths_.size()) return cell.get<std::size_t>();
+    const double index = cell.is_number() ? cell.get<double>() : -1;  // other tools may save 7 as 7.0
+    if (index >= 0 && index < static_cast<double>(paths_.size()) && index == std::floor(index))
+      return static_cast<std::size_t>(index);
     throw Error(fmt::format("{} is the index of no earlier node", excerpt(text_of(cell))));
   }
 

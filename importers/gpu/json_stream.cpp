@@ -28,6 +28,12 @@ std::string_view without_final_blanks(std::string_view text) {
   return text;
 }
 
+/// Tools that save JSON again may write the id 7 as 7.0.
+std::string_view plain_number(std::string_view token) {
+  token = without_final_blanks(token);
+  return token.ends_with(".0") ? token.substr(0, token.size() - 2) : token;
+}
+
 }  // namespace
 
 struct JsonStream::Parser {
@@ -96,7 +102,7 @@ struct JsonStream::Parser {
         record.fields.push_back({parent, key, value.get_string().value()});
         break;
       case json::json_type::number:
-        record.fields.push_back({parent, key, without_final_blanks(value.raw_json_token())});
+        record.fields.push_back({parent, key, plain_number(value.raw_json_token())});
         break;
       default:
         break;
@@ -257,7 +263,7 @@ std::string_view value_in_prefix(std::string_view prefix, std::string_view key) 
   if (found == std::string_view::npos) return {};
   prefix.remove_prefix(std::min(prefix.find_first_not_of(": \n\r\t", found + key.size() + 2), prefix.size()));
   if (prefix.starts_with('"')) return prefix.substr(1, prefix.find('"', 1) - 1);
-  return without_final_blanks(prefix.substr(0, prefix.find_first_of(",}]")));
+  return plain_number(prefix.substr(0, prefix.find_first_of(",}]")));
 }
 
 }  // namespace perfvault::gpu

@@ -287,6 +287,12 @@ class TimerTable {
     const double number = number_in(text);
     if (number >= 1e9 && number < 2e9) return std::llround(number * 1e6);
     if (number >= 1e12 && number < 2e12) return std::llround(number * 1e3);
+    // Spreadsheets count days from 1900 or from 1904, and the number does not say which.
+    if (number >= 3e4 && number < 1e5) {
+      throw UsageError(fmt::format(
+          "'{}' looks like a spreadsheet's count of days; give the column a date format and save it again",
+          text));
+    }
     return parse_date(text).first_us;
   } catch (const UsageError& error) {
     throw Error(

@@ -8,18 +8,11 @@
 #include <span>
 
 #include "reports/table/characters.hpp"
+#include "schema/base/digits.hpp"
 #include "schema/model.hpp"
 
 namespace perfvault {
 namespace {
-
-std::string with_separators(std::string digits) {
-  const std::size_t first = digits.front() == '-' ? 1 : 0;
-  for (std::size_t at = std::min(digits.find('.'), digits.size()); at > first + 3; at -= 3) {
-    digits.insert(at - 3, 1, ',');
-  }
-  return digits;
-}
 
 /// Trailing zeros stay, so that a column shows one precision.
 std::string significant(double value, int digits) {

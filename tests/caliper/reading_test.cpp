@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "tests/formats/reading.hpp"
 
 #include <fmt/core.h>
@@ -200,6 +202,10 @@ TEST(CaliperReading, ReadsFilesAsTheyAreSaved) {
          {gzipped(text), with_each(text, "\n", "\r\n"), "\xEF\xBB\xBF\n" + text + "\n\n"})
       EXPECT_EQ(path_costs(trial_in(saved)), path_costs(trial_in(text)));
   }
+  const std::string with_points =
+      std::regex_replace(json_split_file(run), std::regex(R"(("parent": ?\d+))"), "$1.0");
+  ASSERT_NE(with_points, json_split_file(run));
+  EXPECT_EQ(path_costs(trial_in(with_points)), path_costs(trial_in(json_split_file(run))));
   EXPECT_EQ(trial_in(json_split_file(uneven_run(2000, 8, 4))).threads.size(), 2000U)
       << "the columns lie beyond the prefix";
 }

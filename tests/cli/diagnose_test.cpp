@@ -92,6 +92,16 @@ TEST(Diagnose, AHealthyRunHasNoFindings) {
             "No waste worth mending shows in the measurements of a/e/run.\n");
 }
 
+TEST(Diagnose, NineSamplesAThreadAreNotJudged) {
+  SKIP_WITHOUT_CORPUS();
+  const Vault vault;
+  vault.import(corpus_path("hpctoolkit/v4-loops-perf"));
+  const Outcome coarse = vault.run({"diagnose", "@1"});
+  EXPECT_THAT(coarse.out, HasSubstr("Too little was measured"));
+  EXPECT_THAT(coarse.err, HasSubstr("samples about 100 ms apart"));
+  EXPECT_THAT(vault.run({"diagnose", "@1", "--metric", "perf::cpu-clock"}).out, HasSubstr("No waste"));
+}
+
 TEST(Diagnose, ATinyRunIsNotJudged) {
   const Vault vault;
   store_trial(vault, flat_trial({{"solve", {0.001, 0.004}}}), "a/e/run");

@@ -108,6 +108,7 @@ TEST(TableSpellings, EachRefusalNamesThePlaceAndTheCause) {
       {"n,speed\n1,2\n", "say with --time-column which column holds the time: 'n', 'speed'"},
       {"n,time,duration\n1,2,3\n", "holds the time: 'time', 'duration'"},
       {"date,time\n01/02/2026,2\n", "line 2: the date '01/02/2026' could be"},
+      {"date,time\n45730,2\n", "line 2: '45730' looks like a spreadsheet's count of days"},
       {"rank,time\n0,1\nall,1\n", "line 3: 'all' under 'rank' is not the number of a rank"},
       {"{\"time\": 1}\n{\"time\": NaN}\n", "line 2: it is not JSON"},
       {"[{\"time\": 1}, 2]", "record 2: it is no object"},

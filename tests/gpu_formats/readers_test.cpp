@@ -7,6 +7,7 @@
 #include <cmath>
 #include <filesystem>
 #include <numeric>
+#include <regex>
 #include <tuple>
 
 #include "importers/gpu/json_stream.hpp"
@@ -121,6 +122,18 @@ TEST_F(GpuFormats, JsonAsUsersSaveItGivesTheSameValues) {
     read(saved);
     EXPECT_EQ(value("GPU_TIME", "void ns::gemm<float>(float*)"), 2 * 40'001);
   }
+}
+
+TEST_F(GpuFormats, WholeNumbersMayHaveAPoint) {
+  read(kineto_trace());
+  const std::vector<std::string> threads = thread_names();
+  const std::size_t events = trial_.events.size();
+  const std::string saved = std::regex_replace(kineto_trace(), std::regex(R"((": ?\d+)([,}]))"), "$1.0$2");
+  ASSERT_NE(saved, kineto_trace());
+  read(saved);
+  EXPECT_EQ(thread_names(), threads);
+  EXPECT_EQ(trial_.events.size(), events);
+  EXPECT_EQ(value("GPU_TIME", "void ns::gemm<float>(float*)"), 2 * 40'001);
 }
 
 TEST_F(GpuFormats, BadJsonIsRefusedWithItsPlace) {

@@ -84,6 +84,7 @@ TEST_F(Sweeps, ClaimNothingWithoutRepeatsOrOverUnlikeRuns) {
   EXPECT_THAT(texts("over_unit", {"sweep", "app/once", "--over", "unit"}), ElementsAre("clang", "gcc"));
   EXPECT_THAT(said({"sweep", "app/once", "--over", "unit"}), HasSubstr("Without repeats"));
   EXPECT_THAT(said({"sweep", "app/grid", "--over", "compiler"}), HasSubstr("--group-by OMP_NUM_THREADS"));
+  EXPECT_THAT(texts("standing", {"sweep", "app/grid", "--over", "compiler"}), ElementsAre("", ""));
   EXPECT_THAT(texts("standing", {"sweep", "app/grid", "--over", "compiler", "--group-by", "OMP_NUM_THREADS"}),
               ElementsAre("worse", "best", "worse", "best"));
   EXPECT_THAT(texts("standing", {"sweep", "app/grid", "--over", "compiler", "--over", "OMP_NUM_THREADS"}),
