@@ -10,7 +10,6 @@ dependencies:
   - ninja
   - pkg-config
   - libsqlite
-  - sqlitecpp
   - libboost-devel
   - papi
   - cairo

@@ -3,7 +3,6 @@ find_package(SQLite3 3.32 REQUIRED)
 if(NOT TARGET SQLite3::SQLite3)  # its name in newer CMake
   add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
 endif()
-find_package(SQLiteCpp REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 find_package(fmt REQUIRED)
 if(fmt_VERSION VERSION_GREATER_EQUAL 12)

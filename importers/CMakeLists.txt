@@ -1,7 +1,7 @@
 perfvault_library(importers)
 target_link_libraries(importers PUBLIC schema
                       PRIVATE PkgConfig::archive PkgConfig::isal PkgConfig::xxhash PkgConfig::glib PkgConfig::papi EXPAT::EXPAT
-                              nlohmann_json::nlohmann_json FastFloat::fast_float Boost::headers simdjson::simdjson SQLiteCpp)
+                              nlohmann_json::nlohmann_json FastFloat::fast_float Boost::headers simdjson::simdjson)
 
 if(xxhash_has_dispatch)
   set_source_files_properties(common/input.cpp PROPERTIES COMPILE_DEFINITIONS PERFVAULT_XXHASH_DISPATCH)

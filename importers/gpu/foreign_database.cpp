@@ -1,6 +1,5 @@
 #include "importers/gpu/foreign_database.hpp"
 
-#include <SQLiteCpp/Database.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sqlite3.h>
@@ -45,16 +44,15 @@ ForeignDatabase::ForeignDatabase(const std::string& path) {
     unzip_to(path, plain);
   }
   try {
-    database_ =
-        std::make_unique<SQLite::Database>(immutable_uri(plain), SQLite::OPEN_READONLY | SQLite::OPEN_URI);
-    sqlite3* const connection = database_->getHandle();
+    database_ = std::make_unique<Database>(immutable_uri(plain), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+    sqlite3* const connection = database_->connection();
     sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
     for (const int feature :
          {SQLITE_DBCONFIG_TRUSTED_SCHEMA, SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_ENABLE_TRIGGER})
       sqlite3_db_config(connection, feature, 0, nullptr);
     sqlite3_drop_modules(connection, nullptr);
     sqlite3_limit(connection, SQLITE_LIMIT_LENGTH, static_cast<int>(limits::line_bytes.most));
-    database_->exec("PRAGMA cell_size_check = ON; PRAGMA mmap_size = 0");
+    database_->run("PRAGMA cell_size_check = ON; PRAGMA mmap_size = 0");
 
     Query list(connection, "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0");
     while (list.next()) tables_.insert(list.text(0));
@@ -62,8 +60,6 @@ ForeignDatabase::ForeignDatabase(const std::string& path) {
     Query page(connection, "PRAGMA page_size");
     if (page.next() && std::filesystem::file_size(plain) % static_cast<std::uint64_t>(page.integer(0)) != 0)
       fail_as_damaged("it ends within a page");
-  } catch (const SQLite::Exception& error) {
-    fail_as_damaged(error.what());
   } catch (const SqliteError& error) {
     fail_as_damaged(error.what());
   }
@@ -77,13 +73,13 @@ void ForeignDatabase::scan(const std::string& table, std::initializer_list<std::
   reading("table " + table, [&] {
     try {
       std::set<std::string, std::less<>> present;
-      Query info(database_->getHandle(),
+      Query info(database_->connection(),
                  fmt::format("PRAGMA table_info({})", table));  // less computed columns
       while (info.next()) present.insert(info.text(1));
       std::vector<std::string> selected;
       for (const std::string_view column : columns)
         selected.push_back(present.contains(column) ? fmt::format("[{}]", column) : "NULL");
-      Query rows(database_->getHandle(),
+      Query rows(database_->connection(),
                  fmt::format("SELECT {} FROM {} NOT INDEXED", join(selected, ", "), table));
       while (rows.next()) visit(rows);
     } catch (const SqliteError& error) {

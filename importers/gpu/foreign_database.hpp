@@ -7,11 +7,7 @@
 #include <set>
 
 #include "schema/base/temporary.hpp"
-#include "schema/store/query.hpp"
-
-namespace SQLite {
-class Database;
-}
+#include "schema/store/database.hpp"
 
 namespace perfvault::gpu {
 
@@ -29,7 +25,7 @@ class ForeignDatabase {
 
  private:
   std::optional<TemporaryFolder> unzipped_;
-  std::unique_ptr<SQLite::Database> database_;
+  std::unique_ptr<Database> database_;
   std::set<std::string> tables_;
 };
 

@@ -27,7 +27,7 @@ struct KeptText {
   std::string_view text;
 };
 
-/// A prepared statement on a borrowed connection. Unlike SQLiteCpp's, it also works inside the loadable
+/// A prepared statement on a borrowed connection. It also works inside the loadable
 /// extension, where every call must go through the host's SQLite. `unknown` is NULL in both directions.
 class Query {
  public:

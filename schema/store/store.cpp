@@ -1,7 +1,5 @@
 #include "schema/store/store.hpp"
 
-#include <SQLiteCpp/Database.h>
-#include <SQLiteCpp/Transaction.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sqlite3.h>
@@ -14,6 +12,7 @@
 #include "schema/base/cancellation.hpp"
 #include "schema/base/dates.hpp"
 #include "schema/base/mention.hpp"
+#include "schema/store/database.hpp"
 #include "schema/store/derived_values.hpp"
 #include "schema/store/lock_file.hpp"
 
@@ -88,12 +87,12 @@ class Store::Connection {
     naming_the_store([&] {
       const std::size_t format = connect(access);
       if (format == 0 && access == Access::read) {  // an empty file reads as an empty store
-        database_ = std::make_unique<SQLite::Database>(":memory:", SQLITE_OPEN_READWRITE);
+        database_ = std::make_unique<Database>(":memory:", SQLITE_OPEN_READWRITE);
         lacks_locks_ = false;
       }
       is_empty_ = format == 0;
       if (is_empty_ && access != Access::create_by_writing) run_transaction(true, [](StoreReader&) {});
-      if (access == Access::read) database_->exec("PRAGMA query_only = ON");
+      if (access == Access::read) database_->run("PRAGMA query_only = ON");
     });
   }
 
@@ -103,14 +102,12 @@ class Store::Connection {
     naming_the_store([&] {
       holding_the_file(writing, [&] {
         // A deferred transaction that turns to writing fails at once if another has, whatever the timeout.
-        SQLite::Transaction transaction(*database_, writing && !is_empty_
-                                                        ? SQLite::TransactionBehavior::IMMEDIATE
-                                                        : SQLite::TransactionBehavior::DEFERRED);
+        const Transaction transaction(*database_, writing && !is_empty_);
         // This takes the same lock, and has no effect once IMMEDIATE has made the first page.
-        if (writing && is_empty_) database_->exec("PRAGMA auto_vacuum = FULL");
+        if (writing && is_empty_) database_->run("PRAGMA auto_vacuum = FULL");
         format = read_format();  // another process may have changed it
         {
-          StoreReader reader(database_->getHandle(), {options_.cancellation});
+          StoreReader reader(database_->connection(), {options_.cancellation});
           if (writing) migrate(reader, format);
           if (writing && !has_written_) store_derived_values(reader);
           task(reader);
@@ -143,11 +140,11 @@ class Store::Connection {
     // The leading ./ keeps names such as :memory: and file:x from meaning something to SQLite.
     const int flags =
         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (may_create(access) ? SQLITE_OPEN_CREATE : 0);
-    database_ = std::make_unique<SQLite::Database>(path().starts_with('/') ? path() : "./" + path(), flags, 0,
-                                                   lacks_locks_ ? "unix-none" : options_.vfs);
-    sqlite3_busy_handler(database_->getHandle(), on_busy, this);
+    database_ = std::make_unique<Database>(path().starts_with('/') ? path() : "./" + path(), flags,
+                                           lacks_locks_ ? "unix-none" : options_.vfs);
+    sqlite3_busy_handler(database_->connection(), on_busy, this);
     sqlite3_progress_handler(
-        database_->getHandle(), 1000,
+        database_->connection(), 1000,
         [](void* self) { return static_cast<Connection*>(self)->is_cancelled() ? 1 : 0; }, this);
 
     std::size_t format = 0;
@@ -156,15 +153,15 @@ class Store::Connection {
         errno = 0;
         // EXTRA also syncs the folder once the journal is gone: people delete their files after an import.
         // Whoever asks for no locks has the file alone, and syncs or discards it as a whole.
-        database_->exec(options_.vfs == "unix-none" ? "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
-                                                    : "PRAGMA synchronous = EXTRA");
-        SQLite::Transaction transaction(*database_);
+        database_->run(options_.vfs == "unix-none" ? "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
+                                                   : "PRAGMA synchronous = EXTRA");
+        const Transaction transaction(*database_);
         format = read_format();
       });
-    } catch (const SQLite::Exception& error) {
-      const bool failed_to_lock = error.getExtendedErrorCode() == SQLITE_IOERR_LOCK ||
-                                  error.getExtendedErrorCode() == SQLITE_IOERR_RDLOCK;
-      const int cause = failed_to_lock ? sqlite3_system_errno(database_->getHandle()) : 0;
+    } catch (const SqliteError& error) {
+      const int code = error.code;
+      const bool failed_to_lock = code == SQLITE_IOERR_LOCK || code == SQLITE_IOERR_RDLOCK;
+      const int cause = failed_to_lock ? sqlite3_system_errno(database_->connection()) : 0;
       // Lustre without `flock` gives ENOSYS, and NFS without its lock service ENOLCK.
       if (lacks_locks_ || (cause != ENOSYS && cause != EOPNOTSUPP && busy_errno_ != ENOLCK)) throw;
       lacks_locks_ = true;
@@ -174,7 +171,7 @@ class Store::Connection {
   }
 
   std::size_t read_format() const {
-    sqlite3* connection = database_->getHandle();
+    sqlite3* connection = database_->connection();
     const std::int64_t mark = single_number(connection, "PRAGMA application_id");
     const std::int64_t format = single_number(connection, "PRAGMA user_version");
     if (mark == 0 && format == 0 && single_number(connection, "SELECT count(*) FROM sqlite_master") == 0)
@@ -200,10 +197,10 @@ class Store::Connection {
   void migrate(StoreReader& reader, std::size_t format) {
     while (format < options_.formats.size()) {
       const MigrationStep& step = options_.formats[format++];
-      database_->exec(step.sql);
+      database_->run(step.sql);
       if (step.code != nullptr) step.code(reader);
       reader.forget();
-      database_->exec(
+      database_->run(
           fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, format));
     }
   }
@@ -230,8 +227,6 @@ class Store::Connection {
     try {
       try {
         work();
-      } catch (const SQLite::Exception& error) {
-        throw StoreError(explain(path(), error.getErrorCode(), error.what()));
       } catch (const SqliteError& error) {
         throw StoreError(explain(path(), error.code, error.what()));
       }
@@ -263,7 +258,7 @@ class Store::Connection {
 
   StoreOptions options_;
   std::string lock_path_;
-  std::unique_ptr<SQLite::Database> database_;
+  std::unique_ptr<Database> database_;
   bool is_empty_ = false;  // when it was opened, and nothing has been written since
   bool has_written_ = false;
   bool has_told_of_unverified_rows_ = false;
