@@ -1,7 +1,7 @@
 # Spack 1 puts the build systems' names into a recipe itself, and earlier versions give them through the star.
 # Spack runs on Python 3.6, where an annotation such as list[str] must be quoted.
 # ruff: noqa: F403, F405, UP037
-# mypy: disable-error-code="import-not-found, name-defined, misc"
+# mypy: disable-error-code="import-not-found, name-defined, misc, call-arg"
 from pathlib import Path
 
 from spack.package import *
