@@ -2,6 +2,7 @@
 #include "engine/scaling/pop.hpp"
 #include "engine/scaling/scaling_loss.hpp"
 #include "engine/scaling/scaling_models.hpp"
+#include "schema/base/mention.hpp"
 
 namespace perfvault {
 namespace {
@@ -10,6 +11,15 @@ struct SelectedStudy {
   SelectedStudy(AnalysisScope& scope, const AnalysisCall& call) : options(scaling_options_of(scope)) {
     if (call.has("kind")) options.weak = call.text("kind") == "weak";
     study = scaling(scope.reader(), grouped_trials(scope), options);
+    if (options.weak || call.has("kind")) return;
+    for (const ScalingSeries& series : study.series) {
+      if (!series.looks_weak()) continue;
+      study.notes.push_back(
+          "In " + series.name() +
+          ", a processor works no less at any count. These figures take the problem's size as "
+          "fixed; if it grows with the processors, give " +
+          mention("weak") + ".");
+    }
   }
   ScalingOptions options;
   Scaling study;

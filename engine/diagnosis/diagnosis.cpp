@@ -19,7 +19,6 @@ namespace {
 
 /// Counts closer than this are one job whose number of helper threads varies.
 constexpr double least_growth_of_a_study = 1.25;
-constexpr double same_work = 0.15;
 
 /// Waiting shows in a time or in cycles. In other counts it does not, so those must be asked for.
 void require_time_or_cycles(Measure& measure) {
@@ -39,16 +38,6 @@ bool has_threads_only_in_its_trace(TrialView& trial) {
   const StoredMetric* time = find_time(trial);
   return time != nullptr && time->sums_only &&
          std::ranges::find(trial.metrics(), trace_metric, &StoredMetric::name) != trial.metrics().end();
-}
-
-bool has_no_less_work_at_any_count(const ScalingSeries& series) {
-  const auto work = [](const ScalingPoint& point) {
-    return point.mean_parts[static_cast<std::size_t>(Activity::working)];
-  };
-  return series.points.back().processors >= 2 * series.points[0].processors &&
-         std::all_of(series.points.begin(), series.points.end(), [&](const ScalingPoint& point) {
-           return work(point) / work(series.points[0]) >= 1 - same_work;
-         });
 }
 
 /// The trials of one experiment, or of one group of it.
@@ -121,7 +110,7 @@ class Examination {
         least_growth_of_a_study * static_cast<double>(series.points[series.baseline].processors)) {
       return;
     }
-    if (!options_.weak && !options_.strong && has_no_less_work_at_any_count(series)) {
+    if (!options_.weak && !options_.strong && series.looks_weak()) {
       note(
           fmt::format("{} is taken as a weak-scaling study, since a processor works no less at any count; "
                       "if the problem size is fixed, give {}.",

@@ -189,6 +189,17 @@ double karp_flatt(double baseline, double processors, double time_ratio) {
   return (time_ratio / baseline - 1 / processors) / divisor;
 }
 
+bool ScalingSeries::looks_weak() const {
+  constexpr double least_share = 0.85;
+  const auto work = [](const ScalingPoint& point) {
+    return point.mean_parts[static_cast<std::size_t>(Activity::working)];
+  };
+  const auto keeps_its_work = [&](const ScalingPoint& point) {
+    return work(point) / work(points[0]) >= least_share;
+  };
+  return points.back().processors >= 2 * points[0].processors && std::ranges::all_of(points, keeps_its_work);
+}
+
 Scaling scaling(StoreReader& reader, const std::vector<TrialInfo>& trials, const ScalingOptions& options) {
   Scaling result{options.weak};
   for_each_available(reader, by_size(trials), result.notes,

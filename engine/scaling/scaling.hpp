@@ -52,6 +52,8 @@ struct ScalingSeries {
   std::size_t baseline = 0;          // among the points
   std::string changing_threads;      // see study_settings.hpp
 
+  /// Whether a processor works about as long as at the smallest count, or longer, at every count.
+  bool looks_weak() const;
   std::string name() const {
     const std::string& group = points.front().trial.group;
     return application + "/" + experiment + (group.empty() ? "" : " (" + group + ")");

@@ -126,6 +126,15 @@ TEST(ScalingModels, RecoverAmdahlsLawAndEachRegion) {
   EXPECT_EQ(rows(vault, {"scaling", "a/e", "--predict", "64"}).size(), 1U);
 }
 
+TEST(Scaling, SaysWhenAStudyLooksWeak) {
+  const Vault weak, strong;
+  store_times(weak, {{1, 10}, {2, 9}, {4, 14}});
+  store_times(strong, {{1, 10}, {2, 8}, {4, 14}});
+  EXPECT_THAT(weak.run({"scaling", "a/e"}).err, HasSubstr("grows with the processors, give --weak"));
+  EXPECT_THAT(weak.run({"scaling", "a/e", "--weak"}).err, ::testing::Not(HasSubstr("--weak")));
+  EXPECT_THAT(strong.run({"scaling", "a/e"}).err, ::testing::Not(HasSubstr("--weak")));
+}
+
 TEST(ScalingModels, WeakStudiesAreModelledDirectly) {
   const Vault vault;
   store_times(vault, {{1, 10}, {2, 12}, {4, 14}, {8, 16}, {16, 18}});
