@@ -73,24 +73,31 @@ std::string MatchKeys::of(const Event& region) const {
   return alias == aliases_.end() ? key : alias->second;
 }
 
-std::vector<const Event*> regions_named(std::span<const Event* const> regions, std::string_view typed) {
+std::vector<std::vector<const Event*>> readings_of_name(std::span<const Event* const> regions,
+                                                        std::string_view typed) {
   const std::string_view wanted = trim(typed);
   const std::string lower = lower_case(wanted);
   std::vector<const Event*> by_name, by_function, in_any_case;
-  std::vector<std::string> known;
   for (const Event* region : regions) {
-    if (region->name == typed || region->name == wanted) by_name.push_back(region);
-    if (region->function == wanted || region->short_name == wanted || label_with_place(*region) == wanted) {
+    if (region->name == typed || region->name == wanted) {
+      by_name.push_back(region);
+    } else if (region->function == wanted || region->short_name == wanted ||
+               label_with_place(*region) == wanted) {
       by_function.push_back(region);
-    }
-    if (lower_case(region->name) == lower || lower_case(region->short_name) == lower)
+    } else if (lower_case(region->name) == lower || lower_case(region->short_name) == lower) {
       in_any_case.push_back(region);
-    known.push_back(region->short_name);
+    }
   }
-  for (const auto* found : {&by_name, &by_function, &in_any_case}) {
-    if (!found->empty()) return *found;
-  }
+  std::vector<std::vector<const Event*>> readings{by_name, by_function, in_any_case};
+  std::erase(readings, std::vector<const Event*>());
+  if (!readings.empty()) return readings;
+  std::vector<std::string> known;
+  for (const Event* region : regions) known.push_back(region->short_name);
   throw Error(fmt::format("there is no region '{}'{}", typed, did_you_mean(wanted, std::move(known))));
+}
+
+std::vector<const Event*> regions_named(std::span<const Event* const> regions, std::string_view typed) {
+  return readings_of_name(regions, typed).front();
 }
 
 EventIndex find_region(const std::vector<Event>& events, std::string_view typed) {

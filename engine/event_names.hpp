@@ -42,8 +42,13 @@ class MatchKeys {
   std::set<std::string> settled_;  // names
 };
 
-/// The regions that `typed` names: by full name, else by function, short name or label, else by those in
-/// another letter case. Throws Error, with the nearest names, if there are none.
+/// The regions that `typed` may name, best first: by full name; by function, short name or label; and by
+/// those in another letter case. None of these lists is empty. Throws Error, with the nearest names, if all
+/// would be.
+std::vector<std::vector<const Event*>> readings_of_name(std::span<const Event* const> regions,
+                                                        std::string_view typed);
+
+/// The best of them.
 std::vector<const Event*> regions_named(std::span<const Event* const> regions, std::string_view typed);
 
 /// The one region of a trial that `typed` names. Throws Error that lists them if there are several.

@@ -107,7 +107,7 @@ MeasuredSettings measure_settings(StoreReader& reader, RegionMatcher& matcher,
   std::vector<TrialGroup> cells = group_trials(reader, trials, keys);
   MeasuredSettings result{.keys = options.over, .name = shared_name(trials)};
   if (!options.focus.empty()) result.name += " " + options.focus.phrase();
-  FollowedValue followed(matcher, options);
+  FollowedValue followed(matcher, trials, options);
   const TrialValues values = read_values(reader, followed, trials, options, result);
 
   std::size_t without_key = 0;

@@ -9,9 +9,10 @@
 
 namespace perfvault {
 
-FollowedValue::FollowedValue(RegionMatcher& matcher, const FollowOptions& options)
+FollowedValue::FollowedValue(RegionMatcher& matcher, const std::vector<TrialInfo>& trials,
+                             const FollowOptions& options)
     : matcher_(matcher), options_(options) {
-  if (!options.event.empty()) functions_ = matcher.named(options.event);
+  if (!options.event.empty()) functions_ = matcher.named(options.event, trials);
 }
 
 /// A name may stand for one function after another, as when its file is renamed, but not for two at once.

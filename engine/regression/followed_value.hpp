@@ -20,7 +20,7 @@ class FollowedValue {
   };
 
   /// Throws Error, with the nearest names, if no trial of the store has the region.
-  FollowedValue(RegionMatcher& matcher, const FollowOptions& options);
+  FollowedValue(RegionMatcher& matcher, const std::vector<TrialInfo>& trials, const FollowOptions& options);
 
   Reading read(Measure& measure);
   /// What a value is: "Run time", "Exclusive time per processor".

@@ -25,8 +25,9 @@ constexpr std::size_t most_trial_notes = 10;
 
 class HistoryReader {
  public:
-  HistoryReader(StoreReader& reader, RegionMatcher& matcher, const HistoryOptions& options)
-      : reader_(reader), parameters_(reader), followed_(matcher, options), options_(options) {}
+  HistoryReader(StoreReader& reader, RegionMatcher& matcher, const std::vector<TrialInfo>& trials,
+                const HistoryOptions& options)
+      : reader_(reader), parameters_(reader), followed_(matcher, trials, options), options_(options) {}
 
   MeasuredHistory read(const std::vector<TrialInfo>& trials) {
     history_.order_by = options_.order_by;
@@ -251,9 +252,9 @@ MeasuredHistory measure_history(StoreReader& reader, RegionMatcher& matcher,
   HistoryOptions followed = options;
   const auto is_kernel = [&](std::size_t function) { return matcher.region(function).module == gpu_module; };
   if (options.metric.empty() && !options.event.empty() &&
-      std::ranges::all_of(matcher.named(options.event), is_kernel))
+      std::ranges::all_of(matcher.named(options.event, trials), is_kernel))
     followed.metric = gpu_time_metric;
-  return HistoryReader(reader, matcher, followed).read(trials);
+  return HistoryReader(reader, matcher, trials, followed).read(trials);
 }
 
 History history(StoreReader& reader, const std::vector<TrialInfo>& trials, const HistoryOptions& options) {

@@ -84,9 +84,21 @@ std::optional<MatchedRegion> RegionMatcher::find(Measure& measure, std::size_t f
   return MatchedRegion{function, all->calls, all->exclusive, all->inclusive};
 }
 
-std::vector<std::size_t> RegionMatcher::named(std::string_view typed) {
+std::vector<std::size_t> RegionMatcher::named(std::string_view typed, const std::vector<TrialInfo>& trials) {
+  // Another application's exact name must not hide the name that these trials have.
+  const auto readings = readings_of_name(all_regions(), typed);
+  std::size_t best = readings.size() == 1 ? 0 : readings.size();
+  for (auto trial = trials.begin(); trial != trials.end() && best > 0; ++trial) {
+    const std::vector<Event> events = reader_.events(*trial);
+    const auto is_in_trial = [&](const Event* region) {
+      return std::ranges::find(events, region->id, &Event::id) != events.end();
+    };
+    for (std::size_t at = 0; at < best; ++at) {
+      if (std::ranges::any_of(readings[at], is_in_trial)) best = at;
+    }
+  }
   std::set<std::size_t> functions;
-  for (const Event* region : regions_named(all_regions(), typed)) {
+  for (const Event* region : readings[best < readings.size() ? best : 0]) {
     const std::size_t function = function_of(*region);
     functions_[function].region = region;
     functions.insert(function);

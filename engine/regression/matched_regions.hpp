@@ -28,8 +28,9 @@ class RegionMatcher {
   std::vector<MatchedRegion> profile(Measure& measure);
   /// Without reading the trial's other regions. Nothing if it lacks the function.
   std::optional<MatchedRegion> find(Measure& measure, std::size_t function);
-  /// The functions of any trial that `typed` names. Throws Error, with the nearest names, if there are none.
-  std::vector<std::size_t> named(std::string_view typed);
+  /// The functions that `typed` names, as these trials read it best. Throws Error, with the nearest names, if
+  /// no trial of the store has one.
+  std::vector<std::size_t> named(std::string_view typed, const std::vector<TrialInfo>& trials);
 
  private:
   struct Function {

@@ -1,5 +1,7 @@
-// Ranges and alternatives in --tag.
+// Ranges and alternatives in --tag, and which region a name selects.
 #include "tests/regression/designed_runs.hpp"
+#include "tests/support/flat_trials.hpp"
+#include "tests/support/rows.hpp"
 
 namespace perfvault::testing {
 namespace {
@@ -44,6 +46,19 @@ TEST_F(TagFilters, RefuseWhatWouldSelectWrongly) {
   EXPECT_THAT(said({"list", "--tag", "size>=1k"}), HasSubstr("'1k' is not a number"));
   EXPECT_THAT(said({"list", "--tag", "size>="}), HasSubstr("has no bound"));
   EXPECT_EQ(run({"list", "--tag", "size=8", "--tag", "size=64"}).status, 2);
+}
+
+TEST(RegionByName, IsNotHiddenByAnotherApplicationsExactName) {
+  const Vault vault;
+  store_trial(vault, flat_trial({{"MPI_Sendrecv", {1}}, {"SOLVE", {2}}}), "other/e/1");
+  store_trial(vault, flat_trial({{"MPI_Sendrecv()", {3}}, {"solve", {4}}}), "mine/e/1");
+  const auto value = [&](const std::string& trials, const std::string& region) {
+    return rows(vault, {"history", trials, "--event", region}).at(0).number("value");
+  };
+  EXPECT_EQ(value("mine", "MPI_Sendrecv"), 3);
+  EXPECT_EQ(value("mine", "SOLVE"), 4);
+  EXPECT_EQ(value("other", "MPI_Sendrecv"), 1);
+  EXPECT_EQ(value("other", "solve"), 2);
 }
 
 }  // namespace
