@@ -17,6 +17,7 @@ constexpr std::size_t most_warnings = 5;
 bool sees_only_timers(TrialView& trial) {
   const TrialInfo& info = trial.info();
   if (info.has_trace) return false;
+  if (info.format.starts_with("caliper")) return true;  // its regions are annotations, with or without counts
   return info.call_tree != CallTree::complete ||
          !trial.reader().find_blocks(info, {word(EventKind::region), calls_owner}).empty();
 }

@@ -211,5 +211,14 @@ TEST(CaliperCorpus, TheSweepIsThreeWeakStudies) {
   EXPECT_THAT(groups, ::testing::ElementsAre("problem_size=10", "problem_size=30", "problem_size=50"));
 }
 
+TEST(CaliperCorpus, RegionsWithoutMpiTimersAreNotCalledHealthy) {
+  SKIP_WITHOUT_CORPUS();
+  const Vault vault;
+  vault.output({"import", corpus_path("caliper/lulesh-8ranks.json")});
+  const Outcome diagnosis = vault.run({"diagnose", "@1"});
+  EXPECT_THAT(diagnosis.out, ::testing::Not(::testing::HasSubstr("No waste")));
+  EXPECT_THAT(diagnosis.err, ::testing::HasSubstr("no communication between ranks was timed"));
+}
+
 }  // namespace
 }  // namespace perfvault::testing
