@@ -95,7 +95,7 @@ TEST(Diagnose, AHealthyRunHasNoFindings) {
 TEST(Diagnose, NineSamplesAThreadAreNotJudged) {
   SKIP_WITHOUT_CORPUS();
   const Vault vault;
-  vault.import(corpus_path("hpctoolkit/v4-loops-perf"));
+  vault.output({"import", corpus_path("hpctoolkit/v4-loops-perf")});
   const Outcome coarse = vault.run({"diagnose", "@1"});
   EXPECT_THAT(coarse.out, HasSubstr("Too little was measured"));
   EXPECT_THAT(coarse.err, HasSubstr("samples about 100 ms apart"));

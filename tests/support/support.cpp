@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <filesystem>
@@ -29,8 +30,16 @@ std::vector<char*> pointers(std::vector<std::string>& texts) {
 }
 
 std::vector<std::string> environment_with(const std::vector<std::string>& additions) {
-  std::vector<std::string> entries(additions.rbegin(), additions.rend());  // the first of a name counts
-  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  // Each name once: of several, getenv takes the first and bash the last.
+  std::vector<std::string> entries;
+  const auto add = [&](std::string_view entry) {
+    const auto has_its_name = [&](const std::string& other) {
+      return other.starts_with(entry.substr(0, entry.find('=') + 1));
+    };
+    if (std::ranges::none_of(entries, has_its_name)) entries.emplace_back(entry);
+  };
+  std::for_each(additions.rbegin(), additions.rend(), add);
+  for (char** entry = environ; *entry != nullptr; ++entry) add(*entry);
   return entries;
 }
 
