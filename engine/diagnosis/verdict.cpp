@@ -52,7 +52,7 @@ std::string verdict_without_faults(const std::string& subject, const Diagnosis& 
           : fmt::format(" The processors work for {} of the run, and no single loss is large enough to name.",
                         percent_phrase(diagnosis.lowest_efficiency));
   return history +
-         fmt::format("No waste worth mending shows in the measurements of {}{}.{}", subject,
+         fmt::format("No waste worth fixing shows in the measurements of {}{}.{}", subject,
                      diagnosis.reservations.empty() ? "" : ", but " + list_phrase(diagnosis.reservations),
                      small_losses);
 }

@@ -179,7 +179,8 @@ class CaliReader {
     for (const auto& [index, text] : values_) {
       const Attribute& own = records_.attribute(index);
       const auto value = own.is_measured() ? parse_real(text) : 0.0;
-      if (!value) throw Error(fmt::format("{} is {}, which is no number", excerpt(own.name), excerpt(text)));
+      if (!value)
+        throw Error(fmt::format("{} is {}, which is not a number", excerpt(own.name), excerpt(text)));
       records_.add(*place, index, *value);
     }
   }

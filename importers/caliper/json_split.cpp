@@ -95,7 +95,7 @@ class JsonSplitReader {
       const Attribute& own = records_.attribute(headings_[at].attribute);
       if (own.is_measured() && !row[at].is_number())
         throw Error(
-            fmt::format("{} is {}, which is no number", excerpt(own.name), excerpt(text_of(row[at]))));
+            fmt::format("{} is {}, which is not a number", excerpt(own.name), excerpt(text_of(row[at]))));
       records_.add(*place, headings_[at].attribute, own.is_measured() ? row[at].get<double>() : 0);
     }
   }

@@ -118,7 +118,7 @@ Grid read_json(std::string_view text) {
       ++records;
       if (!row.is_object()) {
         throw Error(fmt::format(
-            R"(record {}: it is no object; write each row as {{"ranks": 4, "time": 1.5}})", records));
+            R"(record {}: it is not an object; write each row as {{"ranks": 4, "time": 1.5}})", records));
       }
       document.rows.push_back(columns.cells_of(row, true));
     };

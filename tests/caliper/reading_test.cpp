@@ -179,7 +179,7 @@ TEST(CaliperReading, RefusesDamageByItsPlace) {
               HasSubstr("line 7: node 40 is used before"));
   EXPECT_THAT(refusal("__rec=ctx,attr=20,data=1\n"), HasSubstr("node 20 is used as an attribute"));
   EXPECT_THAT(refusal("__rec=ctx,attr=30=31,data=1\n"), HasSubstr("2 attributes and 1 value"));
-  EXPECT_THAT(refusal("__rec=ctx,attr=30,data=fast\n"), HasSubstr("'fast', which is no number"));
+  EXPECT_THAT(refusal("__rec=ctx,attr=30,data=fast\n"), HasSubstr("'fast', which is not a number"));
   EXPECT_THAT(refusal("__rec=ctx,attr=30=31,data=1=1e12\n"), HasSubstr("mpi.rank is '1e12'"));
   EXPECT_THAT(refusal("__rec=node,id=21,attr=13,data=other\n"), HasSubstr("as when files are joined"));
   EXPECT_THAT(refusal(""), HasSubstr("CALI_CONFIG=spot"));

@@ -66,7 +66,7 @@ TEST(SpotStudy, DiagnosisClaimsNoMoreThanTheRanksWait) {
                       {{"main", "air"}, {-1, 9}},
                       {{"main", "MPI_Send"}, {0.1, 0.1}}});
   EXPECT_TRUE(rows(vault, {"diagnose", "@2"}).empty());
-  EXPECT_THAT(vault.output({"diagnose", "@2"}), HasSubstr("No waste worth mending"));
+  EXPECT_THAT(vault.output({"diagnose", "@2"}), HasSubstr("No waste worth fixing"));
 }
 
 TEST(SpotStudy, WithoutMpiTimersNothingPassesForHealthy) {

@@ -89,7 +89,7 @@ TEST(Diagnose, AHealthyRunHasNoFindings) {
   const Vault vault;
   store_trial(vault, synchronised({{"solve", {10, 10}}}), "a/e/run");
   EXPECT_EQ(vault.output({"diagnose", "@1"}),
-            "No waste worth mending shows in the measurements of a/e/run.\n");
+            "No waste worth fixing shows in the measurements of a/e/run.\n");
 }
 
 TEST(Diagnose, NineSamplesAThreadAreNotJudged) {

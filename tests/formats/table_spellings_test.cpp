@@ -111,7 +111,7 @@ TEST(TableSpellings, EachRefusalNamesThePlaceAndTheCause) {
       {"date,time\n45730,2\n", "line 2: '45730' looks like a spreadsheet's count of days"},
       {"rank,time\n0,1\nall,1\n", "line 3: 'all' under 'rank' is not the number of a rank"},
       {"{\"time\": 1}\n{\"time\": NaN}\n", "line 2: it is not JSON"},
-      {"[{\"time\": 1}, 2]", "record 2: it is no object"},
+      {"[{\"time\": 1}, 2]", "record 2: it is not an object"},
       {"{\"time\": [1, 2]}", "it has no rows; write a list of objects"}};
   for (const auto& [text, message] : cases)
     EXPECT_THAT(refusal_of(text, {}, "times.csv"), HasSubstr(message));

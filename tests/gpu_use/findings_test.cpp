@@ -47,7 +47,7 @@ TEST(GpuFindings, WhatComputingHidesIsNoLoss) {
   trace.kernel("ncclKernel_AllReduce", {20, 90'000}, trace.call({10, 15}), 9);
   const Vault vault;
   vault.output({"import", vault.write("hidden.json", trace.json())});
-  EXPECT_THAT(vault.output({"diagnose", "@1"}), HasSubstr("No waste worth mending"));
+  EXPECT_THAT(vault.output({"diagnose", "@1"}), HasSubstr("No waste worth fixing"));
 }
 
 TEST(GpuFindings, AQueueFromBeforeTheTraceIsNoIdleTime) {
