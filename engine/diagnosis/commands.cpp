@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/parameters.hpp"
+#include "engine/processors.hpp"
 #include "engine/registry/scope.hpp"
 #include "schema/base/text.hpp"
 
@@ -78,7 +79,10 @@ AnalysisRequest Commands::threads(TrialView& trial, EventIndex region) const {
   for (const std::string* text : {&events[region].name, &events[region].short_name}) {
     if (names_only(events, region, *text)) name = *text;
   }
-  return request("threads", id_of(trial.info()), {{"event", name}, {"sorted"}});
+  std::vector<NamedValue> arguments{{"event", name}, {"sorted"}};
+  // The finding's mean is over processors, and so must be that of its evidence.
+  if (!left_out_threads(trial, options_.rules).empty()) arguments.push_back({"processors"});
+  return request("threads", id_of(trial.info()), std::move(arguments));
 }
 
 AnalysisRequest Commands::scaling(const std::vector<TrialInfo>& trials, bool weak,

@@ -50,6 +50,15 @@ TEST(Processors, OneLightThreadIsAHelperButSeveralAreATeam) {
   EXPECT_NEAR(TimedRun({main, {0, 1, light}, {0, 2, light}}).efficiency(), 14. / 30, 1e-9);
 }
 
+TEST(Processors, AFindingsEvidenceLeavesOutHelpersToo) {
+  const Timers asleep{{"pthread_cond_wait", 10}};
+  const TimedRun run({{0, 0, in_ten_seconds({{"relax", 9}, {"MPI_Barrier()", 1}})},
+                      {0, 1, in_ten_seconds(asleep)},
+                      {1, 0, in_ten_seconds({{"relax", 3}, {"MPI_Barrier()", 7}})},
+                      {1, 1, in_ten_seconds(asleep)}});
+  EXPECT_THAT(run.run({"diagnose", "@1"}).out, ::testing::HasSubstr("relax --sorted --processors"));
+}
+
 TEST(Processors, AStarvedOpenMpWorkerIsOne) {
   const std::string loop = "OpenMP_Work_Loop relax [{heat.c} {33, 0}]";
   const TimedRun run(
