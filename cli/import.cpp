@@ -244,8 +244,7 @@ Command describe_import() {
            "perfvault import --app solver --experiment nightly --tag commit=4f2a9c1 hpctoolkit-database",
            "perfvault import --inbox /project/inbox --app solver --tag job=4711 profiles",
            "perfvault import --app lulesh --experiment sweep --tag-from-path runs.tar.gz",
-           "perfvault import --app solver --experiment strong --time-column elapsed --time-unit ms "
-           "times.csv"},
+           "perfvault import --app solver --time-column elapsed --time-unit ms times.csv"},
       .run = run_import};
 }
 

@@ -75,7 +75,7 @@ class RandomCallsTest : public ZoomTest, public ::testing::WithParamInterface<un
       const char* const running = made_[thread].running.c_str();
       const std::int64_t end = std::min<std::int64_t>(span.to_ns, std::ssize(made_[thread].running));
       for (std::int64_t time = std::max<std::int64_t>(span.from_ns, 0); time < end; ++time)
-        ++ns[static_cast<std::size_t>(running[time])];
+        ++ns[static_cast<unsigned char>(running[time])];
     }
     return {{' ', ns[' ']}, {'a', ns['a']}, {'b', ns['b']}, {'c', ns['c']}};
   }
