@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "engine/nearest_names.hpp"
+#include "engine/registry/analysis.hpp"
 #include "engine/sql/sql.hpp"
 #include "schema/base/text.hpp"
 #include "schema/store/query.hpp"
@@ -85,6 +86,12 @@ std::string advice_on_column(sqlite3* connection, const std::string& typed, cons
     }
   }
   if (tables.empty()) return did_you_mean(typed, names);
+  // The analyses are many, and would push the tables of measurements off the list.
+  std::ranges::stable_partition(tables, [&](const std::string& table) {
+    return mentions(sql, table) || std::ranges::none_of(all_analyses(), [&](const Analysis& analysis) {
+             return std::ranges::find(analysis.views, table, &AnalysisView::name) != analysis.views.end();
+           });
+  });
   const std::size_t more = tables.size() - std::min(tables.size(), most_tables);
   tables.resize(tables.size() - more);
   return fmt::format("; there is one in {}{}", join(tables, ", "),

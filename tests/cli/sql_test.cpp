@@ -154,6 +154,8 @@ TEST_F(Sql, ReadsStandardInputAndSuggestsNames) {
               HasSubstr("did you mean 'exclusive_mean'"));
   EXPECT_THAT(vault.run({"sql", "SELECT duration_ns FROM profile"}).err,
               HasSubstr("there is one in gauge, trace"));
+  EXPECT_THAT(vault.run({"sql", "select activity from profile"}).err,
+              ::testing::ContainsRegex("one in .*trace,"));
 }
 
 TEST_F(Sql, TheExtensionInTheStockShell) {
