@@ -87,7 +87,7 @@ std::string advice_on_column(sqlite3* connection, const std::string& typed, cons
   }
   if (tables.empty()) return did_you_mean(typed, names);
   // The analyses are many, and would push the tables of measurements off the list.
-  std::ranges::stable_partition(tables, [&](const std::string& table) {
+  std::stable_partition(tables.begin(), tables.end(), [&](const std::string& table) {
     return mentions(sql, table) || std::ranges::none_of(all_analyses(), [&](const Analysis& analysis) {
              return std::ranges::find(analysis.views, table, &AnalysisView::name) != analysis.views.end();
            });
