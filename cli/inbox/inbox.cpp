@@ -15,6 +15,7 @@
 #include <random>
 
 #include "cli/common/signals.hpp"
+#include "importers/common/source_file.hpp"
 #include "schema/base/dates.hpp"
 
 namespace perfvault {
@@ -36,20 +37,9 @@ constexpr std::chrono::hours longest_pause{24};
   fail_to("write to the inbox", folder, "; check its path, permissions and free space");
 }
 
-class Descriptor {
- public:
-  Descriptor(const std::string& path, int flags) : number(open(path.c_str(), flags | O_CLOEXEC, 0600)) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number >= 0) close(number);
-  }
-  const int number;
-};
-
 /// How the name of a waiting file ends: with its CRC-32, as zlib has it.
 std::string checksum_ending(const std::string& path) {
-  const Descriptor file(path, O_RDONLY);
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file.number < 0) fail_to("read", path);
   std::vector<unsigned char> buffer(1U << 17);
   std::uint32_t checksum = 0;
@@ -83,7 +73,7 @@ void share_like_folder(int file, const std::string& folder) {
 
 /// So that a new name outlasts a power cut. Not every file system or permission allows it.
 void sync_folder(const std::string& folder) {
-  const Descriptor directory(folder, O_RDONLY | O_DIRECTORY);
+  const Descriptor directory(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (directory.number >= 0) fsync(directory.number);
 }
 
@@ -111,7 +101,7 @@ std::vector<Stored> Inbox::add(std::span<PackedTrial> trials) const {
   const PostponedSignals postponed;
   const std::string stem = unique_stem();
   const std::string unfinished = fs::path(folder_) / ("." + stem + ".partial");
-  const Descriptor file(unfinished, O_RDWR | O_CREAT | O_EXCL);
+  const Descriptor file(open(unfinished.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (file.number < 0) fail_to_write(folder_);
   std::vector<Stored> added;
   try {
