@@ -7,17 +7,21 @@
 #include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
 #include "schema/rules/region_names.hpp"
+#include "schema/rules/sampling_formats.hpp"
 
 namespace perfvault {
 namespace {
 
 constexpr std::size_t most_warnings = 5;
 
-/// Samples and a trace's states show every wait. Timers show only those that have one.
-bool sees_only_timers(TrialView& trial) {
+/// Sampled stacks and a task worker's states show every wait. Timers show only those that have one, in a
+/// trace as in a profile.
+bool sees_only_timers(TrialView& trial, const Thread& processor) {
   const TrialInfo& info = trial.info();
+  if (processor.kind == ThreadKind::worker) return false;
+  if (!is_sampling_format(info.format)) return true;
   if (info.has_trace) return false;
-  if (info.format.starts_with("caliper")) return true;  // its regions are annotations, with or without counts
+  // `record` also stores PAPI's regions, which have counts.
   return info.call_tree != CallTree::complete ||
          !trial.reader().find_blocks(info, {word(EventKind::region), calls_owner}).empty();
 }
@@ -134,7 +138,8 @@ std::optional<BlindSpot> find_blind_spot(TrialView& trial, const ThreadActivitie
     const bool same_rank = trial.threads()[processors[at]].rank == trial.threads()[processors[at - 1]].rank;
     (same_rank ? has_teams : has_ranks) = true;
   }
-  if ((!has_ranks && !has_teams) || !sees_only_timers(trial)) return std::nullopt;
+  if ((!has_ranks && !has_teams) || !sees_only_timers(trial, trial.threads()[processors[0]]))
+    return std::nullopt;
 
   const auto times = [&](Activity activity, Traits excluded) {
     return std::ranges::any_of(activities.classes(), [&](const EventClass& event) {

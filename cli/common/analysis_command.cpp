@@ -42,7 +42,11 @@ void print_for_people(const AnalysisResult& result, const AnalysisCall& call, co
                                line_for_people(reason, arguments)));
     }
   }
-  print_blocks(text != nullptr ? text(result, call) : TextBlocks{{.table = result.table}}, arguments);
+  if (text != nullptr) {
+    print_blocks(text(result, call), arguments);
+  } else {
+    print_blocks({{.table = result.table}}, arguments);
+  }
   for (const std::string& note : result.table.notes) {
     if (is_markdown) print_result(fmt::format("\n> {}\n", line_for_people(note, arguments)));
   }

@@ -156,7 +156,7 @@ std::string Inbox::set_aside(const std::string& path) {
 }
 
 StoreOptions Inbox::options_for(const std::string& path) {
-  return {.path = path, .vfs = "unix-none", .cancellation = &signal_cancellation()};
+  return {.path = path, .is_private = true, .cancellation = &signal_cancellation()};
 }
 
 }  // namespace perfvault

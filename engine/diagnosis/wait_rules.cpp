@@ -42,7 +42,7 @@ std::vector<LateRegion> late_regions(const MpiTrace& trace, const std::vector<Wa
 std::string lateness_sentence(const RunCase& run, const LateRegion& region, const std::string& label) {
   const WaitCause& worst = *region.worst;
   const std::int64_t rank = run.trial.threads()[worst.thread].rank;
-  const std::string_view awaited = wait_kinds[index_of(worst.kind)].awaited;
+  const std::string_view awaited = wait_kinds[index_of(worst.main_kind())].awaited;
   if (!region.is_one_ranks()) {
     return fmt::format(
         "The trace shows that ranks are late out of {} in turn, which keeps the others waiting "

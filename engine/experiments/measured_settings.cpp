@@ -36,7 +36,7 @@ TrialValues read_values(StoreReader& reader, FollowedValue& followed, const std:
   TrialNotes notes;
   std::size_t without_value = 0;
   for_each_available(reader, trials, result.notes, [&](TrialView& view) {
-    auto trial = std::make_unique<MeasuredTrial>(reader, view.info(), options);
+    auto trial = std::make_unique<MeasuredTrial>(reader, view.info(), followed.options());
     Measure& measure = trial->measure;
     notes.add(measure.notes(), result.notes);
     const auto [value, summed] = followed.read(measure);

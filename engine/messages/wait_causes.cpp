@@ -33,9 +33,10 @@ class CauseSweep {
     std::vector<WaitCause> causes;
     for (ThreadIndex thread = 0; thread < threads_.size(); ++thread) {
       for (const auto& [region, charge] : threads_[thread].charges) {
-        const auto& direct = charge.direct_ns;
-        causes.push_back({thread, region, charge.ns / 1e9, std::reduce(direct.begin(), direct.end()) / 1e9,
-                          static_cast<WaitKind>(std::ranges::max_element(direct) - direct.begin())});
+        WaitCause cause{thread, region, std::reduce(charge.ns.begin(), charge.ns.end()) / 1e9,
+                        charge.direct_ns / 1e9};
+        std::ranges::transform(charge.ns, cause.by_kind.begin(), [](double ns) { return ns / 1e9; });
+        causes.push_back(cause);
       }
     }
     std::ranges::stable_sort(causes, std::greater(), &WaitCause::seconds);
@@ -44,15 +45,15 @@ class CauseSweep {
 
  private:
   struct Charge {
-    double ns = 0;
-    ByWaitKind<double> direct_ns{};
+    ByWaitKind<double> ns{};
+    double direct_ns = 0;
   };
   struct State {
     TraceCursor cursor;
     std::size_t wait = 0;  // its present or next one
     bool is_linked = false;
-    std::int32_t load = 0;  // the waits that it answers for; 0 while it is linked
-    ByWaitKind<std::int32_t> direct{};
+    WaitCounts load{};  // the waits that it answers for; none while it is linked
+    std::int32_t direct = 0;
     std::int64_t charged_until_ns = 0;
     std::map<EventIndex, Charge> charges;
   };
@@ -64,17 +65,21 @@ class CauseSweep {
   }
 
   /// A wait outside the focus passes others on, and adds nothing itself.
-  std::int32_t weight(const Wait& wait) const { return trace_.trial().includes(wait.path) ? 1 : 0; }
+  WaitCounts weight(const Wait& wait) const {
+    WaitCounts counts{};
+    counts[index_of(wait.kind())] = trace_.trial().includes(wait.path) ? 1 : 0;
+    return counts;
+  }
 
   /// Charges the thread up to now. Call it before its load changes.
   State& settled(ThreadIndex thread) {
     State& state = threads_[thread];
-    if (state.load > 0) {
+    if (state.load != WaitCounts{}) {
       state.cursor.read({state.charged_until_ns, now_ns_}, [&](EventIndex event, std::int64_t ns) {
         Charge& charge = state.charges[trace_.region(event)];
-        charge.ns += static_cast<double>(ns) * state.load;
+        charge.direct_ns += static_cast<double>(ns) * state.direct;
         for (std::size_t kind = 0; kind < wait_kinds.size(); ++kind)
-          charge.direct_ns[kind] += static_cast<double>(ns) * state.direct[kind];
+          charge.ns[kind] += static_cast<double>(ns) * state.load[kind];
       });
     }
     state.charged_until_ns = now_ns_;
@@ -90,8 +95,8 @@ class CauseSweep {
     state.load += weight(wait);
     if (state.is_linked) {
       settled(head).load += state.load;
-      state.load = 0;
-      threads_[wait.cause()].direct[index_of(wait.kind())] += weight(wait);
+      state.load = {};
+      threads_[wait.cause()].direct += weight(wait)[index_of(wait.kind())];
       forest_.link(thread, wait.cause(), weight(wait));
     }
     edges_.emplace(wait.span.to_ns, false, thread);
@@ -104,7 +109,7 @@ class CauseSweep {
       State& head = settled(forest_.head(thread));
       state.load = forest_.cut(thread);
       head.load -= state.load + weight(wait);
-      threads_[wait.cause()].direct[index_of(wait.kind())] -= weight(wait);
+      threads_[wait.cause()].direct -= weight(wait)[index_of(wait.kind())];
     } else {
       state.load -= weight(wait);
     }

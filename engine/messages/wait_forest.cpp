@@ -57,7 +57,7 @@ ThreadIndex WaitForest::head(ThreadIndex thread) {
   return node - 1;
 }
 
-void WaitForest::link(ThreadIndex thread, ThreadIndex cause, std::int32_t weight) {
+void WaitForest::link(ThreadIndex thread, ThreadIndex cause, const WaitCounts& weight) {
   const std::uint32_t node = thread + 1, parent = cause + 1;
   expose(node);
   expose(parent);
@@ -68,12 +68,12 @@ void WaitForest::link(ThreadIndex thread, ThreadIndex cause, std::int32_t weight
   update(parent);
 }
 
-std::int32_t WaitForest::cut(ThreadIndex thread) {
+WaitCounts WaitForest::cut(ThreadIndex thread) {
   const std::uint32_t node = thread + 1;
   expose(node);
   nodes_[nodes_[node].children[0]].parent = 0;
   nodes_[node].children[0] = 0;
-  nodes_[node].weight = 0;
+  nodes_[node].weight = {};
   update(node);
   return nodes_[node].total;
 }

@@ -127,9 +127,9 @@ class WaitSummariser {
     for (const WaitCause& cause : causes) {
       std::vector<Value> subject = thread_values(cause.thread);
       subject.insert(subject.end(), {trace_.name(cause.region), trace_.label(cause.region)});
-      add_row(std::move(subject), index_of(cause.kind), cause.seconds, {cause.direct_s});
-      result_.groups.push_back({trial_.threads()[cause.thread].name + ": " + trace_.label(cause.region)});
-      result_.groups.back().seconds[index_of(cause.kind)] = cause.seconds;
+      add_row(std::move(subject), index_of(cause.main_kind()), cause.seconds, {cause.direct_s});
+      result_.groups.push_back(
+          {trial_.threads()[cause.thread].name + ": " + trace_.label(cause.region), cause.by_kind});
     }
     if (causes.empty()) return;
     result_.conclusion = fmt::format(

@@ -13,7 +13,7 @@ struct WaitSummary {
   /// A kind, a call path, a thread or a cause.
   struct Group {
     std::string label;
-    ByWaitKind<double> seconds{};  // a cause has all under its main kind
+    ByWaitKind<double> seconds{};
   };
 
   TrialInfo trial;

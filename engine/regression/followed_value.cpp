@@ -2,17 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
+#include "schema/rules/kernel_names.hpp"
 
 namespace perfvault {
 
 FollowedValue::FollowedValue(RegionMatcher& matcher, const std::vector<TrialInfo>& trials,
-                             const FollowOptions& options)
-    : matcher_(matcher), options_(options) {
-  if (!options.event.empty()) functions_ = matcher.named(options.event, trials);
+                             FollowOptions options)
+    : matcher_(matcher), options_(std::move(options)) {
+  if (options_.event.empty()) return;
+  functions_ = matcher.named(options_.event, trials);
+  const auto is_kernel = [&](std::size_t function) { return matcher.region(function).module == gpu_module; };
+  if (options_.metric.empty() && std::ranges::all_of(functions_, is_kernel))
+    options_.metric = gpu_time_metric;
 }
 
 /// A name may stand for one function after another, as when its file is renamed, but not for two at once.

@@ -11,7 +11,7 @@ struct FollowOptions : AnalysisOptions {
   bool inclusive = false;
 };
 
-/// The matcher and the options must outlive it.
+/// The matcher must outlive it.
 class FollowedValue {
  public:
   struct Reading {
@@ -20,8 +20,10 @@ class FollowedValue {
   };
 
   /// Throws Error, with the nearest names, if no trial of the store has the region.
-  FollowedValue(RegionMatcher& matcher, const std::vector<TrialInfo>& trials, const FollowOptions& options);
+  FollowedValue(RegionMatcher& matcher, const std::vector<TrialInfo>& trials, FollowOptions options);
 
+  /// Those given, but with the GPU's time as the metric of a kernel, unless one was chosen.
+  const FollowOptions& options() const { return options_; }
   Reading read(Measure& measure);
   /// What a value is: "Run time", "Exclusive time per processor".
   std::string quantity(Measure& measure, bool summed) const;
@@ -32,7 +34,7 @@ class FollowedValue {
   std::optional<MatchedRegion> find_region(Measure& measure);
 
   RegionMatcher& matcher_;
-  const FollowOptions& options_;
+  FollowOptions options_;
   std::vector<std::size_t> functions_;
   std::size_t named_function_ = 0;
   std::optional<Event> region_;

@@ -16,7 +16,6 @@
 #include "schema/base/error.hpp"
 #include "schema/base/mention.hpp"
 #include "schema/base/text.hpp"
-#include "schema/rules/kernel_names.hpp"
 
 namespace perfvault {
 namespace {
@@ -90,7 +89,7 @@ class HistoryReader {
   }
 
   void add_run(const TrialInfo& info) {
-    auto trial = std::make_unique<MeasuredTrial>(reader_, info, options_);
+    auto trial = std::make_unique<MeasuredTrial>(reader_, info, followed_.options());
     Measure& measure = trial->measure;
     trial_notes_.add(measure.notes(), history_.notes);
     const auto [value, summed] = followed_.read(measure);
@@ -249,12 +248,7 @@ Value History::order_value(const HistoryRun& run) const {
 
 MeasuredHistory measure_history(StoreReader& reader, RegionMatcher& matcher,
                                 const std::vector<TrialInfo>& trials, const HistoryOptions& options) {
-  HistoryOptions followed = options;
-  const auto is_kernel = [&](std::size_t function) { return matcher.region(function).module == gpu_module; };
-  if (options.metric.empty() && !options.event.empty() &&
-      std::ranges::all_of(matcher.named(options.event, trials), is_kernel))
-    followed.metric = gpu_time_metric;
-  return HistoryReader(reader, matcher, trials, followed).read(trials);
+  return HistoryReader(reader, matcher, trials, options).read(trials);
 }
 
 History history(StoreReader& reader, const std::vector<TrialInfo>& trials, const HistoryOptions& options) {

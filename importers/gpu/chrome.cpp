@@ -261,7 +261,8 @@ class ChromeReader {
     auto activity = std::optional(from_word<Activity>(event.text("cat")));
     if (activity == Activity::working && track.thread.kind != ThreadKind::worker) activity.reset();
     std::optional<Activity>& stated = job_.names[name].activity;
-    stated = named_before_.insert(name).second || stated == activity ? activity : std::nullopt;
+    if (named_before_.insert(name).second) stated = activity;
+    if (stated != activity) stated.reset();
   }
 
   void end(const JsonRecord& event) {

@@ -141,7 +141,7 @@ class Store::Connection {
     const int flags =
         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (may_create(access) ? SQLITE_OPEN_CREATE : 0);
     database_ = std::make_unique<Database>(path().starts_with('/') ? path() : "./" + path(), flags,
-                                           lacks_locks_ ? "unix-none" : options_.vfs);
+                                           lacks_locks_ || options_.is_private ? "unix-none" : options_.vfs);
     sqlite3_busy_handler(database_->connection(), on_busy, this);
     sqlite3_progress_handler(
         database_->connection(), 1000,
@@ -152,9 +152,8 @@ class Store::Connection {
       holding_the_file(false, [&] {
         errno = 0;
         // EXTRA also syncs the folder once the journal is gone: people delete their files after an import.
-        // Whoever asks for no locks has the file alone, and syncs or discards it as a whole.
-        database_->run(options_.vfs == "unix-none" ? "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
-                                                   : "PRAGMA synchronous = EXTRA");
+        database_->run(options_.is_private ? "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
+                                           : "PRAGMA synchronous = EXTRA");
         const Transaction transaction(*database_);
         format = read_format();
       });

@@ -28,6 +28,8 @@ struct StoreOptions {
   std::string path;
   double wait_s = 600;  // for another process's lock
   std::string vfs;      // an SQLite VFS other than the default
+  /// No locks, journal file or syncing: the caller has the file alone, and syncs or discards it as a whole.
+  bool is_private = false;
   std::span<const MigrationStep> formats = migrations();
   Cancellation* cancellation = nullptr;  // makes `read` and `write` throw Cancelled; must outlive the store
   /// Gets a sentence for the user, about a migration or a long wait. It runs on the thread that uses the

@@ -215,9 +215,14 @@ TEST(CaliperCorpus, RegionsWithoutMpiTimersAreNotCalledHealthy) {
   SKIP_WITHOUT_CORPUS();
   const Vault vault;
   vault.output({"import", corpus_path("caliper/lulesh-8ranks.json")});
-  const Outcome diagnosis = vault.run({"diagnose", "@1"});
-  EXPECT_THAT(diagnosis.out, ::testing::Not(::testing::HasSubstr("No waste")));
-  EXPECT_THAT(diagnosis.err, ::testing::HasSubstr("no communication between ranks was timed"));
+  vault.output({"export", "@1", "--kind", "path", "-o", vault.path("copy.csv")});
+  vault.output({"export", "@1", "-o", vault.path("copy.ppk")});
+  vault.output({"import", vault.path("copy.csv"), vault.path("copy.ppk")});
+  for (const char* trial : {"@1", "@2", "@3"}) {
+    const Outcome diagnosis = vault.run({"diagnose", trial});
+    EXPECT_THAT(diagnosis.out, ::testing::Not(::testing::HasSubstr("No waste"))) << trial;
+    EXPECT_THAT(diagnosis.err, ::testing::HasSubstr("no communication between ranks was timed")) << trial;
+  }
 }
 
 }  // namespace

@@ -103,7 +103,7 @@ void import_nights(const Vault& vault, bool host_waits) {
       trace.range("write_output", {10, 100'000 + 20 * (night % 3)});
     }
     vault.output({"import", vault.write(fmt::format("{}.json", night), trace.json()), "--app", "app",
-                  "--date", fmt::format("2025-03-{:02}", night)});
+                  "--date", fmt::format("2025-03-{:02}", night), "--tag", fmt::format("night={}", night)});
   }
 }
 
@@ -115,6 +115,10 @@ TEST(GpuHistory, TheSlowerKernelIsNamedAndNotTheHostsWaitForIt) {
   EXPECT_THAT(causes[0].text("event"), HasSubstr("#2"));
   EXPECT_EQ(causes[0].number("trial_id"), 9);
   EXPECT_NEAR(rows(vault, {"history", "app", "--event", "run<solve::lambda#2>"}).at(8).number("value"),
+              0.030009, 1e-9);
+  EXPECT_NEAR(rows(vault, {"sweep", "app", "--over", "night", "--event", "run<solve::lambda#2>"})
+                  .at(8)
+                  .number("value"),
               0.030009, 1e-9);
 
   const auto regions = rows(vault, {"compare", "@3", "@9"});

@@ -34,6 +34,19 @@ TEST(Waits, ACauseAnswersForTheWholeChain) {
   EXPECT_THAT(vault.output({"waits", "@1", "--by", "cause"}), HasSubstr("rank 0 in assemble"));
 }
 
+TEST(Waits, ACausesKindCountsTheWaitsThatArePassedOn) {
+  MessageTrace trace(5);
+  trace.run(0, "assemble", 0, 100);
+  // Rank 1 waits to send to rank 0, and the other three wait for rank 1's messages.
+  trace.message(trace.run(1, "MPI_Ssend", 0, 101), trace.run(0, "MPI_Recv", 100, 101));
+  for (const ThreadIndex rank : {2U, 3U, 4U})
+    trace.message(trace.run(1, "MPI_Send", 99 + rank, 100 + rank), trace.run(rank, "MPI_Recv", 0, 105));
+  const Row cause = rows(TracedVault(trace), {"waits", "@1", "--by", "cause"}).at(0);
+  EXPECT_NEAR(cause.number("seconds"), 0.4, 1e-12);
+  EXPECT_NEAR(cause.number("direct_s"), 0.1, 1e-12);
+  EXPECT_EQ(cause.text("kind"), "late_sender");
+}
+
 TEST(Waits, AFocusCutsWaitsAndTheirCausesAlike) {
   const TracedVault vault(chain_of_waits());
   EXPECT_EQ(vault.milliseconds({"waits", "@1", "--from", "0.5", "--to", "0.65"}, {"kind"}),
@@ -180,13 +193,15 @@ TEST(WaitForest, AgreesWithAListOfParents) {
       RC_ASSERT(forest.head(cause) == head(cause));
       if (parents[thread] != whole_trial) {
         parents[thread] = whole_trial;
-        std::int32_t beneath = 0;
+        WaitCounts beneath{};
         for (ThreadIndex other = 0; other < threads; ++other)
-          beneath += other != thread && head(other) == thread ? 1 : 0;
+          beneath[other % beneath.size()] += other != thread && head(other) == thread ? 1 : 0;
         RC_ASSERT(forest.cut(thread) == beneath);
       } else if (head(cause) != thread) {
         parents[thread] = cause;
-        forest.link(thread, cause, 1);
+        WaitCounts own{};
+        own[thread % own.size()] = 1;
+        forest.link(thread, cause, own);
       }
     }
   }));

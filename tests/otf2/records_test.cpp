@@ -36,6 +36,19 @@ TEST(Otf2, KeepsThreadsStreamsCountersAndGauges) {
   vault.output({"check"});
 }
 
+TEST(Otf2, ATraceWithoutMpiCallsIsNotCalledHealthy) {
+  const TraceImports vault;
+  vault.import_archive(
+      2,
+      [](Otf2Writer& archive) {
+        for (const std::uint32_t rank : {0U, 1U}) archive.rank(rank).call(0, 10, "solve");
+      },
+      in_seconds());
+  const Outcome diagnosis = vault.run({"diagnose", "@1"});
+  EXPECT_THAT(diagnosis.out, ::testing::HasSubstr("cannot show whether time is wasted"));
+  EXPECT_THAT(diagnosis.err, ::testing::HasSubstr("no communication between ranks was timed"));
+}
+
 TEST(Otf2, ConvertsLargeTicksToTheNanosecond) {
   const TraceImports vault;
   constexpr std::uint64_t first = 69'081'993'529'138'347, per_second = 2'500'000'000,

@@ -149,7 +149,7 @@ def lost(snapshot: Snapshot, experiment: str | None = None) -> Answer:
     )
     if unjudged := runs.counts["runs"] - runs.counts["copies"] - sum(rows["judged_runs"].to_pylist()):
         notes.append(
-            f"Not judged: {counted(unjudged, 'run')} with one processor, no times by rank, or no timed waits. "
+            f"Not judged: {counted(unjudged, 'run')} with one processor, only a run time, or no timed waits. "
             "A loss is a share of the judged hours."
         )
     notes.append(
