@@ -81,6 +81,11 @@ std::vector<std::string> restrict_to_processors(Top& profile, Measure& measure, 
 void note_other_threads(Top& profile, const std::vector<std::string>& others) {
   if (others.empty()) return;
   const bool marks = std::ranges::any_of(profile.rows, &TopRow::off_processors);
+  if (profile.processors == 0) {
+    return profile.notes.push_back(fmt::format(
+        "No processor was measured, only {}. A region marked * has the figures of those that ran it.",
+        join(others, " and ")));
+  }
   profile.notes.push_back(
       fmt::format("Means, minima and maxima are over {}, without {}.{}{}",
                   counted(profile.processors, "processor"), join(others, " and "),

@@ -107,7 +107,7 @@ void TreeBuilder::choose_threads(const TreeOptions& options) {
     tree_.total = own;
     tree_.processors_only = true;
   } else if (own < 0.99 * tree_.total) {
-    note(fmt::format("{:.0f}% of the total lies on {}, which are not processors; {} leaves them out.",
+    note(fmt::format("{:.0f}% of the total lies not on processors but on {}; {} leaves that out.",
                      100 * (1 - own / tree_.total), join(others, " and "), mention("processors")));
   }
 }

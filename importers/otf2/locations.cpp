@@ -39,9 +39,10 @@ class Regions {
 
   void make_event(NamedRegion& region) {
     TraceBuilder& builder = recording_.builder;
-    region.event = builder.catalog().add({.name = region.name,
-                                          .file = recording_.definitions.text(region.definition->file),
-                                          .line = static_cast<std::int64_t>(region.definition->line)});
+    Event event{.name = region.name, .line = static_cast<std::int64_t>(region.definition->line)};
+    // Without a line it is no file: Score-P gives a family, such as "MPI", and EZTrace the program's name.
+    if (event.line > 0) event.file = recording_.definitions.text(region.definition->file);
+    region.event = builder.catalog().add(std::move(event));
     // Not by paradigm: Score-P gives MPI's to the root of the tree, and EZTrace to nothing.
     const std::string function = mpi_function(builder.trial().events[region.event].short_name);
     region.is_mpi = !function.empty();

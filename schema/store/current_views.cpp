@@ -164,9 +164,12 @@ void create_views(sqlite3* connection, bool is_format_1) {
   const ClockCorrections clocks = clock_corrections(connection);
   view("metric",
        fmt::format("SELECT id, name, {} AS unit, additive, description FROM main.metric", clocks.unit));
-  view("stored_metric", fmt::format("SELECT trial_id, position, metric_id, {} AS stored_per_unit, sums_only, "
-                                    "total_sum, total_max, irregular_values FROM main.stored_metric",
-                                    clocks.stored_per_unit));
+  view("stored_metric",
+       fmt::format(
+           "SELECT trial_id, position, metric_id, {} AS stored_per_unit, sums_only, "
+           "total_sum, total_max, irregular_values, {} AS description FROM main.stored_metric",
+           clocks.stored_per_unit,
+           is_format_1 ? "(SELECT m.description FROM main.metric m WHERE m.id = metric_id)" : "description"));
   if (is_format_1)
     view("activity_rule", "SELECT 0 AS id, '' AS application, '' AS activity, '' AS pattern WHERE 0");
   for (const ViewDefinition& derived : derived_views()) view(derived.name, derived.query);

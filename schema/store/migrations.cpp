@@ -130,6 +130,9 @@ UPDATE thread SET role = CASE kind WHEN 'gpu' THEN 'gpu_stream' ELSE 'helper' EN
 ALTER TABLE stored_event ADD COLUMN module TEXT;
 ALTER TABLE stored_event ADD COLUMN checksum INTEGER;
 
+ALTER TABLE stored_metric ADD COLUMN description TEXT;
+UPDATE stored_metric SET description = (SELECT m.description FROM metric m WHERE m.id = metric_id);
+
 ALTER TABLE stored_statistics ADD COLUMN next_offset INTEGER;
 ALTER TABLE stored_statistics ADD COLUMN checksum INTEGER;
 
@@ -149,6 +152,13 @@ SELECT e.id AS id, e.kind AS kind, coalesce(e.name, r.name) AS name,
   e.role AS role, e.parent_id AS parent_id, e.region_id AS region_id,
   coalesce(e.module, r.module) AS module
 FROM stored_event e LEFT JOIN stored_event r ON r.id = e.region_id AND e.name IS NULL;
+
+DROP VIEW trial_metric;
+CREATE VIEW trial_metric AS
+SELECT s.trial_id AS trial_id, m.id AS metric_id, m.name AS metric, m.unit AS unit, s.sums_only AS sums_only,
+  s.total_sum / s.stored_per_unit AS total_sum, s.total_max / s.stored_per_unit AS total_max,
+  s.irregular_values AS irregular_values, s.description AS description
+FROM stored_metric s JOIN metric m ON m.id = s.metric_id;
 
 DROP VIEW profile;
 CREATE VIEW profile AS

@@ -189,13 +189,13 @@ class TrialWriter {
   }
 
   void write_metrics() {
-    Query& insert_metric = rows_.prepared("INSERT INTO stored_metric VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    Query& insert_metric = rows_.prepared("INSERT INTO stored_metric VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     const std::vector<StoredMetric> metrics = stored_metrics(packed_);
     for (const StoredMetric& metric : metrics) {
       insert_metric
           .with(id_, metric.index, find_or_add_metric(rows_, metric), metric.stored_per_unit,
                 word(metric.clock), metric.sums_only, metric.total_sum, metric.total_max,
-                metric.irregular_values)
+                metric.irregular_values, unless_empty(metric.description))
           .run();
       write_statistics(metric.index, packed_.summaries[metric.index].regions);
     }

@@ -135,5 +135,15 @@ INSTANTIATE_TEST_SUITE_P(Traces, Otf2Corpus,
                                            "hip-power-metrics.tar.gz", "eztrace-planted.tar.gz",
                                            "eztrace-mixed.tar.gz", "eztrace-ring-2m-events.tar.gz"));
 
+TEST(Otf2AndCube, TheRegionsOfOneRunMatch) {
+  SKIP_WITHOUT_CORPUS();
+  const Vault vault;
+  for (const char* name : {"scorep/late-sender-4ranks-profile.cubex", "scorep/late-sender-4ranks.tar.gz"})
+    vault.output({"import", corpus_path(name)});
+  const std::vector<Row> regions = rows(vault, {"compare", "@1", "@2"});
+  EXPECT_EQ(regions.size(), 11);
+  for (const Row& region : regions) EXPECT_NEAR(region.number("difference"), 0, 1e-6) << region.text("event");
+}
+
 }  // namespace
 }  // namespace perfvault::testing

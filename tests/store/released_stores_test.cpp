@@ -172,6 +172,7 @@ void expect_format_2_values(const Vault& vault) {
     EXPECT_EQ(reader.threads(linked).at(2).role, ThreadRole::gpu_stream);
     EXPECT_EQ(reader.events(linked).at(0).module, "libsolver.so");
     EXPECT_EQ(reader.events(linked).at(1).activity, Activity::communication);
+    EXPECT_EQ(reader.metrics(linked).at(0).description, "Simulated time");
 
     const RankSpread io = reader.spreads(reader.trials("name = 'spreads'").at(0), 0).at(1);
     EXPECT_EQ(io.ranks, 3);
@@ -196,6 +197,20 @@ TEST(ReleasedStores, TodaysWriterKeepsAllOfFormat2) {
   store_trial(vault, trial_with_links(), "solver/simulated/links");
   store_trial(vault, trial_with_spreads(), "solver/simulated/spreads");
   expect_format_2_values(vault);
+}
+
+TEST(Descriptions, AMetricOfOneNameKeepsEachTrialsOwn) {
+  const Vault vault;
+  for (const std::string description : {"", "Wall-clock time", "CPU time"}) {
+    Trial trial = flat_trial({{"solve", {1}}});
+    trial.metrics[0].metric.description = description;
+    store_trial(vault, std::move(trial), "solver/runs/run " + std::to_string(description.size()));
+  }
+  const std::vector<Row> all = query(vault, "SELECT description FROM trial_metric ORDER BY trial_id");
+  EXPECT_TRUE(all.at(0).is_null("description"));
+  EXPECT_EQ(all.at(2).text("description"), "CPU time");
+  for (const char* trial : {"@1", "@3"})
+    EXPECT_THAT(vault.output({"show", trial}), ::testing::Not(::testing::HasSubstr("Wall-clock"))) << trial;
 }
 
 TEST(ReleasedStores, Format2) {

@@ -53,6 +53,7 @@ Trial trial_with_links() {
   Trial trial = flat_trial({{"solve", {3, 1, 0}}, {"MPI_Allreduce", {1, 3, 0}}, {"saxpy", {0, 0, 2}}});
   trial.threads[2] = {
       .name = "rank 1 stream 7", .rank = 1, .thread = 7, .kind = ThreadKind::gpu, .device = "0"};
+  trial.metrics[0].metric.description = "Simulated time";
   trial.events[0].module = "libsolver.so";
   trial.events[1].activity = Activity::communication;
   trial.metadata = {{"compiler", "gcc"}, {"pid", "4100", 0}, {"pid", "4107", 1}};

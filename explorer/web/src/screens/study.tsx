@@ -67,7 +67,7 @@ export function StudyScreen(): JSX.Element {
         <Tabs label="Parts of the study" tabs={tabs} current={view.id} segments />
       </div>
       <Options analysis={view.analysis} main={view.main} without={['trials', 'kind', 'pop', 'model', ...view.without]} />
-      {view.analysis !== 'scaling' && !params.has('over') ? <KeyChoice view={view} /> : <AnalysisPanel key={view.id} analysis={view.analysis} params={given} title={view.label} hint={view.hint} />}
+      {view.analysis !== 'scaling' && !params.has('over') ? <KeyChoice view={view} /> : <AnalysisPanel key={view.id} analysis={view.analysis} params={given} title={view.label} hint={view.hint} notesFirst />}
     </>
   );
 }

@@ -63,7 +63,7 @@ function blocksOf(result: Result): NonNullable<Result['blocks']> {
   return result.blocks.filter(({ lines, table }) => table ?? !conclusion.includes(words(lines.join(' '))));
 }
 
-export function AnalysisPanel({ analysis, params, ...panel }: PanelProps & { analysis: string; params: Params; title: string }): JSX.Element {
+export function AnalysisPanel({ analysis, params, ...panel }: PanelProps & { analysis: string; params: Params; title: string; notesFirst?: boolean }): JSX.Element {
   const load = useAnalysis(analysis, { ...params, _people: true });
   return (
     // The key keeps one question's figure from standing over another's rows.
