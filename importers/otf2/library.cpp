@@ -8,12 +8,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 #include <span>
 
 #include "schema/base/text.hpp"
@@ -314,6 +316,18 @@ void die_quietly() {
   dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
 }
 
+/// The library allocates what a damaged count asks for, up to 32 GiB, before it finds the file too short.
+void limit_memory(std::uint64_t definition_bytes) {
+  constexpr std::uint64_t for_buffers = 1U << 30;
+  constexpr std::uint64_t for_each_byte = 16;  // twice what a one-byte id takes once it is unpacked
+  std::uint64_t pages = 0;
+  rlimit space{};
+  if (!(std::ifstream("/proc/self/statm") >> pages) || getrlimit(RLIMIT_AS, &space) != 0) return;
+  const std::uint64_t in_use = pages * static_cast<std::uint64_t>(getpagesize());
+  space.rlim_cur = std::min<rlim_t>(space.rlim_cur, in_use + for_buffers + for_each_byte * definition_bytes);
+  setrlimit(RLIMIT_AS, &space);
+}
+
 bool read_whole(int descriptor, std::span<char> bytes) {
   while (!bytes.empty()) {
     const ssize_t count = ::read(descriptor, bytes.data(), bytes.size());
@@ -332,14 +346,17 @@ bool read_whole(int descriptor, std::span<char> bytes) {
 }  // namespace
 
 LibraryProcess::LibraryProcess(const std::string& anchor, std::uint64_t definition_bytes) {
-  start([&](int pipe) { Child(pipe, anchor).read_global_definitions(definition_bytes); });
+  start(definition_bytes, [&](int pipe) { Child(pipe, anchor).read_global_definitions(definition_bytes); });
 }
 
 LibraryProcess::LibraryProcess(const std::string& anchor, const std::vector<LocationFiles>& locations) {
-  start([&](int pipe) { Child(pipe, anchor).read_locations(locations); });
+  // It keeps every location's definitions, but no events.
+  std::uint64_t definition_bytes = 0;
+  for (const LocationFiles& location : locations) definition_bytes += location.definition_bytes;
+  start(definition_bytes, [&](int pipe) { Child(pipe, anchor).read_locations(locations); });
 }
 
-void LibraryProcess::start(const std::function<void(int pipe)>& work) {
+void LibraryProcess::start(std::uint64_t definition_bytes, const std::function<void(int pipe)>& work) {
   // The first call loads the library. In the child, a missing one would look like a crash.
   OTF2_Error_GetName(OTF2_SUCCESS);
   std::array<int, 2> ends{};
@@ -353,6 +370,7 @@ void LibraryProcess::start(const std::function<void(int pipe)>& work) {
   pipe_.reset();  // so that writing fails once the parent is gone
   die_quietly();
   try {
+    limit_memory(definition_bytes);
     work(writing.number);
   } catch (...) {
     _exit(1);

@@ -92,7 +92,7 @@ class LibraryProcess {
   NumberReader& fields() { return fields_; }
 
  private:
-  void start(const std::function<void(int pipe)>& work);
+  void start(std::uint64_t definition_bytes, const std::function<void(int pipe)>& work);
   void receive();
   [[noreturn]] void fail();
 

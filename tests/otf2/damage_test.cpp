@@ -81,6 +81,21 @@ TEST(Otf2Damage, IsNotBlamedForContainersThatAreNotRead) {
   EXPECT_THAT(refusal_of(scratch.path("run")), HasSubstr("SCOREP_TRACING_USE_SION=false"));
 }
 
+TEST(Otf2Damage, ACountInTheAnchorGetsNoMemoryBeyondTheLimit) {
+  const Scratch scratch;
+  write_simulated_ring(scratch.path("run"), 1, 1);
+  std::string anchor = read_file(scratch.path("run/traces.otf2"));
+  // After 46 bytes come the machine, the creator and the description, and then the number of properties.
+  std::size_t count_at = 46;
+  for (int text = 0; text < 3; ++text) count_at = anchor.find('\0', count_at) + 1;
+  anchor.at(count_at + 3) = 0x10;  // 2^28 properties take 4 GiB
+  scratch.write("run/traces.otf2", anchor);
+  // A sanitizer ends the child where malloc would fail.
+  EXPECT_THAT(refusal_of(scratch.path("run")),
+              AllOf(HasSubstr("traces.otf2: "),
+                    ::testing::AnyOf(HasSubstr("allocation failed"), HasSubstr("crashes"))));
+}
+
 TEST(Otf2Damage, IdsAndRanksAreChecked) {
   const auto refusal = [](const std::function<void(Otf2Writer::Line&)>& write) {
     const Scratch scratch;
