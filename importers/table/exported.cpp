@@ -21,6 +21,7 @@
 #include "importers/tau/names.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
+#include "schema/rules/activity.hpp"
 #include "schema/rules/thread_roles.hpp"
 
 namespace perfvault::table {
@@ -62,8 +63,8 @@ Clock clock_named(const std::string& name) {
 Metric exported_metric(std::string_view name, std::string_view unit) {
   Metric metric{.name = std::string(name), .unit = unit.empty() ? "count" : valid_utf8(unit)};
   if (unit == "s") metric.clock = clock_named(metric.name);
-  metric.additive =
-      unit != "ratio" && !name.ends_with("peak_memory") && hpctoolkit::describe_metric(name).additive;
+  metric.additive = unit != "ratio" && !name.ends_with("peak_memory") && name != "min_time" &&
+                    name != "max_time" && hpctoolkit::describe_metric(name).additive;
   return metric;
 }
 
@@ -90,8 +91,15 @@ class ExportedTrial {
     if (has_several_threads_in_a_rank(trial_.threads)) {
       trial_.notes.push_back(
           {Severity::warning,
-           "A CSV export does not say which threads are helpers or GPU streams, so the balance "
+           "A CSV export does not say which threads are helpers, GPU streams or task workers, so the balance "
            "may differ from the original's. An export to .db keeps all."});
+    }
+    if (tree == CallTree::none && has_callees_in_waits()) {
+      trial_.notes.push_back(
+          {Severity::warning,
+           "A CSV export by region does not say which functions ran inside MPI calls and other waits, so "
+           "they count as "
+           "work, and efficiencies are too high. An export with --kind path or to .db keeps that."});
     }
     return true;
   }
@@ -194,6 +202,20 @@ class ExportedTrial {
         sum = std::accumulate(column.exclusive.begin(), column.exclusive.end(), sum);
     }
     return sum;
+  }
+
+  /// Whether over a hundredth of some metric lies in what a wait calls, as a sampled MPI library's does.
+  bool has_callees_in_waits() const {
+    const std::vector<EventClass> classes = classify_events(trial_.events, {});
+    return std::ranges::any_of(trial_.metrics, [&](const MetricValues& values) {
+      double below = 0;
+      for (const auto& [event, column] : values.cells) {
+        if (classes[event].activity == Activity::working || classes[event].has(trait::own_time)) continue;
+        for (std::size_t cell = 0; cell < column.size(); ++cell)
+          below += column.inclusive[cell] - column.exclusive[cell];
+      }
+      return values.metric.additive && below > 0.01 * sum_of(values, EventKind::region);
+    });
   }
 
   /// The regions follow from the paths only if those hold each cost once. TAU's chains do not.

@@ -157,5 +157,29 @@ TEST(TableImport, AnExportOfPathsGivesTheTreeAndItsRegions) {
               HasSubstr("line 3: 'f' under 'event' is there twice"));
 }
 
+TEST(TableImport, AnExportOfRegionsWarnsOfWhatMpiCalled) {
+  const auto notes_with = [](int in_library) {
+    return trial_in(
+               fmt::format(
+                   "trial_id,trial,thread,rank,thread_number,event,metric,unit,calls,exclusive,inclusive\n"
+                   "1,t,rank 0,0,0,main,TIME,s,,4,{0}\n1,t,rank 0,0,0,MPI_Recv,TIME,s,,1,{1}\n1,t,rank "
+                   "0,0,0,progress,TIME,s,,{2},{2}\n",
+                   5 + in_library, 1 + in_library, in_library))
+        .notes;
+  };
+  const auto warning = ::testing::Field(&Note::message, HasSubstr("efficiencies are too high"));
+  EXPECT_THAT(notes_with(5), ::testing::Contains(warning));
+  EXPECT_THAT(notes_with(0), ::testing::Not(::testing::Contains(warning)));
+}
+
+TEST(TableImport, CubesExtremesDoNotSpoilAnExportedTree) {
+  const Trial trial = trial_in(
+      "trial_id,trial,thread,rank,thread_number,event,metric,unit,calls,exclusive,inclusive\n"
+      "1,t,rank 0,0,0,main,time,s,1,1,3\n1,t,rank 0,0,0,main => f,time,s,2,2,2\n"
+      "1,t,rank 0,0,0,main,max_time,s,1,3,3\n1,t,rank 0,0,0,main => f,max_time,s,2,1.5,1.5\n");
+  EXPECT_EQ(costs_of(trial), (Costs{{"main", {1, 3}}, {"f", {2, 2}}}));
+  EXPECT_FALSE(trial.metrics.at(1).metric.additive);
+}
+
 }  // namespace
 }  // namespace perfvault::testing
