@@ -53,12 +53,10 @@ TrialInfo trial_from(const Query& row) {
   return trial;
 }
 
-#define METRIC_ROWS(described_in)                                                                   \
-  "SELECT name, unit, stored_per_unit, clock, additive, sums_only, " described_in                   \
-  ".description, position, "                                                                        \
-  "total_sum, total_max, irregular_values FROM main.stored_metric JOIN main.metric ON metric.id = " \
-  "metric_id "                                                                                      \
-  "WHERE trial_id = ? ORDER BY position"
+#define METRIC_ROWS(description)                                                  \
+  "SELECT name, unit, stored_per_unit, clock, additive, sums_only, " description  \
+  ", position, total_sum, total_max, irregular_values FROM main.stored_metric s " \
+  "JOIN main.metric m ON m.id = metric_id WHERE trial_id = ? ORDER BY position"
 
 #define STATISTICS_ROWS(checks)                                                                              \
   "SELECT event_id, threads_present, calls, exclusive_sum, exclusive_min, exclusive_max, exclusive_stddev, " \
@@ -147,7 +145,7 @@ std::int64_t StoredRows::first_thread_id(const TrialInfo& trial) {
 }
 
 std::vector<StoredMetric> StoredRows::metrics(const TrialInfo& trial) {
-  Query& query = prepared(format() == 1 ? METRIC_ROWS("metric") : METRIC_ROWS("stored_metric"));
+  Query& query = prepared(format() == 1 ? METRIC_ROWS("m.description") : METRIC_ROWS("s.description"));
   MetricIndex index = 0;
   return all_rows(query.with(trial.id), [&](const Query& row) {
     if (row.integer(7) != index) fail_changed("metrics");
