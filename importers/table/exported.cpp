@@ -98,8 +98,8 @@ class ExportedTrial {
       trial_.notes.push_back(
           {Severity::warning,
            "A CSV export by region does not say which functions ran inside MPI calls and other waits, so "
-           "they count as "
-           "work, and efficiencies are too high. An export with --kind path or to .db keeps that."});
+           "they count as work, and the parallel efficiency can be far too high. An export with --kind path "
+           "or to .db keeps that."});
     }
     return true;
   }

@@ -167,7 +167,8 @@ TEST(TableImport, AnExportOfRegionsWarnsOfWhatMpiCalled) {
                    5 + in_library, 1 + in_library, in_library))
         .notes;
   };
-  const auto warning = ::testing::Field(&Note::message, HasSubstr("efficiencies are too high"));
+  const auto warning =
+      ::testing::Field(&Note::message, HasSubstr("the parallel efficiency can be far too high"));
   EXPECT_THAT(notes_with(5), ::testing::Contains(warning));
   EXPECT_THAT(notes_with(0), ::testing::Not(::testing::Contains(warning)));
 }
